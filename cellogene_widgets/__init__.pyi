@@ -1,0 +1,11 @@
+from . import cases as cases
+from . import widgets as widgets
+from .errors import ConvergenceError as ConvergenceError
+from .errors import InputError as InputError
+from .formats import read as read
+from .landscape import Attractor as Attractor
+from .landscape import Landscape as Landscape
+from .landscape import transfer as transfer
+from .model import Model as Model
+from .model import Operator as Operator
+from .widgets import explore as explore

@@ -1,0 +1,130 @@
+"""Using the machine: compiled kernels, threads, cancelling, and the memory at hand."""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing, suppress
+from contextvars import ContextVar, copy_context
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import psutil
+
+from .errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# The kernels are bound by memory well before eight threads.
+THREADS = min(8, numba.config.NUMBA_NUM_THREADS)
+_THREAD_NAME = "cellogene-compute"
+_MAX_PENDING = 256
+
+should_cancel: ContextVar[Callable[[], bool]] = ContextVar("should_cancel", default=lambda: False)
+"""Asked at each `checkpoint`; the page sets it to drop work that a newer request outdates."""
+
+
+class Cancelled(Exception):
+    """The result is no longer wanted."""
+
+
+def checkpoint() -> None:
+    """Raise `Cancelled` if the result being computed is no longer wanted."""
+    if should_cancel.get()():
+        raise Cancelled
+
+
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Compile a function of arrays that runs without the GIL.
+
+    Sums may be reordered so that they vectorise, but NaN keeps its meaning.
+    """
+    compiled = numba.njit(function, nogil=True, error_model="numpy", fastmath={"reassoc", "nsz"})
+    with suppress(RuntimeError):  # nowhere to write a cache: compile in each process
+        compiled.enable_caching()
+    return compiled
+
+
+def run(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    label: str,
+    executor: Executor | None = None,
+) -> Iterator[Result]:
+    """Yield ``function(task)`` for each task in order, computed on all cores or by ``executor``.
+
+    A job that keeps the main thread waiting shows a progress bar called ``label``.
+    """
+    nested = threading.current_thread().name.startswith(_THREAD_NAME)
+    if executor is None and (len(tasks) == 1 or THREADS == 1 or nested):
+        results = (function(task) for task in tasks)
+    elif executor is None:
+        results = _in_order(
+            lambda task: _pool().submit(copy_context().run, function, task), tasks, 2 * THREADS
+        )
+    else:
+        results = _in_order(lambda task: executor.submit(function, task), tasks, _MAX_PENDING)
+    with closing(results):
+        for result in _with_progress(results, len(tasks), label):
+            yield result
+            checkpoint()
+
+
+def _in_order(submit: Callable[[Any], Future], tasks: Sequence[Any], ahead: int) -> Any:
+    pending: deque[Future] = deque()
+    try:
+        for task in tasks:
+            pending.append(submit(task))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _with_progress(results: Iterator[Result], total: int, label: str) -> Any:
+    if total == 1 or threading.current_thread() is not threading.main_thread():
+        return results
+    from tqdm import tqdm
+
+    return tqdm(results, label, total, leave=False, delay=2, unit="part")
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(THREADS, _THREAD_NAME)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a fork inherits no threads
+
+
+def require_memory(size: float, what: str, way_out: str) -> None:
+    """Refuse a job that needs ``size`` bytes, before it takes them, if they are not at hand."""
+    if size > 1e7 and size > (free := memory_at_hand()):
+        raise InputError(
+            f"{what} needs about {size / 1e9:,.2f} GB of memory, and {max(free, 0) / 1e9:,.2f} GB "
+            f"is free. {way_out}"
+        )
+
+
+def memory_at_hand() -> int:
+    """Return the bytes that the machine, the container and ``ulimit -v`` leave to this process."""
+    limits = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+            # Threads and the compiler reserve address space too.
+            limits.append(cap - used.vms - 100_000_000 * (THREADS + 1))
+        for name in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroups 2 and 1
+            with suppress(OSError, ValueError):
+                limits.append(int(Path("/sys/fs/cgroup", name).read_text()) - used.rss)
+    return min(limits)

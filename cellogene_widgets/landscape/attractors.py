@@ -1,0 +1,213 @@
+"""A landscape's attractors, in order, named after the cell types that they contain."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import unknown
+from ..model import Model
+from ..model.states import Values, describe, encode
+from .plateaus import find_plateaus
+
+OTHER = "Other"
+"""The fate of a marble that stops outside every attractor."""
+OTHER_ATTRACTORS = "Other attractors"
+"""The attractors that were not asked for by name, pooled."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attractor:
+    """A connected plateau of equal energy with no lower neighbour.
+
+    Attributes
+    ----------
+    name : str
+        Unique within its landscape.
+    energy : int
+    states : ndarray of int
+        The plateau's states, ascending.
+    genes : tuple of str
+        The free genes; gene i is bit i of a state.
+    contains : tuple of str
+        The cell types and predicted states that it was recognised as, best match first.
+    """
+
+    name: str
+    energy: int
+    states: NDArray[np.int32]
+    genes: tuple[str, ...]
+    contains: tuple[str, ...]
+
+    @cached_property
+    def values(self) -> dict[str, int]:
+        """Gene → 0/1, for the genes that are constant on the plateau."""
+        ever = int(np.bitwise_or.reduce(self.states))
+        always = int(np.bitwise_and.reduce(self.states))
+        return {
+            gene: always >> bit & 1
+            for bit, gene in enumerate(self.genes)
+            if not (ever ^ always) >> bit & 1
+        }
+
+    def __repr__(self) -> str:
+        size = f"{len(self.states):,} state{'s' * (len(self.states) > 1)}"
+        return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {describe(self.values)}>"
+
+
+class Attractors(Sequence[Attractor]):
+    """The attractors of a landscape, by energy and then lowest state. Index by position or name.
+
+    There can be millions, so they are kept as arrays and an `Attractor` is made when asked for.
+
+    Attributes
+    ----------
+    energies : ndarray of int
+    states : ndarray of int
+        Every state that lies in an attractor, attractor by attractor.
+    owners : ndarray of int
+        The position of the attractor that each of ``states`` lies in.
+    """
+
+    def __init__(
+        self, energy: NDArray[np.int8], model: Model, genes: tuple[str, ...], fixed: Values
+    ) -> None:
+        self._model, self._genes, self._fixed = model, genes, fixed
+        states, bounds = find_plateaus(energy)
+        energies, sizes = energy[states[bounds[:-1]]], np.diff(bounds)
+        order = np.argsort(energies, kind="stable")
+        # One sort of (position, state) pairs groups the states and orders each plateau.
+        pairs = np.repeat(np.argsort(order) << 32, sizes)
+        pairs |= states
+        pairs.sort()
+        self.states, self.owners = pairs.astype(np.int32), (pairs >> 32).astype(np.int32)
+        self.states.flags.writeable = False
+        self.energies = energies[order]
+        self._bounds = np.concatenate([[0], np.cumsum(sizes[order])])
+        self._made: dict[int, Attractor] = {}
+
+    def __len__(self) -> int:
+        return len(self.energies)
+
+    @overload
+    def __getitem__(self, key: int | str) -> Attractor: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Attractor]: ...
+    def __getitem__(self, key: int | str | slice) -> Attractor | list[Attractor]:
+        if isinstance(key, slice):
+            return [self[position] for position in range(len(self))[key]]
+        position = self.positions([key])[0] if isinstance(key, str) else range(len(self))[key]
+        if position not in self._made:
+            self._made[position] = Attractor(
+                self.names[position],
+                int(self.energies[position]),
+                self.states_of(position),
+                self._genes,
+                tuple(name for _, name in self._matches.get(position, ())),
+            )
+        return self._made[position]
+
+    def states_of(self, position: int) -> NDArray[np.int32]:
+        """Return the states of the attractor at a position."""
+        return self.states[self._bounds[position] : self._bounds[position + 1]]
+
+    def positions(self, names: Iterable[str]) -> list[int]:
+        """Return the position of each named attractor."""
+        try:
+            return [self._positions[name] for name in names]
+        except KeyError as error:
+            raise unknown("attractor", error.args[0], self.names[:100]) from None
+
+    def owner_of(self, states: NDArray[np.integer]) -> NDArray[np.int32]:
+        """Return the position of the attractor that each state lies in; ``len(self)`` for none."""
+        ascending, owners = self._by_state
+        at = np.searchsorted(ascending, states).clip(max=len(ascending) - 1)
+        return np.where(ascending[at] == states, owners[at], len(self))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The attractors' names. One that contains no known state is numbered."""
+        given: dict[int, str] = {}
+        taken = {OTHER, OTHER_ATTRACTORS}
+        copies: dict[str, int] = defaultdict(lambda: 1)
+        # The attractor in the right medium gets the plain name, and otherwise the deepest.
+        for position, found in sorted(self._matches.items(), key=lambda at: (at[1][0][0], at[0])):
+            name = base = " / ".join(name for rank, name in found if rank == found[0][0])
+            while name in taken:
+                copies[base] += 1
+                name = f"{base} ({copies[base]})"
+            given[position] = name
+            taken.add(name)
+        taken.update(self._model.named_states())
+        numbered = (f"Attractor {number}" for number in range(1, len(self) + len(taken) + 1))
+        unused = (name for name in numbered if name not in taken)
+        return [given.get(position) or next(unused) for position in range(len(self))]
+
+    def containing(self, name: str) -> int | None:
+        """Return the position of the attractor that best matches a named state, if one does."""
+        found = [
+            (rank, position)
+            for position, matches in self._matches.items()
+            for rank, match in matches
+            if match == name
+        ]
+        return min(found)[1] if found else None
+
+    def table(self, positions: Iterable[int] | None = None) -> pd.DataFrame:
+        """Return each free gene's value in each attractor; missing where a plateau has both."""
+        chosen = [self[at] for at in (range(len(self)) if positions is None else positions)]
+        rows = [[each.values.get(gene) for gene in self._genes] for each in chosen]
+        index = pd.Index([each.name for each in chosen], name="attractor")
+        return pd.DataFrame(rows, index, list(self._genes), dtype="Int64")
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_state(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        order = np.argsort(self.states)
+        return self.states[order], self.owners[order]
+
+    @cached_property
+    def _matches(self) -> dict[int, list[tuple[tuple[bool, int], str]]]:
+        """Position → (rank, name) of the named states that the attractor contains, best first.
+
+        A state is recognised by its free genes outside the medium. Cell types rank before
+        predicted states, and then by how few of the medium's genes differ.
+        """
+        medium = self._model.medium
+        medium_bits = encode(dict.fromkeys(medium, 1), self._genes)[0]
+        observed = self._model.named_states(predicted=False)
+        matches = defaultdict(list)
+        for name, values in self._model.named_states().items():
+            given, on = encode(values, self._genes)
+            marks = given & ~medium_bits or given
+            if not marks:
+                continue
+            hits = np.flatnonzero(self.states & marks == on & marks)
+            held = sum(self._fixed[g] != values[g] for g in medium if g in self._fixed and g in values)
+            differ = np.bitwise_count((self.states[hits] ^ on) & given)
+            best: dict[int, int] = {}
+            for pair in np.unique(self.owners[hits].astype(np.int64) << 8 | differ).tolist():
+                best.setdefault(pair >> 8, pair & 255)
+            for position, free in best.items():
+                matches[position].append(((name not in observed, held + free), name))
+        return {at: sorted(found, key=lambda match: match[0]) for at, found in matches.items()}
+
+    def __repr__(self) -> str:
+        lines = [repr(each) for each in self[:20]]
+        return "\n".join(lines + [f"… {len(self):,} in all"] * (len(self) > 20))
+
+    def _repr_html_(self) -> Any:
+        shown = range(min(len(self), 60))
+        table = self.table(shown).astype(object).replace({1: "ON", 0: "·"}).fillna("either")
+        table.insert(0, "energy", self.energies[: len(shown)], allow_duplicates=True)
+        return f"{table._repr_html_()}<p>{len(self):,} attractors</p>"  # type: ignore[operator]

@@ -1,0 +1,508 @@
+"""The landscape: what users call. It checks their input, and labels what the kernels compute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from functools import cached_property
+from html import escape
+from itertools import islice
+from numbers import Integral
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..compute import THREADS, checkpoint, require_memory, run
+from ..errors import InputError, listing, unknown, whole_number
+from ..model import Model
+from ..model.states import Values, check_values, decode, encode
+from .attractors import OTHER, OTHER_ATTRACTORS, Attractor, Attractors
+from .basins import Basins
+from .energy import compute_energy
+from .fates import Chain, complete, require_memory_for_fates
+from .marbles import Marbles
+from .walk import Walk
+
+State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"
+"""A cell type's or attractor's name, gene values, an integer, a bit string, or several of them."""
+
+MAX_GENES = 28
+MAX_TRACKED_UPDATES = 20_000_000
+
+
+class Landscape:
+    """The energy of every state of a model's free genes. Get one from `Model.landscape`.
+
+    Results are computed when first asked for.
+
+    Attributes
+    ----------
+    model : Model
+    genes : tuple of str
+        The free genes, in order. Gene i is bit i of a state.
+    exact : bool
+        True: every state is enumerated.
+    """
+
+    exact = True
+
+    def __init__(self, model: Model, fixed: Values) -> None:
+        self.model = model
+        self._fixed = dict(fixed)
+        self.genes = tuple(gene for gene in model.genes if gene not in fixed)
+        self._rules = model.rules
+        if unsettled := [
+            f"{source} → {gene}"
+            for gene in self.genes
+            if gene not in self._rules
+            for source, sign in model.regulators(gene).items()
+            if sign == 0
+        ]:
+            raise InputError(
+                f"These edges have an unknown sign: {listing(unsettled)}. "
+                "Give each a sign, or give its target a rule."
+            )
+        if (excess := len(self.genes) - MAX_GENES) > 0:
+            raise InputError(
+                f"An exact landscape can have at most {MAX_GENES} free genes, and this one has "
+                f"{len(self.genes):,}. Hold at least {excess:,} ON or OFF with fixed=, "
+                "or leave them out of the network."
+            )
+        require_memory(
+            2 << len(self.genes),
+            f"The landscape of {len(self.genes)} free genes",
+            "Hold some genes with fixed=: each one halves it.",
+        )
+
+    @property
+    def fixed(self) -> dict[str, int]:
+        """Gene → 0/1, for the genes that are held."""
+        return dict(self._fixed)
+
+    @cached_property
+    def energy(self) -> NDArray[np.int8]:
+        """The energy of each state, indexed by state. Read-only."""
+        energy = compute_energy(self._rules, self.genes, self._fixed)
+        energy.flags.writeable = False
+        return energy
+
+    @cached_property
+    def attractors(self) -> Attractors:
+        """The attractors, by energy and then lowest state. Index by position or by name."""
+        return Attractors(self.energy, self.model, self.genes, self._fixed)
+
+    def cell_types(self) -> pd.DataFrame:
+        """Tell which of the model's cell types hold here.
+
+        A cell type holds if an attractor agrees with it on the free genes outside the medium.
+
+        Returns
+        -------
+        DataFrame
+            A row per cell type: ``holds``, and the name of its ``attractor`` (or missing).
+        """
+        names = list(self.model.named_states(predicted=False))
+        found = [self.attractors.containing(name) for name in names]
+        columns = {
+            "holds": np.array([at is not None for at in found], bool),
+            "attractor": [None if at is None else self.attractors.names[at] for at in found],
+        }
+        return pd.DataFrame(columns, pd.Index(names, name="cell_type"))
+
+    def states(self, state: State) -> NDArray[np.int64]:
+        """Return the integers that a state, or a set of states, stands for.
+
+        Parameters
+        ----------
+        state : str, int, mapping, Attractor, or an iterable of these
+            A name (a cell type's first, then an attractor's); gene → 0/1, where a gene left out
+            takes both values and held genes keep theirs; an integer; or a bit string with the
+            last free gene first.
+
+        Returns
+        -------
+        ndarray of int
+            Ascending, without repeats.
+        """
+        if isinstance(state, str):
+            return self._named(state)
+        if isinstance(state, Attractor):
+            if state.genes != self.genes:
+                raise InputError(f"{state.name} is of a landscape with other free genes.")
+            return state.states.astype(np.int64)
+        if isinstance(state, Mapping | pd.Series):
+            given, on = encode(check_values(state, self.model.genes), self.genes)
+            either = [bit for bit in range(len(self.genes)) if not given >> bit & 1]
+            require_memory(24 << len(either), "This set of states", "Give more genes a value.")
+            states = np.array([on], np.int64)
+            for bit in either:
+                states = np.concatenate([states, states | 1 << bit])
+            return states
+        if isinstance(state, Integral):
+            return np.array([whole_number("A state", state, 0, (1 << len(self.genes)) - 1)])
+        if isinstance(state, np.ndarray) and state.dtype.kind in "iu" and state.size:
+            self.states([state.min(), state.max()])
+            return np.unique(state).astype(np.int64)
+        if isinstance(state, Iterable) and (parts := [self.states(each) for each in state]):
+            return np.unique(np.concatenate(parts))
+        raise InputError(
+            f"{state!r} is not a state. Give a cell type's name, or genes as in {{'LIF': 1}}."
+        )
+
+    def values(self, state: State) -> dict[str, int]:
+        """Return gene → 0/1 for a state, held genes included.
+
+        For a set of states, only the genes that are the same throughout.
+        """
+        states = self.states(state)
+        ever = decode(np.bitwise_or.reduce(states), self.genes) | self._fixed
+        always = decode(np.bitwise_and.reduce(states), self.genes) | self._fixed
+        return {gene: ever[gene] for gene in self.model.genes if ever[gene] == always[gene]}
+
+    def basins(self) -> pd.DataFrame:
+        """Count the states in each attractor's basins.
+
+        Returns
+        -------
+        DataFrame
+            A row per attractor. ``inclusive`` counts the states that reach it without going
+            uphill, and ``exclusive`` those that reach no other.
+        """
+        index = pd.Index(self.attractors.names, name="attractor")
+        return pd.DataFrame(self._basin_sizes, index, ["inclusive", "exclusive"], copy=True)
+
+    def in_basins(self, states: State, attractors: Iterable[str] | None = None) -> pd.DataFrame:
+        """Tell which inclusive basins some states lie in.
+
+        Parameters
+        ----------
+        states : state or set of states
+        attractors : iterable of str, optional
+            The attractors to ask about; by default all.
+
+        Returns
+        -------
+        DataFrame of bool
+            A row per state, ascending, and a column per attractor.
+        """
+        rows, chosen = self.states(states), self._chosen(attractors)
+        require_memory(2 * len(rows) * len(chosen), "This table", "Ask for fewer states.")
+        names = [self.attractors.names[at] for at in chosen]
+        return pd.DataFrame(self._basins.contain(chosen, rows), pd.Index(rows, name="state"), names)
+
+    @overload
+    def fates(self, beta: float = ..., start: None = ..., **options: Any) -> pd.DataFrame: ...
+    @overload
+    def fates(self, beta: float, start: State, **options: Any) -> pd.Series: ...
+    def fates(  # type: ignore[misc]
+        self,
+        beta: float = 1.0,
+        start: State | None = None,
+        locked: Iterable[str] = (),
+        *,
+        stays: int = 3,
+        attractors: Iterable[str] | None = None,
+        executor: Executor | None = None,
+    ) -> pd.DataFrame | pd.Series:
+        """Compute the exact probability that a marble stops in each attractor, to 1e-6.
+
+        Parameters
+        ----------
+        beta : float
+            Inverse noise, 0 or more.
+        start : state or set of states, optional
+            See `states`. A set means its uniform average. By default, every state in turn.
+        locked : iterable of str
+            Genes that cannot flip. The landscape and its attractors stay as they are.
+        stays : int
+            A marble stops after this many stays in a row.
+        attractors : iterable of str, optional
+            Report only these, and pool the rest as "Other attractors". From every start, each
+            attractor reported costs one solve.
+        executor : concurrent.futures.Executor, optional
+            Where to run the solves from every start; by default on this machine's cores.
+
+        Returns
+        -------
+        DataFrame or Series
+            A row per start state, or a Series if ``start`` is given. Labelled by attractor, in
+            order, and then "Other" for stops outside every attractor.
+
+        Raises
+        ------
+        ConvergenceError
+            If the accuracy cannot be certified.
+        """
+        walk = self._walk(beta, stays, locked)
+        labels, columns = self._outcomes(attractors)
+        if start is not None:
+            starts = self.states(start)
+            require_memory_for_fates(self.energy.size)
+            return pd.Series(self._fates_from(starts, walk, columns), labels, name="probability")
+        require_memory_for_fates(self.energy.size, len(labels) - 1)
+        column_of = columns[self.attractors.owners]
+        cuts = np.cumsum(np.bincount(column_of))[:-1]
+        outcomes = np.split(self.attractors.states[np.argsort(column_of, kind="stable")], cuts)
+        fates = Chain(self.energy, walk).from_everywhere(outcomes, executor)
+        index = pd.RangeIndex(self.energy.size, name="state")
+        return pd.DataFrame(fates.T, index, labels, copy=False)
+
+    def attractor_fates(
+        self,
+        beta: float = 1.0,
+        locked: Iterable[str] = (),
+        *,
+        stays: int = 3,
+        attractors: Iterable[str] | None = None,
+    ) -> pd.DataFrame:
+        """Compute the exact fates from each attractor (Figure 2F of the paper).
+
+        Parameters
+        ----------
+        beta, locked, stays, attractors
+            As for `fates`. ``attractors`` also chooses the rows.
+
+        Returns
+        -------
+        DataFrame
+            A row per attractor, averaged over its plateau; columns as for `fates`.
+        """
+        walk = self._walk(beta, stays, locked)
+        attractors = _as_list(attractors)
+        chosen = self._chosen(attractors)
+        index = pd.Index([self.attractors.names[at] for at in chosen], name="start")
+        return self._fates_table(
+            [(self.attractors.states_of(at), walk) for at in chosen], index, attractors
+        )
+
+    def noise_scan(
+        self,
+        start: State,
+        betas: Iterable[float] | None = None,
+        locked: Iterable[str] = (),
+        *,
+        stays: int = 3,
+        attractors: Iterable[str] | None = None,
+    ) -> pd.DataFrame:
+        """Compute the exact fates from one start at each of several noise levels.
+
+        Parameters
+        ----------
+        start, locked, stays, attractors
+            As for `fates`.
+        betas : iterable of float, optional
+            By default 0 to 5, in steps of 0.25.
+
+        Returns
+        -------
+        DataFrame
+            A row per β; columns as for `fates`.
+        """
+        starts, locked = self.states(start), _as_list(locked)
+        betas = np.linspace(0, 5, 21) if betas is None else betas
+        walks = [self._walk(beta, stays, locked) for beta in betas]
+        index = pd.Index([walk.beta for walk in walks], name="beta")
+        return self._fates_table([(starts, walk) for walk in walks], index, attractors)
+
+    def marbles(
+        self,
+        start: State,
+        beta: float = 1.0,
+        n: int = 10_000,
+        seed: int | None = 0,
+        *,
+        locked: Iterable[str] = (),
+        stays: int = 3,
+        attractors: Iterable[str] | None = None,
+        executor: Executor | None = None,
+    ) -> pd.Series:
+        """Roll marbles, and count where they stop.
+
+        Parameters
+        ----------
+        start, beta, locked, stays, attractors, executor
+            As for `fates`. Each marble starts at a random one of a set of states.
+        n : int
+            The number of marbles.
+        seed : int or None
+            The same seed gives the same counts on any number of threads or workers.
+
+        Returns
+        -------
+        Series of int
+            Simulated counts, labelled as fates are. A share p has the standard error
+            sqrt(p (1 − p) / n).
+        """
+        labels, columns = self._outcomes(attractors)
+        source = self._marbles(start, beta, stays, locked, seed)
+        return pd.Series(self._count(source.stops(n, 0, executor), columns), labels, name="marbles")
+
+    def marble_repeats(
+        self,
+        start: State,
+        beta: float = 1.0,
+        n: int = 10_000,
+        seed: int | None = 0,
+        *,
+        repeats: int = 3,
+        locked: Iterable[str] = (),
+        stays: int = 3,
+        attractors: Iterable[str] | None = None,
+        executor: Executor | None = None,
+    ) -> pd.DataFrame:
+        """Repeat a marble experiment, and report its spread as the paper does.
+
+        Parameters
+        ----------
+        start, beta, n, seed, locked, stays, attractors, executor
+            As for `marbles`; ``n`` marbles roll in each repeat.
+        repeats : int
+            At least 2.
+
+        Returns
+        -------
+        DataFrame
+            A row per fate: the simulated share's ``mean``, and its sample standard deviation
+            ``sd`` between repeats.
+        """
+        labels, columns = self._outcomes(attractors)
+        source = self._marbles(start, beta, stays, locked, seed)
+        counts = [
+            self._count(source.stops(n, repeat, executor), columns)
+            for repeat in range(whole_number("The number of repeats", repeats, 2, 10_000))
+        ]
+        shares = np.array(counts) / n
+        return pd.DataFrame({"mean": shares.mean(0), "sd": shares.std(0, ddof=1)}, labels)
+
+    def trajectories(
+        self,
+        start: State,
+        beta: float = 1.0,
+        n: int = 1,
+        seed: int | None = 0,
+        *,
+        locked: Iterable[str] = (),
+        stays: int = 3,
+    ) -> pd.DataFrame:
+        """Roll marbles, and record every update of each.
+
+        Parameters
+        ----------
+        start, beta, n, seed, locked, stays
+            As for `marbles`.
+
+        Returns
+        -------
+        DataFrame
+            A row per update: ``marble``, ``step`` (0 is the start), ``state``, ``energy``, the
+            gene that ``flipped`` (missing for a stay), and the marble's eventual ``fate``.
+        """
+        source = self._marbles(start, beta, stays, locked, seed)
+        tracks, updates = [], 0
+        for track in islice(source.tracks(), whole_number("The number of marbles", n, 1, 10**6)):
+            tracks.append(track)
+            checkpoint()
+            if (updates := updates + len(track)) > MAX_TRACKED_UPDATES:
+                raise InputError(
+                    f"These trajectories pass {MAX_TRACKED_UPDATES:,} updates. "
+                    "Record fewer marbles, or only count them with marbles()."
+                )
+        lengths = np.array([len(track) for track in tracks])
+        states, ends = np.concatenate(tracks), np.cumsum(lengths)
+        steps = np.arange(updates) - np.repeat(ends - lengths, lengths)
+        flips = np.where(steps > 0, states ^ np.roll(states, 1), 0)
+        fates = np.repeat(self.attractors.owner_of(states[ends - 1]), lengths)
+        return pd.DataFrame(
+            {
+                "marble": np.repeat(np.arange(len(tracks)), lengths),
+                "step": steps,
+                "state": states,
+                "energy": self.energy[states],
+                "flipped": pd.Categorical.from_codes(np.frexp(flips)[1] - 1, pd.Index(self.genes)),
+                "fate": pd.Categorical.from_codes(fates, self._outcomes(None)[0]),
+            }
+        )
+
+    @cached_property
+    def _basins(self) -> Basins:
+        return Basins(self.energy, self.attractors)
+
+    @cached_property
+    def _basin_sizes(self) -> NDArray[np.int64]:
+        return np.column_stack(self._basins.sizes())
+
+    def _named(self, name: str) -> NDArray[np.int64]:
+        named = self.model.named_states()
+        if name in self.model.named_states(predicted=False):
+            return self.states(named[name])
+        if name in self.attractors.names:
+            return self.states(self.attractors[name])
+        if name in named:
+            return self.states(named[name])
+        if name and set(name) <= {"0", "1"}:
+            if len(name) == len(self.genes):
+                return self.states(int(name, 2))
+            raise InputError(
+                f"A bit string needs {len(self.genes)} digits here, not {len(name)}: "
+                f"one for each of {listing(reversed(self.genes), MAX_GENES)}."
+            )
+        raise unknown("cell type or attractor", name, [*named, *self.attractors.names[:100]])
+
+    def _walk(self, beta: float, stays: int, locked: Any) -> Walk:
+        return Walk.checked(beta, stays, _as_list(locked) or (), self.genes, self._fixed)
+
+    def _chosen(self, names: Iterable[str] | None) -> list[int]:
+        if names is None:
+            return list(range(len(self.attractors)))
+        return list(dict.fromkeys(self.attractors.positions(_as_list(names))))
+
+    def _outcomes(self, names: Iterable[str] | None) -> tuple[pd.Index, NDArray[np.int64]]:
+        """Return the fates' labels, and the one that each attractor, then Other, counts under."""
+        chosen = self._chosen(names)
+        labels = [self.attractors.names[at] for at in chosen]
+        labels += [OTHER_ATTRACTORS] * (len(chosen) < len(self.attractors)) + [OTHER]
+        columns = np.full(len(self.attractors) + 1, len(chosen))
+        columns[chosen], columns[-1] = range(len(chosen)), len(labels) - 1
+        return pd.Index(labels, name="fate"), columns
+
+    def _fates_from(self, starts: NDArray, walk: Walk, columns: NDArray) -> NDArray[np.float64]:
+        stops = Chain(self.energy, walk).from_start(starts, self.attractors.states)
+        return complete(np.bincount(columns[self.attractors.owners], stops, columns[-1] + 1))
+
+    def _fates_table(
+        self, rows: list[tuple[NDArray, Walk]], index: pd.Index, names: Iterable[str] | None
+    ) -> pd.DataFrame:
+        labels, columns = self._outcomes(names)
+        require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
+        require_memory_for_fates(self.energy.size, chains=THREADS)
+        fates = run(lambda row: self._fates_from(*row, columns), rows, "Fates")
+        return pd.DataFrame(np.reshape(list(fates), (len(rows), len(labels))), index, labels)
+
+    def _marbles(
+        self, start: State, beta: float, stays: int, locked: Iterable[str], seed: int | None
+    ) -> Marbles:
+        return Marbles(self.energy, self._walk(beta, stays, locked), self.states(start), seed)
+
+    def _count(self, stops: Iterable[NDArray], columns: NDArray) -> NDArray[np.int64]:
+        counts = np.zeros(columns[-1] + 1, np.int64)
+        for chunk in stops:
+            counts += np.bincount(columns[self.attractors.owner_of(chunk)], minlength=len(counts))
+        return counts
+
+    def __repr__(self) -> str:
+        held = [f"{gene} {'ON' if value else 'OFF'}" for gene, value in self._fixed.items()]
+        return (
+            f"<Landscape of {self.model.name!r}: {len(self.genes)} free genes"
+            f"{f', holding {listing(held)}' if held else ''}>"
+        )
+
+    def _repr_html_(self) -> str:
+        title = f'<b class="tex2jax_ignore mathjax_ignore">{escape(repr(self)[1:-1])}</b>'
+        return title + self.attractors._repr_html_()
+
+
+def _as_list(names: Any) -> Any:
+    """Make one name, or an iterator of names, safe to go through more than once."""
+    return None if names is None else [names] if isinstance(names, str) else list(names)

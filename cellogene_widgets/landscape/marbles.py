@@ -1,0 +1,116 @@
+"""Simulated marbles, rolled update by update as the paper does.
+
+Marbles roll in chunks, each with its own random stream, so a seed gives the same result on any
+number of threads or workers.
+"""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compute import kernel, run
+from ..errors import InputError, whole_number
+from .walk import Walk
+
+MAX_MARBLES = 10**10
+MAX_UPDATES = 5_000_000
+_CHUNK = 4096
+_NO_TRACK = np.empty(0, np.int32)
+
+
+class Marbles:
+    """A source of marbles: each sets out from one of ``starts``, drawn uniformly."""
+
+    def __init__(
+        self, energy: NDArray[np.int8], walk: Walk, starts: NDArray[np.integer], seed: int | None
+    ) -> None:
+        flips = 1 << np.array(walk.moving, np.int64)
+        self._terrain = (energy.view(np.uint8), walk.weights(energy), flips, walk.stays)
+        self._starts = starts.astype(np.int32)
+        seed = None if seed is None else whole_number("The seed", seed, 0, 2**128)
+        self._entropy = np.random.SeedSequence(seed).entropy
+
+    def stops(
+        self, n: int, repeat: int = 0, executor: Executor | None = None
+    ) -> Iterator[NDArray[np.int32]]:
+        """Yield the states at which ``n`` marbles stop, a chunk at a time."""
+        n = whole_number("The number of marbles", n, 1, MAX_MARBLES)
+        return run(_Chunks(self, n, repeat), range(0, n, _CHUNK), "Marbles", executor)
+
+    def tracks(self) -> Iterator[NDArray[np.int32]]:
+        """Yield, marble after marble, the state at the start and after each update."""
+        random = self._random(0, 0)
+        track = np.empty(MAX_UPDATES + 1, np.int32)
+        while True:
+            updates = self._roll(random, np.empty(1, np.int32), track)
+            yield track[: updates + 1].copy()
+
+    def _random(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=key))
+
+    def _roll(self, random: np.random.Generator, stops: NDArray, track: NDArray) -> int:
+        updates = _roll(*self._terrain, self._starts, random, np.empty(32), stops, track)
+        if updates == MAX_UPDATES:
+            raise InputError(
+                f"A marble had not stopped after {MAX_UPDATES:,} updates. "
+                "Use fewer stays, or a larger β."
+            )
+        return updates
+
+
+class _Chunks:
+    """Rolls one chunk of a run. A class, so that it can be sent to another process."""
+
+    def __init__(self, marbles: Marbles, n: int, repeat: int) -> None:
+        self.marbles, self.n, self.repeat = marbles, n, repeat
+
+    def __call__(self, first: int) -> NDArray[np.int32]:
+        stops = np.empty(min(_CHUNK, self.n - first), np.int32)
+        self.marbles._roll(self.marbles._random(self.repeat, first), stops, _NO_TRACK)
+        return stops
+
+
+@kernel
+def _roll(
+    levels: NDArray,
+    weights: NDArray,
+    flips: NDArray,
+    stays: int,
+    starts: NDArray,
+    random: np.random.Generator,
+    cumulative: NDArray,
+    stops: NDArray,
+    track: NDArray,
+) -> int:
+    """Fill ``stops``, and ``track`` if it has room. Return the last marble's updates."""
+    updates = 0
+    for marble in range(stops.size):
+        state = np.int64(starts[int(random.random() * starts.size)])
+        updates = stayed = 0
+        own = total = 0.0
+        if track.size:
+            track[0] = state
+        while stayed < stays:
+            if stayed == 0:
+                own = total = weights[levels[np.uint64(state)]]
+                for gene in range(flips.size):
+                    cumulative[gene] = total
+                    total += weights[levels[np.uint64(state ^ flips[gene])]]
+            draw = random.random() * total
+            if draw < own or flips.size == 0:
+                stayed += 1
+            else:
+                passed = 0
+                for gene in range(flips.size):  # counting has no branch to mispredict
+                    passed += cumulative[gene] <= draw
+                state ^= flips[passed - 1]
+                stayed = 0
+            updates += 1
+            if updates == MAX_UPDATES:
+                return updates
+            if track.size:
+                track[updates] = state
+        stops[marble] = state
+    return updates

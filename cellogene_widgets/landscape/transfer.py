@@ -1,0 +1,98 @@
+"""Moving cells from one medium to another (Figure 3F of the paper)."""
+
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from ..errors import InputError, unknown
+from ..model import Model
+from ..model.states import Values, check_genes, check_named_states, check_values
+from .attractors import OTHER
+
+UNNAMED = "Unnamed attractors"
+
+
+def transfer(
+    model: Model,
+    media: Mapping[str, Values] | Iterable[Values] | pd.DataFrame | None = None,
+    beta: float = 1.0,
+    *,
+    starts: Iterable[str] | None = None,
+    fixed: Values | None = None,
+    locked: Iterable[str] = (),
+    stays: int = 3,
+) -> pd.DataFrame:
+    """Move each cell type to each medium, and compute exactly where it ends.
+
+    Parameters
+    ----------
+    model : Model
+    media : mapping of name to gene values, iterable of gene values, or DataFrame, optional
+        The genes that each medium holds; a medium gene that is left out is absent (OFF).
+        By default the cell types' own media, then all of the medium and none of it.
+    beta, locked, stays
+        As for `Landscape.fates`.
+    starts : iterable of str, optional
+        The cell types or predicted states to move; by default every cell type.
+    fixed : mapping of gene to 0/1, optional
+        Knock-outs and over-expressions that hold in every medium.
+
+    Returns
+    -------
+    DataFrame
+        A row per (cell_type, medium). A column per named attractor of any of the media, then
+        "Unnamed attractors" if there are any, then "Other".
+    """
+    named = model.named_states()
+    starts = model.named_states(predicted=False) if starts is None else starts
+    starts = list(dict.fromkeys([starts] if isinstance(starts, str) else starts))
+    if not starts:
+        raise InputError("There are no cell types to move. Add some with model.with_cell_types().")
+    for start in starts:
+        if start not in named:
+            raise unknown("cell type", start, named)
+    held, locked = check_values(fixed or {}, model.genes), check_genes(locked, model.genes)
+    absent = {gene: 0 for gene in model.medium if gene not in model.fixed}
+    media = _media(model, media)
+    rows = {}
+    for medium, values in media.items():
+        land = model.landscape(absent | held | values)
+        # Numbered attractors of different media are unrelated, so they cannot share a column.
+        known = [each.name for each in land.attractors if each.contains]
+        for start in starts:
+            fates = land.fates(beta, named[start], locked=locked, stays=stays, attractors=known)
+            labels = [name if name in (*known, OTHER) else UNNAMED for name in fates.index]
+            rows[start, medium] = dict(zip(labels, fates, strict=True))
+    index = pd.MultiIndex.from_product([starts, list(media)], names=["cell_type", "medium"])
+    table = pd.DataFrame([rows[key] for key in index], index).fillna(0.0)
+    columns = dict.fromkeys([*named, *table.columns])
+    last = [name for name in (UNNAMED, OTHER) if name in table]
+    order = [name for name in columns if name in table and name not in last] + last
+    return table[order].rename_axis(columns="fate")
+
+
+def _media(
+    model: Model, media: Mapping[str, Values] | Iterable[Values] | pd.DataFrame | None
+) -> dict[str, dict[str, int]]:
+    """Return name → gene values. A medium without a name is called after what it contains."""
+    if media is None:
+        if not model.medium:
+            raise InputError("This model has no medium genes. Say which genes each medium holds.")
+        own = model.named_states(predicted=False).values()
+        media = [{gene: values.get(gene, 0) for gene in model.medium} for values in own]
+        media += [dict.fromkeys(model.medium, value) for value in (1, 0)]
+    if isinstance(media, Mapping | pd.DataFrame):
+        named = check_named_states(media, model.genes)
+    else:
+        named = {}
+        for each in media:
+            values = check_values(each, model.genes)
+            parts = [
+                gene if values[gene] else f"no {gene}"
+                for gene in model.genes
+                if values.get(gene) or (gene in values and gene not in model.medium)
+            ]
+            named[" + ".join(parts) or "no medium"] = values
+    if not named:
+        raise InputError("Give at least one medium, as in {'LIF only': {'LIF': 1}}.")
+    return named

@@ -1,0 +1,8 @@
+"""Genes, signed edges, three-valued rules and named cell types."""
+
+from .model import Model
+from .operators import Operator
+from .parser import parse_rule
+from .rules import Input, Join, Rule
+
+__all__ = ["Input", "Join", "Model", "Operator", "Rule", "parse_rule"]

@@ -1,0 +1,316 @@
+"""The model: a signed network, its logic, and the states that have names."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing
+from . import rules
+from .parser import parse_rule
+from .rules import Input, Rule
+from .states import Values, check_genes, check_named_states, check_values
+
+if TYPE_CHECKING:
+    from ..landscape import Landscape
+
+MAX_TABLE_INPUTS = 16
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """An immutable gene regulatory network with its logic.
+
+    Build one with `Model.from_edges`, `cellogene_widgets.read` or `cellogene_widgets.cases`.
+
+    Attributes
+    ----------
+    genes : tuple of str
+    medium : tuple of str
+        The genes that stand for the culture medium.
+    name : str
+    provenance : str
+        Where the data come from, and what is reconstructed.
+    beta : float or None
+        The noise level that the explorer opens with.
+    """
+
+    genes: tuple[str, ...]
+    medium: tuple[str, ...]
+    name: str
+    provenance: str
+    beta: float | None
+    _regulators: dict[str, dict[str, int]]
+    _edges: tuple[tuple[str, str, int], ...]
+    _rules: dict[str, Rule]
+    _cell_types: dict[str, dict[str, int]]
+    _predicted: dict[str, dict[str, int]]
+    _fixed: dict[str, int]
+
+    @classmethod
+    def from_edges(
+        cls,
+        edges: Iterable[tuple[str, str, int]] | pd.DataFrame,
+        genes: Iterable[str] | None = None,
+        logic: Mapping[str, str] | None = None,
+        *,
+        cell_types: Mapping[str, Values] | pd.DataFrame | None = None,
+        predicted: Mapping[str, Values] | pd.DataFrame | None = None,
+        medium: Iterable[str] | None = None,
+        fixed: Values | None = None,
+        name: str = "Network",
+        provenance: str = "",
+        beta: float | None = None,
+    ) -> Model:
+        """Build a model from signed edges.
+
+        Parameters
+        ----------
+        edges : iterable of (source, target, sign), or a DataFrame with those columns
+            The sign is +1, −1, or 0 for unknown or dual. A repeated edge counts once; one
+            given with different signs gets 0.
+        genes : iterable of str, optional
+            All genes, in order. By default, the order in which the edges name them.
+        logic : mapping of gene to rule text, optional
+            A gene without a rule combines its inputs with UBOR.
+        cell_types : mapping of name to gene values, or a DataFrame with a row per name
+            Observed cell types. A gene left out may be either ON or OFF.
+        predicted : like ``cell_types``
+            Names for attractors that are not observed cell types, by a state that they contain.
+        medium : iterable of str, optional
+            By default, the genes that no other gene regulates.
+        fixed : mapping of gene to 0/1, optional
+            Genes held in every landscape of this model.
+        name, provenance, beta : optional
+            See the class's attributes.
+
+        Returns
+        -------
+        Model
+        """
+        signs = _signs(edges)
+        named = dict.fromkeys(gene for pair in signs for gene in pair)
+        order = _gene_order(named if genes is None else genes)
+        regulators: dict[str, dict[str, int]] = {gene: {} for gene in order}
+        check_genes(named, regulators)
+        for (source, target), sign in signs.items():
+            regulators[target][source] = sign
+        if medium is None:
+            medium = [gene for gene in order if regulators[gene].keys() <= {gene}]
+        model = cls(
+            genes=order,
+            medium=check_genes(medium, regulators),
+            name=name,
+            provenance=provenance,
+            beta=beta,
+            _regulators=regulators,
+            _edges=tuple((*pair, sign) for pair, sign in signs.items()),
+            _rules={
+                gene: rules.join(rules.DEFAULT_OPERATOR, [Input(*each) for each in given.items()])
+                for gene, given in regulators.items()
+                if given and 0 not in given.values()
+            },
+            _cell_types=check_named_states({} if cell_types is None else cell_types, regulators),
+            _predicted=check_named_states({} if predicted is None else predicted, regulators),
+            _fixed=check_values({} if fixed is None else fixed, regulators),
+        )
+        return model if logic is None else model.with_logic(logic)
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The edges: source, target, and sign (+1, −1, or 0 for unknown or dual)."""
+        return pd.DataFrame(self._edges, columns=["source", "target", "sign"])
+
+    @property
+    def logic(self) -> dict[str, str]:
+        """Gene → rule text, for each gene whose inputs all have a settled sign."""
+        return {gene: str(rule) for gene, rule in self.rules.items()}
+
+    @property
+    def rules(self) -> dict[str, Rule]:
+        """Gene → rule, as a tree."""
+        return {gene: self._rules[gene] for gene in self.genes if gene in self._rules}
+
+    @property
+    def fixed(self) -> dict[str, int]:
+        """Gene → 0/1, held in every landscape of this model."""
+        return dict(self._fixed)
+
+    @property
+    def cell_types(self) -> pd.DataFrame:
+        """The observed cell types: a row per name, a 0/1 column per gene, missing = either."""
+        return self._table(self._cell_types)
+
+    @property
+    def predicted(self) -> pd.DataFrame:
+        """The states that name predicted attractors, laid out as `cell_types`."""
+        return self._table(self._predicted)
+
+    def named_states(self, predicted: bool = True) -> dict[str, dict[str, int]]:
+        """Return name → gene values for the cell types, then for the predicted states."""
+        named = {name: dict(values) for name, values in self._cell_types.items()}
+        for name, values in self._predicted.items() if predicted else ():
+            named.setdefault(name, dict(values))
+        return named
+
+    def regulators(self, gene: str) -> dict[str, int]:
+        """Return source → sign for the edges that point at a gene."""
+        check_genes(gene, self._regulators)
+        return dict(self._regulators[gene])
+
+    def truth_table(self, gene: str) -> pd.DataFrame:
+        """Tabulate a gene's rule.
+
+        Parameters
+        ----------
+        gene : str
+            A gene with a rule of at most 16 inputs.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by the regulators' 0/1 values; the column ``effect`` is −1, 0 or +1.
+        """
+        sources = list(self.regulators(gene))
+        if gene not in self._rules or len(sources) > MAX_TABLE_INPUTS:
+            raise InputError(
+                f"A truth table needs a rule of 1 to {MAX_TABLE_INPUTS} inputs with known signs; "
+                f"{gene} has {len(sources)} inputs."
+            )
+        rows = np.arange(1 << len(sources))
+        values = {source: rows >> bit & 1 for bit, source in enumerate(sources)}
+        index = pd.MultiIndex.from_arrays(list(values.values()), names=sources)
+        return pd.DataFrame({"effect": rules.effect(self._rules[gene], values)}, index)
+
+    def with_logic(self, logic: Mapping[str, str]) -> Model:
+        """Return a copy in which some genes have new rules.
+
+        Parameters
+        ----------
+        logic : mapping of gene to rule text
+            Each rule must name all of its gene's regulators, with their signs, and no others.
+
+        Returns
+        -------
+        Model
+        """
+        check_genes(logic.keys(), self._regulators)
+        changed = dict(self._rules)
+        for gene, text in logic.items():
+            try:
+                changed[gene] = parse_rule(str(text), self._regulators)
+                _check_agreement(changed[gene], gene, self._regulators[gene])
+            except InputError as error:
+                raise InputError(f"Rule for {gene}: {error}") from None
+        return replace(self, _rules=changed)
+
+    def with_cell_types(self, cell_types: Mapping[str, Values] | pd.DataFrame) -> Model:
+        """Return a copy with these cell types in place of the present ones.
+
+        Parameters
+        ----------
+        cell_types : mapping of name to gene values, or a DataFrame with a row per name
+
+        Returns
+        -------
+        Model
+        """
+        return replace(self, _cell_types=check_named_states(cell_types, self._regulators))
+
+    def landscape(self, fixed: Values | None = None, method: str = "auto") -> Landscape:
+        """Return the energy landscape.
+
+        Parameters
+        ----------
+        fixed : mapping of gene to 0/1, optional
+            Genes to hold, on top of the model's own: a medium, a knock-out (0) or an
+            over-expression (1). A held gene loses its own energy term.
+        method : {"auto", "exact"}
+            Both enumerate every state, for up to 28 free genes and the memory at hand.
+
+        Returns
+        -------
+        Landscape
+        """
+        from ..landscape import Landscape
+
+        if method not in ("auto", "exact"):
+            raise InputError(f'The method must be "auto" or "exact", not {method!r}.')
+        held = check_values({} if fixed is None else fixed, self._regulators)
+        return Landscape(self, self._fixed | held)
+
+    def _table(self, named: Mapping[str, Values]) -> pd.DataFrame:
+        rows = [[values.get(gene) for gene in self.genes] for values in named.values()]
+        index = pd.Index(list(named), name="cell_type")
+        return pd.DataFrame(rows, index, list(self.genes), dtype="Int64")
+
+    def __hash__(self) -> int:
+        return hash((self.genes, self._edges, frozenset(self._rules.items())))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model {self.name!r}: {len(self.genes)} genes, {len(self._edges)} edges, "
+            f"{len(self._cell_types)} cell types>"
+        )
+
+    def _repr_html_(self) -> str:
+        table = pd.DataFrame({"rule": self.logic}, list(self.genes)).fillna("")
+        text = f"<b>{escape(repr(self)[1:-1])}</b><p>{escape(self.provenance)}</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{text}{table.to_html(max_rows=40)}</div>'
+
+
+def _signs(edges: Any) -> dict[tuple[str, str], int]:
+    """Return (source, target) → sign, with repeats merged."""
+    if isinstance(edges, pd.DataFrame):
+        columns = ["source", "target", "sign"]
+        edges = edges.rename(columns=lambda column: str(column).lower())
+        if not set(columns) <= set(edges.columns):
+            raise InputError(f"A table of edges needs the columns {listing(columns)}.")
+        edges = edges[columns].itertuples(index=False, name=None)
+    signs: dict[tuple[str, str], int] = {}
+    for edge in edges:
+        try:
+            source, target, sign = edge
+            known = sign in (-1, 0, 1)
+        except (TypeError, ValueError):
+            raise InputError(f"An edge is (source, target, sign), not {edge!r}.") from None
+        if not known:
+            raise InputError(
+                f"The edge from {source} to {target} has the sign {sign!r}. "
+                "Use +1 (activates), -1 (represses) or 0 (unknown)."
+            )
+        same = signs.get((source, target), sign) == sign
+        signs[source, target] = int(sign) if same else 0
+    return signs
+
+
+def _gene_order(genes: Iterable[str]) -> tuple[str, ...]:
+    order = tuple(genes)
+    if not order:
+        raise InputError("The network has no genes. Give at least one edge or gene.")
+    for gene, count in Counter(order).items():
+        if not isinstance(gene, str) or not gene.strip():
+            raise InputError(f"A gene's name must be text that is not blank, not {gene!r}.")
+        if count > 1:
+            raise InputError(f"{gene} is listed {count} times among the genes. List it once.")
+    return order
+
+
+def _check_agreement(rule: Rule, gene: str, regulators: Mapping[str, int]) -> None:
+    leaves = rules.inputs(rule)
+    for source, sign in leaves:
+        if source not in regulators:
+            hint = f"Use {listing(regulators)}." if regulators else "It has no regulators."
+            raise InputError(f"The network has no edge from {source} to {gene}. {hint}")
+        if regulators[source] == -sign:
+            verb = "represses" if sign > 0 else "activates"
+            raise InputError(f"{source} {verb} {gene}, so write {Input(source, -sign)}.")
+    used = {leaf.gene for leaf in leaves}
+    if missing := [Input(*each) for each in regulators.items() if each[0] not in used]:
+        raise InputError(f"Every regulator must appear in the rule. Add {listing(missing)}.")

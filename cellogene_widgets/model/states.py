@@ -1,0 +1,74 @@
+"""Gene values (gene → 0/1), and the integers that index them: gene i is bit i."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ..errors import InputError, listing, unknown
+
+Values: TypeAlias = Mapping[str, int]
+"""Gene → 0/1. A gene that is left out may be either."""
+
+_VALUES = {0: 0, 1: 1, "0": 0, "1": 1, "off": 0, "on": 1}
+
+
+def check_genes(names: Any, genes: Collection[str]) -> tuple[str, ...]:
+    """Return one name or several as a tuple without repeats, if they are all genes."""
+    names = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
+    for name in names:
+        if name not in genes:
+            raise unknown("gene", name, genes)
+    return names
+
+
+def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
+    """Return a mapping or Series as gene → 0/1, leaving out missing values."""
+    if not isinstance(values, Mapping | pd.Series):
+        raise InputError(f"Give genes and their values, as in {{'LIF': 1}}, not {values!r}.")
+    check_genes(values.keys(), genes)
+    checked = {}
+    for gene, value in values.items():
+        if not pd.api.types.is_scalar(value):
+            raise InputError(f"{gene} must have one value, 0 (OFF) or 1 (ON), not {value!r}.")
+        if pd.isna(value):
+            continue
+        key = value.strip().lower() if isinstance(value, str) else value
+        if key not in _VALUES:
+            raise InputError(f"{gene} must be 0 (OFF) or 1 (ON), not {value!r}.")
+        checked[str(gene)] = _VALUES[key]
+    return checked
+
+
+def check_named_states(table: Any, genes: Collection[str]) -> dict[str, dict[str, int]]:
+    """Return a DataFrame with a row per name, or a mapping of mappings, as name → gene → 0/1."""
+    named: dict[str, dict[str, int]] = {}
+    for name, values in table.iterrows() if isinstance(table, pd.DataFrame) else table.items():
+        if str(name) in named:
+            raise InputError(f'"{name}" is listed twice. Give each its own name.')
+        try:
+            named[str(name)] = check_values(values, genes)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    return named
+
+
+def encode(values: Values, genes: Sequence[str]) -> tuple[int, int]:
+    """Return the bits of the genes that have a value, and the bits of those that are ON."""
+    given = on = 0
+    for bit, gene in enumerate(genes):
+        if gene in values:
+            given |= 1 << bit
+            on |= values[gene] << bit
+    return given, on
+
+
+def decode(state: int, genes: Sequence[str]) -> dict[str, int]:
+    """Return the value of each gene in a state."""
+    return {gene: int(state) >> bit & 1 for bit, gene in enumerate(genes)}
+
+
+def describe(values: Values) -> str:
+    """Say which genes are ON."""
+    on = [gene for gene, value in values.items() if value]
+    return f"{listing(on, 30)} ON" if on else "all OFF"
