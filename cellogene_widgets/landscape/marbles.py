@@ -16,7 +16,9 @@ from .walk import Walk
 
 MAX_MARBLES = 10**10
 MAX_UPDATES = 5_000_000
-_CHUNK = 4096
+_CHUNK = 8192
+_SLOTS = 4096
+_CELLS = 16
 _NO_TRACK = np.empty(0, np.int32)
 
 
@@ -26,7 +28,7 @@ class Marbles:
     def __init__(
         self, energy: NDArray[np.int8], walk: Walk, starts: NDArray[np.integer], seed: int | None
     ) -> None:
-        flips = 1 << np.array(walk.moving, np.int64)
+        flips = np.array([0, *(1 << bit for bit in walk.moving)])  # a stay flips nothing
         self._terrain = (energy.view(np.uint8), walk.weights(energy), flips, walk.stays)
         self._starts = starts.astype(np.int32)
         seed = None if seed is None else whole_number("The seed", seed, 0, 2**128)
@@ -48,10 +50,13 @@ class Marbles:
             yield track[: updates + 1].copy()
 
     def _random(self, *key: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self._entropy, spawn_key=key))
+        seed = np.random.SeedSequence(self._entropy, spawn_key=key)
+        return np.random.Generator(np.random.SFC64(seed))
 
     def _roll(self, random: np.random.Generator, stops: NDArray, track: NDArray) -> int:
-        updates = _roll(*self._terrain, self._starts, random, np.empty(32), stops, track)
+        cached = np.full(_SLOTS, -1, np.int32)
+        odds = np.empty((_SLOTS, len(self._terrain[2]))), np.empty((_SLOTS, _CELLS + 2), np.uint8)
+        updates = _roll(*self._terrain, self._starts, random, cached, *odds, stops, track)
         if updates == MAX_UPDATES:
             raise InputError(
                 f"A marble had not stopped after {MAX_UPDATES:,} updates. "
@@ -80,7 +85,9 @@ def _roll(
     stays: int,
     starts: NDArray,
     random: np.random.Generator,
+    cached: NDArray,
     cumulative: NDArray,
+    guide: NDArray,
     stops: NDArray,
     track: NDArray,
 ) -> int:
@@ -89,24 +96,33 @@ def _roll(
     for marble in range(stops.size):
         state = np.int64(starts[int(random.random() * starts.size)])
         updates = stayed = 0
-        own = total = 0.0
         if track.size:
             track[0] = state
         while stayed < stays:
-            if stayed == 0:
-                own = total = weights[levels[np.uint64(state)]]
-                for gene in range(flips.size):
-                    cumulative[gene] = total
-                    total += weights[levels[np.uint64(state ^ flips[gene])]]
-            draw = random.random() * total
-            if draw < own or flips.size == 0:
-                stayed += 1
-            else:
-                passed = 0
-                for gene in range(flips.size):  # counting has no branch to mispredict
-                    passed += cumulative[gene] <= draw
-                state ^= flips[passed - 1]
-                stayed = 0
+            # Marbles keep to the same few valleys, so most states' odds are worked out once.
+            slot = np.uint64(state * 0x9E3779B1 >> 20 & _SLOTS - 1)
+            if cached[slot] != state:
+                cached[slot] = state
+                total = 0.0
+                for move in range(flips.size):
+                    total += weights[levels[np.uint64(state ^ flips[move])]]
+                    cumulative[slot, move] = total
+                for cell in range(_CELLS):
+                    guide[slot, cell] = 0
+                for move in range(flips.size):
+                    cumulative[slot, move] /= total
+                    guide[slot, int(cumulative[slot, move] * _CELLS) + 1] = move + 1
+                passed = guide[slot, 0]
+                for cell in range(_CELLS):
+                    passed = max(passed, guide[slot, cell])
+                    guide[slot, cell] = passed
+            # The guide skips the moves that end below the draw's cell, and leaves few to try.
+            draw = random.random()
+            move = np.int64(guide[slot, np.uint64(int(draw * _CELLS))])
+            while cumulative[slot, np.uint64(move)] <= draw:
+                move += 1
+            state ^= flips[np.uint64(move)]
+            stayed = (stayed + 1) * (move == 0)
             updates += 1
             if updates == MAX_UPDATES:
                 return updates

@@ -6,10 +6,12 @@ by the state without its lowest bit; the neighbours of entry i are then entry i 
 and the entries that differ from i in one bit.
 
 BiCGSTAB does the work. P is reversible, but conjugate gradients would weigh each state by
-exp(−2βE), and so leave the high ones unsolved at large β.
+exp(−2βE), and so leave the high ones unsolved at large β. It is restarted on the true residual,
+so on large landscapes, where memory traffic sets the pace, it can run in single precision.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,8 +28,12 @@ Floats = NDArray[np.float64]
 
 RESTARTS = 12
 STEPS = 150
-_ENTRIES_PER_CALL = 1 << 20
 _LANE_BITS = 4
+_ENTRIES_PER_CALL = 1 << 20
+_SINGLE_ENTRIES = 1 << 16  # smaller systems fit the processor's cache
+_SINGLE_SCALE = 1e25  # the largest factor that leaves a float32 room for small residuals
+_SINGLE_GAIN = 1e-5  # what one run in single precision can take off a residual
+_SINGLE_RUNS = 4
 
 
 @dataclass(frozen=True)
@@ -54,36 +60,54 @@ class Moves:
 
     def solve(self, b: Floats, tolerance: float, total: bool = False) -> Floats:
         """Solve x = b + P x, to a residual whose largest entry (or ``total``) is in tolerance."""
-        reduced = b[0] + self.onto(0, b[1])
-        x = np.zeros_like(b)
-        residual = reduced.copy()
-        for attempt in range(RESTARTS + 1):
-            # Convergence is judged on a freshly computed residual, never on the recurrence's.
-            size = np.abs(residual)
-            if (size.sum() if total else size.max()) <= tolerance:
-                x[1] += b[1]
+        norm = np.sum if total else np.max
+        x = b.copy()
+        x[0] = 0
+        for attempt in range(RESTARTS):
+            # Convergence is judged on this freshly computed residual, never on the recurrence's.
+            residual = self.onto(0, x[1])
+            residual += b[0]
+            residual -= x[0]
+            size = float(norm(np.abs(residual)))
+            if size <= tolerance:
                 return x
-            if attempt < RESTARTS:
-                x[0] += self._correction(residual, tolerance / 2, total, attempt)
-                x[1] = self.onto(1, x[0])
-                residual = reduced - x[0] + self.onto(0, x[1])
+            residual /= size
+            x[0] += size * self._correction(residual, tolerance / size / 2, total, attempt)
+            np.add(b[1], self.onto(1, x[0]), out=x[1])
         raise ConvergenceError(
             "The fates did not converge to 1e-6, because marbles almost never stop. "
             "Use fewer stays, or a larger β."
         )
 
-    def _correction(self, residual: Floats, tolerance: float, total: bool, attempt: int) -> Floats:
-        work = np.zeros((5, residual.size))
-        work[1] = residual
+    def _correction(self, residual: Floats, gain: float, total: bool, attempt: int) -> Floats:
+        """Solve (1 − P²) x = residual, which has norm 1, until ``gain`` of it is left."""
+        factors = self._factors
+        if factors.dtype == np.float32:
+            if attempt < _SINGLE_RUNS:
+                gain = max(gain, _SINGLE_GAIN)
+            else:
+                factors = self._factored(np.float64)
+        work = np.zeros((7, residual.size), factors.dtype)
+        work[1:3] = residual
         # A dense shadow residual avoids the breakdowns that a sparse one meets at large β.
-        shadow = np.random.default_rng(attempt).random(residual.size, np.float32)
+        np.random.default_rng(attempt).random(dtype=work.dtype, out=work[3])
         steps = min(STEPS, max(1, _ENTRIES_PER_CALL // residual.size))
-        arrays = (self.before, self.after, self.bits, shadow, residual, work)
         for _ in range(STEPS // steps):
             checkpoint()
-            if _bicgstab(*arrays, steps, tolerance, total):
+            if _bicgstab(factors, self.bits, work, steps, work.dtype.type(gain), total):
                 break
-        return work[0]
+        return np.nan_to_num(work[0].astype(np.float64), copy=False, posinf=0, neginf=0)
+
+    @cached_property
+    def _factors(self) -> NDArray:
+        single = self.before[0].size >= _SINGLE_ENTRIES and (
+            max(self.before.max(), self.after.max()) < _SINGLE_SCALE
+        )
+        return self._factored(np.float32 if single else np.float64)
+
+    def _factored(self, dtype: type) -> NDArray:
+        """Return the three diagonal factors of P², in the order in which they apply."""
+        return np.array([self.before[0], self.after[1] * self.before[1], self.after[0]], dtype)
 
 
 @intrinsic
@@ -92,7 +116,7 @@ def _gather_lanes(context: Any, x: Any, scale: Any, bits: Any, out: Any, at: Any
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = range(1 << _LANE_BITS)
-        vector = ir.VectorType(ir.DoubleType(), len(lanes))
+        vector = ir.VectorType(context.get_value_type(x.dtype), len(lanes))
         bits, at = arguments[2], arguments[4]
 
         def address(argument: int, index: Any) -> Any:
@@ -100,16 +124,16 @@ def _gather_lanes(context: Any, x: Any, scale: Any, bits: Any, out: Any, at: Any
             data = array(context, builder, arguments[argument]).data
             return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
 
-        own = near = builder.load(address(0, at), align=8)
+        own = near = builder.load(address(0, at), align=4)
         for bit in range(_LANE_BITS):
             swap = ir.VectorType(ir.IntType(32), len(lanes))([i ^ 1 << bit for i in lanes])
             near = builder.fadd(near, builder.shuffle_vector(own, own, swap))
         total = cgutils.alloca_once_value(builder, near)
         with cgutils.for_range(builder, bits, start=at.type(_LANE_BITS)) as loop:
             other = address(0, builder.xor(at, builder.shl(at.type(1), loop.index)))
-            builder.store(builder.fadd(builder.load(total), builder.load(other, align=8)), total)
-        scaled = builder.fmul(builder.load(total), builder.load(address(1, at), align=8))
-        builder.store(scaled, address(3, at), align=8)
+            builder.store(builder.fadd(builder.load(total), builder.load(other, align=4)), total)
+        scaled = builder.fmul(builder.load(total), builder.load(address(1, at), align=4))
+        builder.store(scaled, address(3, at), align=4)
 
     return types.void(x, scale, bits, out, at), generate
 
@@ -129,62 +153,49 @@ def _gather(x: Floats, scale: Floats, bits: int, out: Floats) -> None:
 
 
 @kernel
-def _twice(before: Floats, after: Floats, bits: int, x: Floats, spare: Floats, out: Floats) -> None:
-    """Compute P² x on the even states."""
-    for i in range(x.size):
-        out[i] = before[0, i] * x[i]
-    _gather(out, after[1], bits, spare)
-    for i in range(x.size):
-        spare[i] *= before[1, i]
-    _gather(spare, after[0], bits, out)
-
-
-@kernel
 def _bicgstab(
-    before: Floats,
-    after: Floats,
-    bits: int,
-    shadow: NDArray,
-    r: Floats,
-    work: Floats,
-    steps: int,
-    tolerance: float,
-    total: bool,
+    factors: NDArray, bits: int, work: NDArray, steps: int, tolerance: float, total: bool
 ) -> bool:
     """Advance x, the residual r and the direction p. Return True if more steps are no use."""
-    x, p, v, t, spare = work[0], work[1], work[2], work[3], work[4]
-    rho = 0.0
+    first, middle, last = factors[0], factors[1], factors[2]
+    x, r, p, shadow, v, t, odd = work[0], work[1], work[2], work[3], work[4], work[5], work[6]
+    zero, one = work.dtype.type(0), work.dtype.type(1)
+    rho = zero
     for i in range(r.size):
         rho += shadow[i] * r[i]
+        v[i] = first[i] * p[i]
     for _ in range(steps):
-        _twice(before, after, bits, p, spare, v)
-        sigma = 0.0
+        _gather(v, middle, bits, odd)
+        _gather(odd, last, bits, v)
+        sigma = zero
         for i in range(r.size):
             v[i] = p[i] - v[i]
             sigma += shadow[i] * v[i]
         alpha = rho / sigma
-        if not abs(alpha) < 1e30:
+        if not abs(alpha) < 1e20:
             return True
         for i in range(r.size):
             r[i] -= alpha * v[i]
-        _twice(before, after, bits, r, spare, t)
-        tr = tt = 0.0
+            t[i] = first[i] * r[i]
+        _gather(t, middle, bits, odd)
+        _gather(odd, last, bits, t)
+        tr = tt = zero
         for i in range(r.size):
             t[i] = r[i] - t[i]
             tr += t[i] * r[i]
             tt += t[i] * t[i]
-        omega = tr / tt if tt > 0 else 0.0
-        previous, rho, size, over = rho, 0.0, 0.0, 0.0
+        omega = tr / tt if tt > 0 else zero
+        previous, rho, size, over = rho, zero, zero, zero
         for i in range(r.size):
             x[i] += alpha * p[i] + omega * r[i]
-        for i in range(r.size):
             r[i] -= omega * t[i]
             rho += shadow[i] * r[i]
             size += abs(r[i])
-            over += 1.0 if abs(r[i]) > tolerance else 0.0
+            over += one if abs(r[i]) > tolerance else zero
         beta = rho / previous * alpha / omega
-        if (size <= tolerance if total else over == 0) or not abs(beta) < 1e30:
+        if (size <= tolerance if total else over == 0) or not abs(beta) < 1e20:
             return True
         for i in range(r.size):
             p[i] = r[i] + beta * (p[i] - omega * v[i])
+            v[i] = first[i] * p[i]
     return False

@@ -1,0 +1,140 @@
+"""The paper's flattened hypercube.
+
+Dimensions 1 and 2 put four states on a circle. The next ones each add a concentric copy turned
+inside out, so that the new edges run radially. The last one or two each add a copy that is
+rotated and shifted outward.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..landscape import Attractor, Landscape
+from .projection import Projection
+
+# By dimensions: how many of them add concentric copies, the innermost radius, a node's radius.
+_SHAPES = (
+    *[(0, 0.0, 0.16), (0, 0.6, 0.16), (0, 0.7, 0.14), (1, 0.42, 0.11)],
+    *[(2, 0.22, 0.068), (2, 0.26, 0.058), (2, 0.34, 0.05), (3, 0.29, 0.033)],
+)
+_POINTS = 17
+
+
+@dataclass(frozen=True)
+class FlatLayout:
+    """Where the corners and edges of a hypercube lie, within the unit circle.
+
+    Attributes
+    ----------
+    nodes : ndarray (corners, 2)
+    radius : float
+        Of a node.
+    ends : ndarray (edges, 2)
+        The corners that each edge joins.
+    paths : ndarray (edges, points, 2)
+        Each edge's curve, from the rim of one node to the rim of the other.
+    """
+
+    nodes: NDArray[np.float64]
+    radius: float
+    ends: NDArray[np.int64]
+    paths: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Hypercube:
+    """A landscape on a flattened hypercube. Arrays have an entry for each corner.
+
+    Attributes
+    ----------
+    projection : Projection
+    layout : FlatLayout
+    states, energy : ndarray of int
+    drops : ndarray of int
+        For each edge, the energy lost from its first corner to its second.
+    owners : ndarray of int
+        The position of the attractor that a corner lies in; ``len(land.attractors)`` for none.
+    basins : ndarray of bool (corners, attractors asked for)
+        The inclusive basins of the full landscape.
+    """
+
+    projection: Projection
+    layout: FlatLayout
+    states: NDArray[np.int64]
+    energy: NDArray[np.int64]
+    drops: NDArray[np.int64]
+    owners: NDArray[np.int32]
+    basins: NDArray[np.bool_]
+
+
+def hypercube(
+    land: Landscape, projection: Projection, attractors: Sequence[Attractor]
+) -> Hypercube:
+    """Lay a landscape out on the flattened hypercube.
+
+    Parameters
+    ----------
+    land : Landscape
+    projection : Projection
+        From `project`.
+    attractors : sequence of Attractor
+        Those whose basins ring the nodes.
+
+    Returns
+    -------
+    Hypercube
+    """
+    layout = flat_layout(len(projection.groups))
+    states = projection.states(land.genes)
+    energy = land.energy[states].astype(np.int64)
+    drops = energy[layout.ends[:, 0]] - energy[layout.ends[:, 1]]
+    basins = land.in_basins(states, [each.name for each in attractors]).loc[states].to_numpy()
+    owners = land.attractors.owner_of(states)
+    return Hypercube(projection, layout, states, energy, drops, owners, basins)
+
+
+@cache
+def flat_layout(dimensions: int) -> FlatLayout:
+    """Return the polar layout of a hypercube of 0 to 7 dimensions."""
+    concentric, inner, node = _SHAPES[dimensions]
+    corners = np.arange(1 << dimensions)
+    rings, copies = 1 << concentric, 1 << max(0, dimensions - 2 - concentric)
+    ring = _reflected(corners >> 2 & rings - 1)
+    copy = corners >> 2 + concentric
+    level = ring + 0.75 * copy / copies
+    radius = inner + (1 - 1.4 * node - inner) * level / (level.max() or 1)
+    turn = (_reflected(corners & 3) + 0.9 * copy / copies) / min(4, len(corners))
+    angle = np.pi * (0.75 if dimensions > 1 else 1) - 2 * np.pi * turn
+
+    pairs = [(c, c | 1 << d) for d in range(dimensions) for c in corners if not c >> d & 1]
+    ends = np.array(pairs, np.int64).reshape(-1, 2)
+    a, b = ends[:, :1], ends[:, 1:]
+    sweep = (angle[b] - angle[a] + np.pi) % (2 * np.pi) - np.pi
+    # An edge that would run through other nodes bows around them.
+    bow_across = np.where(abs(ring[b] - ring[a]) > 1, 1.5 + 0.3 * abs(ring[b] - ring[a]), 0) * node
+    bow_inward = np.where(abs(copy[b] - copy[a]) > 1, 1.5 * node, 0)
+
+    def curve(t: NDArray) -> NDArray[np.complex128]:
+        bulge = 4 * t * (1 - t)
+        r = radius[a] + t * (radius[b] - radius[a]) - bulge * bow_inward
+        return r * np.exp(1j * (angle[a] + t * sweep + bulge * bow_across / r))
+
+    nodes = radius * np.exp(1j * angle)
+    fine = np.linspace(0, 1, 201)
+    points = curve(fine)
+    clear = (abs(points - nodes[a]) > 1.3 * node) & (abs(points - nodes[b]) > 1.3 * node)
+    first, last = fine[clear.argmax(1)], fine[::-1][clear[:, ::-1].argmax(1)]
+    paths = curve(np.linspace(first, last, _POINTS, axis=1))
+    return FlatLayout(_xy(nodes), node, ends, _xy(paths))
+
+
+def _reflected(code: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return the position of each number of up to three bits in the reflected Gray code."""
+    return code ^ code >> 1 ^ code >> 2
+
+
+def _xy(points: NDArray[np.complex128]) -> NDArray[np.float64]:
+    return np.stack([points.real, points.imag], axis=-1)

@@ -1,0 +1,75 @@
+"""Colours: one for each cell type, steady while the landscape changes, and a ramp for energy."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from ..landscape import OTHER, OTHER_ATTRACTORS, Attractor, Landscape
+from ..model import Model
+
+# Okabe and Ito's colour-blind safe set, then Paul Tol's muted one.
+_COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499", "#117733", "#cc6677"),
+)
+_RESERVED = 9
+MAX_COLOURED = 10
+GREYS = {OTHER_ATTRACTORS: "#6f7780", OTHER: "#c3c8ce"}
+# Dark for deep, and never so pale that an ON sector looks OFF.
+ENERGY_RAMP = ("#10102e", "#44197a", "#93307f", "#d9587a", "#f7a584")
+
+
+def named_colours(model: Model) -> dict[str, str]:
+    """Return the colours that a model's cell types and predicted states always have."""
+    names = [name for name in model.named_states() if name not in GREYS]
+    return dict(zip(names, _COLOURS[:_RESERVED], strict=False))
+
+
+def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> dict[Attractor, str]:
+    """Choose the attractors that plots tell apart, and a colour for each.
+
+    Parameters
+    ----------
+    land : Landscape
+    before : mapping of Attractor to colour, optional
+        The choice for the landscape before an edit. Attractors that survive keep their colour.
+
+    Returns
+    -------
+    dict
+        Up to ten attractors: the named ones in the model's order, then the deepest.
+    """
+    before = before or {}
+    reserved = named_colours(land.model)
+    named = (land.attractors.containing(name) for name in land.model.named_states())
+    deepest = range(min(MAX_COLOURED, len(land.attractors)))
+    positions = list(dict.fromkeys([*(at for at in named if at is not None), *deepest]))
+    chosen = [land.attractors[at] for at in positions[:MAX_COLOURED]]
+    found: dict[Attractor, str] = {}
+    for each in chosen:
+        own = [reserved[name] for name in each.contains if name in reserved]
+        kept = [c for old, c in before.items() if same(old, each) and c not in reserved.values()]
+        if free := [colour for colour in own[:1] + kept if colour not in found.values()]:
+            found[each] = free[0]
+    # A newcomer avoids the colour of an absent cell type, and of an attractor just lost.
+    spare = sorted(
+        (colour for colour in _COLOURS if colour not in found.values()),
+        key=lambda colour: (colour in reserved.values(), colour in before.values()),
+    )
+    return {each: found.get(each) or spare.pop(0) for each in chosen}
+
+
+def same(a: Attractor, b: Attractor) -> bool:
+    """Tell whether attractors of two related landscapes are one: by name, or else by genes."""
+    if a.contains or b.contains:
+        return a.name == b.name
+    return all(b.values.get(gene, value) == value for gene, value in a.values.items())
+
+
+def energy_colours(energies: Iterable[int], low: int, high: int) -> list[str]:
+    """Return the colour of each energy on a ramp from ``low`` to ``high``."""
+    ramp = np.array([list(bytes.fromhex(colour[1:])) for colour in ENERGY_RAMP])
+    stops = np.linspace(low, max(high, low + 1), len(ramp))
+    energies = list(energies)
+    rgb = np.column_stack([np.interp(energies, stops, channel) for channel in ramp.T])
+    return ["#" + colour.tobytes().hex() for colour in rgb.round().astype(np.uint8)]

@@ -1,0 +1,182 @@
+"""Showing many genes in up to seven dimensions: hyperplanes, and merged groups of genes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..landscape import Attractor, Landscape
+from ..model.states import Values, check_genes, check_values, decode, encode
+
+MAX_DIMENSIONS = 7
+_ENOUGH_DIMENSIONS = 5
+_PLATEAU_TRIES = 16
+AUTOMATIC = ("merged", "hyperplane")
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Which states a hypercube shows. Unlike `fixed` genes, it changes no energy.
+
+    Attributes
+    ----------
+    groups : sequence of mappings
+        One for each dimension: gene → its value when that sector is filled. The genes of a group
+        switch together; one with the value 0 switches opposite to the rest.
+    rest : mapping of gene to 0/1
+        The values of the other genes. Any left out take their value in the start state.
+    """
+
+    groups: Sequence[Values]
+    rest: Values = field(default_factory=dict)
+
+    def states(self, genes: Sequence[str]) -> NDArray[np.int64]:
+        """Return the state at each corner, where group d is bit d of the corner."""
+        states = np.array([encode(self.rest, genes)[1]])
+        for group in self.groups:
+            members, on = encode(group, genes)
+            states = np.concatenate([states | members ^ on, states | on])
+        return states
+
+    def nearest(self, states: NDArray[np.integer], genes: Sequence[str]) -> NDArray[np.int64]:
+        """Return the corner nearest to each state: each group goes with most of its genes."""
+        corners = np.zeros(len(states), np.int64)
+        for bit, group in enumerate(self.groups):
+            members, on = encode(group, genes)
+            against = np.bitwise_count((states ^ on) & members)
+            corners[2 * against < len(group)] |= 1 << bit
+        return corners
+
+
+View: TypeAlias = "str | Projection | Iterable[str | Iterable[str] | Values]"
+
+
+def check_view(view: View, genes: Sequence[str]) -> str | Projection:
+    """Return a user's view as the name of an automatic one, or as a `Projection`."""
+    if isinstance(view, str):
+        if view not in AUTOMATIC:
+            raise InputError(f'A view is "merged", "hyperplane" or a list of genes, not "{view}".')
+        return view
+    rest = check_values(view.rest, genes) if isinstance(view, Projection) else {}
+    groups = [
+        check_values(group, genes)
+        if isinstance(group, Mapping)
+        else dict.fromkeys(check_genes(group, genes), 1)
+        for group in (view.groups if isinstance(view, Projection) else view)
+    ]
+    groups = [group for group in groups if group]
+    if not 1 <= len(groups) <= MAX_DIMENSIONS:
+        raise InputError(
+            f"A hypercube shows 1 to {MAX_DIMENSIONS} dimensions, not {len(groups)}. "
+            "Give each dimension a gene, or a group of genes."
+        )
+    shown = [gene for group in groups for gene in group]
+    if twice := [gene for gene in shown if shown.count(gene) > 1]:
+        raise InputError(f"{twice[0]} is in two dimensions. Put it in one.")
+    return Projection(groups, rest)
+
+
+def project(
+    land: Landscape, view: View = "merged", start: int = 0, attractors: Iterable[Attractor] = ()
+) -> Projection:
+    """Work out which states of a landscape a view shows.
+
+    Parameters
+    ----------
+    land : Landscape
+    view : "merged", "hyperplane", list of genes or groups of genes, or Projection
+        Up to seven free genes, both automatic views show every state. Beyond that "merged"
+        groups the genes that switch together between the cell types and attractors, so that
+        as many of these as possible are corners; "hyperplane" shows the seven genes that differ
+        most between them, in the plane through the start.
+    start : int
+        The state that gives the genes outside the view their values.
+    attractors : iterable of Attractor
+        The ones to show, most wanted first.
+
+    Returns
+    -------
+    Projection
+        With every free gene either in a group or in ``rest``.
+    """
+    view = check_view(view, land.model.genes)
+    values = decode(start, land.genes)
+    groups: list[dict[str, int]]
+    if isinstance(view, Projection):
+        groups = [{g: on for g, on in group.items() if g in values} for group in view.groups]
+        groups = [group for group in groups if group]
+        values |= {gene: on for gene, on in view.rest.items() if gene in values}
+    elif len(land.genes) <= MAX_DIMENSIONS:
+        groups = [{gene: 1} for gene in land.genes]
+    elif view == "hyperplane":
+        groups = [{gene: 1} for gene in _most_varied(land, _landmarks(land, attractors))]
+    else:
+        groups, values = _merged(land, _landmarks(land, attractors))
+    shown = {gene for group in groups for gene in group}
+    return Projection(groups, {gene: on for gene, on in values.items() if gene not in shown})
+
+
+def _landmarks(land: Landscape, attractors: Iterable[Attractor]) -> list[list[int]]:
+    """List the states worth showing, each with the others that would do as well.
+
+    Cell types come first, holding or not, which keeps the view steady while the logic changes.
+    """
+    observed = land.model.named_states(predicted=False).values()
+    complete = [values for values in observed if values.keys() >= set(land.genes)]
+    return [[encode(values, land.genes)[1]] for values in complete] + [
+        each.states[:_PLATEAU_TRIES].tolist() for each in attractors or land.attractors[:10]
+    ]
+
+
+def _most_varied(land: Landscape, landmarks: list[list[int]]) -> list[str]:
+    on = (np.array([states[0] for states in landmarks])[:, None] >> np.arange(len(land.genes))) & 1
+    bits = np.argsort(-on.var(0), kind="stable")[:MAX_DIMENSIONS]
+    return [land.genes[bit] for bit in sorted(bits)]
+
+
+def _merged(
+    land: Landscape, landmarks: list[list[int]]
+) -> tuple[list[dict[str, int]], dict[str, int]]:
+    origin = landmarks[0][0]
+    values = decode(origin, land.genes)
+
+    def partition(states: list[int]) -> list[list[str]]:
+        """Group the genes by the states in which they differ from the origin."""
+        groups = defaultdict(list)
+        for bit, gene in enumerate(land.genes):
+            if any(pattern := tuple((state ^ origin) >> bit & 1 for state in states)):
+                groups[pattern].append(gene)
+        return list(groups.values())
+
+    shown: list[int] = []
+    for states in landmarks[1:]:
+        best = min(states, key=lambda state: len(partition([*shown, state])))
+        if len(partition([*shown, best])) <= MAX_DIMENSIONS:
+            shown.append(best)
+    groups = partition(shown)
+    # Spare dimensions go to the medium, then to the largest groups, then to the hubs.
+    for group in list(groups):
+        for gene in [gene for gene in group if gene in land.model.medium]:
+            if len(group) > 1 and len(groups) < MAX_DIMENSIONS:
+                group.remove(gene)
+                groups.append([gene])
+    targets = land.model.edges.source.value_counts()
+    hubs = sorted(land.genes, key=lambda gene: -targets.get(gene, 0))
+    while len(groups) < _ENOUGH_DIMENSIONS:
+        if len(largest := max(groups, key=len, default=[])) > 1:
+            groups.append(largest[len(largest) // 2 :])
+            del largest[len(largest) // 2 :]
+        else:
+            groups.append([next(gene for gene in hubs if [gene] not in groups)])
+    groups.sort(key=lambda group: land.genes.index(group[0]))
+    return [_facing_on(group, values) for group in groups], values
+
+
+def _facing_on(group: list[str], values: Values) -> dict[str, int]:
+    """Let a filled sector mean ON for most of the group's genes."""
+    flip = 2 * sum(values[gene] for gene in group) < len(group)
+    return {gene: values[gene] ^ flip for gene in group}

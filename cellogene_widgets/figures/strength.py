@@ -1,0 +1,56 @@
+"""The basin-strength plot (Figure 2E): the fates from every start, side by side."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..landscape import OTHER
+
+_COLUMNS = 300
+
+
+@dataclass(frozen=True)
+class BasinStrength:
+    """The fates from all starts, sorted by the attractor that dominates and then by how much.
+
+    Attributes
+    ----------
+    dominated : Series
+        The share of starts from which each attractor is the likeliest. These are the widths of
+        the plot's segments, left to right.
+    bands : DataFrame
+        The fates of runs of neighbouring starts, averaged, and indexed by where each run ends on
+        an axis from 0 to 1.
+    """
+
+    dominated: pd.Series
+    bands: pd.DataFrame
+
+
+def basin_strength(fates: pd.DataFrame) -> BasinStrength:
+    """Arrange the fates from every start as the paper does.
+
+    Parameters
+    ----------
+    fates : DataFrame
+        From `Landscape.fates`.
+
+    Returns
+    -------
+    BasinStrength
+        "Other" dominates only the starts from which no attractor can be reached.
+    """
+    chances = fates.to_numpy().T
+    best = chances[:-1].max(0)
+    # Within the solver's accuracy a tie goes to the first, and not to rounding error.
+    winner = (chances[:-1] >= best * (1 - 1e-6)).argmax(0)
+    winner[best == 0] = fates.columns.get_loc(OTHER)
+    order = np.argsort(2 * winner + best)
+    counts = np.bincount(winner, minlength=len(chances))
+    cuts = np.union1d(np.linspace(0, len(order), _COLUMNS + 1).astype(int), np.cumsum(counts))
+    means = [np.add.reduceat(row[order], cuts[:-1]) / np.diff(cuts) for row in chances]
+    return BasinStrength(
+        pd.Series(counts / len(order), fates.columns, name="dominated"),
+        pd.DataFrame(np.transpose(means), cuts[1:] / len(order), fates.columns),
+    )

@@ -1,0 +1,75 @@
+"""HTML in which users' text stays text, and the widget that makes such HTML interactive."""
+
+import json
+from collections.abc import Callable, Iterable
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+from markupsafe import Markup, escape
+
+
+def static(name: str) -> str:
+    """Return the text of a file in ``static``."""
+    return files(__package__).joinpath("static", name).read_text("utf-8")
+
+
+STYLE = Markup(f"<style>{static('explorer.css')}</style>")
+
+
+def tag(name: str, *children: Any, **attributes: Any) -> Markup:
+    """Build an element, as in ``tag("td.on", gene, title=text)``.
+
+    Everything is escaped, except the results of `tag`. Children may be nested in iterables.
+    ``action=[...]`` makes the element send that list to its `Panel`'s callback.
+    """
+    name, _, classes = name.partition(".")
+    text = f' class="{classes.replace(".", " ")}"' if classes else ""
+    for key, value in attributes.items():
+        if key == "action":
+            key, value = "data_action", json.dumps(value)
+        if value is not None and value is not False:
+            text += f' {key.replace("_", "-")}="{escape(value)}"'
+    return Markup(f"<{name}{text}>{_content(children)}</{name}>")
+
+
+def _content(child: Any) -> str:
+    if isinstance(child, str | int | float):
+        return escape(child)
+    return "" if child is None else "".join([_content(each) for each in child])
+
+
+def menu(
+    options: Iterable[tuple[str, str]], chosen: str, action: list[Any], label: str
+) -> Markup:
+    """Build a menu of (value, text) options, which sends ``action`` and the chosen value."""
+    items = (tag("option", text, value=value, selected=value == chosen) for value, text in options)
+    return tag("select", items, action=action, aria_label=label)
+
+
+def swatch(colour: str, name: str) -> Markup:
+    """Build a name with its colour beside it."""
+    return tag("span.cg-name", tag("i", style=f"background:{colour}"), name, title=name)
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage, keeping a small one apart from none."""
+    return "<0.1%" if 1e-6 <= share < 0.0005 else f"{100 * share:.1f}%"
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut a label that would not fit."""
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+class Panel(anywidget.AnyWidget):
+    """HTML whose buttons and menus call Python. Rebuilding it creates and leaks no widgets."""
+
+    _esm = static("panel.js")
+    html = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, callback: Callable[..., None]) -> None:
+        super().__init__()
+        self.act = callback
+        self.on_msg(lambda _, action, buffers: callback(*action))

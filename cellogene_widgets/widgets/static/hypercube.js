@@ -1,0 +1,273 @@
+// Paints the hypercube that figures/hypercube.py lays out, with hover, clicks and rolling marbles.
+// Three canvases are stacked, so that hovering and rolling never repaint the landscape.
+
+const INK = "#1f2933";
+const EDGE = "#7b8794";
+const TURN = 2 * Math.PI;
+const ROLL_SECONDS = 7;
+
+function circle(pen, [x, y], radius, from = 0, to = 1) {
+  pen.arc(x, y, radius, (from - 0.25) * TURN, (to - 0.25) * TURN);
+}
+
+function stroke(pen, colour, width, trace) {
+  pen.beginPath();
+  trace();
+  pen.strokeStyle = colour;
+  pen.lineWidth = width;
+  pen.stroke();
+}
+
+function fill(pen, colour, trace) {
+  pen.beginPath();
+  trace();
+  pen.fillStyle = colour;
+  pen.fill();
+}
+
+// The geometry in pixels, for a canvas of this size.
+function scaled({ nodes, radius, ends, paths }, size) {
+  const unit = size / 2 - 10;
+  const place = (x, y) => [size / 2 + unit * x, size / 2 - unit * y];
+  const points = paths.byteLength / 8 / ends.length;
+  const curves = ends.map((_, edge) =>
+    Array.from({ length: points }, (_, i) => {
+      const at = 8 * (edge * points + i);
+      return place(paths.getFloat32(at, true), paths.getFloat32(at + 4, true));
+    }),
+  );
+  const sectors = Math.log2(nodes.length);
+  return { nodes: nodes.map((xy) => place(...xy)), radius: radius * unit, ends, curves, sectors, size };
+}
+
+function paintEdge(pen, shape, corners, edge, colour, weight) {
+  const drop = corners.drops[edge];
+  const curve = drop < 0 ? shape.curves[edge].toReversed() : shape.curves[edge];
+  const width = weight * Math.min(0.5 + 0.4 * Math.abs(drop), 5);
+  pen.setLineDash(drop ? [] : [4, 3]);
+  stroke(pen, colour, drop ? width : Math.max(weight, 0.8), () => curve.forEach((xy) => pen.lineTo(...xy)));
+  pen.setLineDash([]);
+  if (!drop) return;
+  const [[x0, y0], [x, y]] = curve.slice(-2);
+  const angle = Math.atan2(y - y0, x - x0);
+  const corner = (length, turn) => pen.lineTo(x + length * Math.cos(angle + turn), y + length * Math.sin(angle + turn));
+  const head = 3 * weight + 1.6 * width;
+  fill(pen, colour, () => {
+    corner(width, 0);
+    corner(head, 2.5);
+    corner(head, -2.5);
+  });
+}
+
+function paintNode(pen, shape, corners, corner) {
+  const at = shape.nodes[corner];
+  const { radius, sectors } = shape;
+  const pie = 0.8 * radius;
+  fill(pen, "white", () => circle(pen, at, 1.15 * radius));
+  fill(pen, corners.fills[corner], () => {
+    for (let d = 0; d < sectors; d++) {
+      if (!((corner >> d) & 1)) continue;
+      pen.moveTo(...at);
+      circle(pen, at, pie, d / sectors, (d + 1) / sectors);
+    }
+  });
+  if (sectors > 1 && radius > 10) {
+    stroke(pen, "#c3c8ce", 0.6, () => {
+      for (let d = 0; d < sectors; d++) {
+        pen.moveTo(...at);
+        circle(pen, at, pie, d / sectors, d / sectors);
+      }
+    });
+  }
+  stroke(pen, corners.fills[corner], Math.max(0.8, radius / 14), () => circle(pen, at, pie));
+  const reached = corners.attractors.filter((_, k) => (corners.basins[corner] >> k) & 1);
+  const owner = corners.owners[corner];
+  if (owner) stroke(pen, owner[1], 0.55 * radius, () => circle(pen, at, 1.18 * radius));
+  else {
+    reached.forEach(([, colour], k) =>
+      stroke(pen, colour, 0.18 * radius, () => circle(pen, at, 1.03 * radius, k / reached.length, (k + 1) / reached.length)),
+    );
+  }
+}
+
+// Names each attractor and the start, on the side of its node that covers the least.
+function paintLabels(pen, shape, corners) {
+  const wanted = new Map();
+  const start = corners.starts.length === 1 ? corners.starts[0] : corners.beside[0];
+  if (start !== undefined) wanted.set(start, [corners.beside.length ? "start is near" : "start", INK]);
+  for (const [name, colour] of corners.attractors) {
+    const own = corners.owners.flatMap((owner, corner) => (owner?.[0] === name ? [corner] : []));
+    const short = name.length > 20 ? name.slice(0, 19) + "…" : name;
+    if (own.includes(start) && !corners.beside.length) wanted.set(start, [`${short} · start`, colour]);
+    else if (own.length) wanted.set(own[0], [short, colour]);
+  }
+  const reach = 1.45 * shape.radius;
+  const square = ([x, y], half) => [x - half, y - half, 2 * half, 2 * half];
+  const taken = shape.nodes.map((at, corner) =>
+    wanted.has(corner) || corners.owners[corner] ? [...square(at, reach), 30] : [...square(at, shape.radius), 1],
+  );
+  const shared = (a, wa, b, wb) => Math.max(0, Math.min(a + wa, b + wb) - Math.max(a, b));
+  pen.font = "600 11px system-ui, sans-serif";
+  pen.textBaseline = "middle";
+  for (const [corner, [text, colour]] of wanted) {
+    const [x, y] = shape.nodes[corner];
+    const [w, h] = [pen.measureText(text).width + 10, 17];
+    const inside = (value, extent) => Math.max(1, Math.min(value, shape.size - extent - 1));
+    const cost = ([bx, by]) => taken.reduce((sum, [tx, ty, tw, th, k]) => sum + k * shared(bx, w, tx, tw) * shared(by, h, ty, th), 0);
+    const [bx, by] = [
+      [x - w / 2, y - reach - h],
+      [x - w / 2, y + reach],
+      [x + reach, y - h / 2],
+      [x - reach - w, y - h / 2],
+    ]
+      .map(([left, top]) => [inside(left, w), inside(top, h)])
+      .reduce((best, box) => (cost(box) < cost(best) ? box : best));
+    taken.push([bx, by, w, h, 60]);
+    fill(pen, "white", () => pen.roundRect(bx, by, w, h, 4));
+    stroke(pen, colour, 1.5, () => pen.roundRect(bx, by, w, h, 4));
+    pen.fillStyle = INK;
+    pen.fillText(text, bx + 5, by + h / 2 + 0.5);
+  }
+}
+
+function paintLandscape(pen, shape, corners) {
+  const crowded = shape.sectors > 5;
+  const weight = Math.min(1.4, shape.radius / 15);
+  const into = (edge) => corners.owners[shape.ends[edge][corners.drops[edge] < 0 ? 0 : 1]];
+  pen.globalAlpha = crowded ? 0.3 : 0.75;
+  shape.ends.forEach((_, edge) => into(edge) || paintEdge(pen, shape, corners, edge, EDGE, weight));
+  pen.globalAlpha = 0.9;
+  shape.ends.forEach((_, edge) => into(edge) && paintEdge(pen, shape, corners, edge, into(edge)[1], weight));
+  pen.globalAlpha = 1;
+  shape.nodes.forEach((_, corner) => corners.owners[corner] || paintNode(pen, shape, corners, corner));
+  shape.nodes.forEach((_, corner) => corners.owners[corner] && paintNode(pen, shape, corners, corner));
+  pen.setLineDash(corners.beside.length ? [3, 3] : []);
+  if (corners.starts.length < shape.nodes.length) {
+    for (const corner of [...corners.starts, ...corners.beside]) {
+      stroke(pen, INK, 2, () => circle(pen, shape.nodes[corner], 1.5 * shape.radius));
+    }
+  }
+  pen.setLineDash([]);
+  paintLabels(pen, shape, corners);
+}
+
+function paintFocus(pen, shape, corners, corner) {
+  fill(pen, "#ffffffc8", () => pen.rect(0, 0, shape.size, shape.size));
+  shape.ends.forEach((ends, edge) => {
+    if (!ends.includes(corner)) return;
+    const downhill = corners.drops[edge] * (ends[0] === corner ? 1 : -1) >= 0;
+    paintEdge(pen, shape, corners, edge, downhill ? INK : EDGE, 1.3);
+  });
+  for (let d = 0; d < shape.sectors; d++) paintNode(pen, shape, corners, corner ^ (1 << d));
+  paintNode(pen, shape, corners, corner);
+  stroke(pen, "#f0b400", 3, () => circle(pen, shape.nodes[corner], 1.5 * shape.radius));
+}
+
+// A marble is hollow while its true state is not in the view, and takes its fate's colour at rest.
+function paintMarbles(pen, shape, marbles, step) {
+  marbles.forEach(({ corners, inView, colour }, k) => {
+    const last = corners.length - 1;
+    const now = Math.min(Math.floor(step), last);
+    const [from, to] = [shape.nodes[corners[now]], shape.nodes[corners[Math.min(now + 1, last)]]];
+    if (!from || !to) return;
+    const t = (1 - Math.cos(Math.PI * (step % 1))) / 2;
+    const aside = 1.2 * shape.radius * Math.sqrt((k + 1) / marbles.length);
+    const at = [0, 1].map((i) => from[i] + t * (to[i] - from[i]) + aside * Math.cos(2.4 * k - (i * TURN) / 4));
+    const ink = now === last ? colour : "#ffd34e";
+    fill(pen, inView[now] ? ink : "white", () => circle(pen, at, 4.5));
+    stroke(pen, inView[now] ? INK : ink, inView[now] ? 1 : 2, () => circle(pen, at, 4.5));
+  });
+}
+
+function describe(corners, corner) {
+  const genes = (on) => corners.genes.filter((_, bit) => ((corners.states[corner] >> bit) & 1) === on).join(", ") || "none";
+  const reached = corners.attractors.filter((_, k) => (corners.basins[corner] >> k) & 1).map(([name]) => name);
+  const owner = corners.owners[corner];
+  return [
+    `${owner ? owner[0] + ": energy" : "Energy"} ${corners.energy[corner]}`,
+    `ON: ${genes(1)}`,
+    `OFF: ${genes(0)}`,
+    ...(owner || !reached.length ? [] : [`Can roll down to: ${reached.join(", ")}`]),
+  ].join("\n");
+}
+
+function render({ model, el }) {
+  const add = (name) => el.appendChild(document.createElement(name));
+  const [land, focus, rolling] = [add("canvas"), add("canvas"), add("canvas")];
+  const tip = Object.assign(add("div"), { className: "cg-tip", hidden: true, role: "status" });
+  el.classList.add("cg-canvas");
+  Object.assign(el, { tabIndex: 0, role: "application" });
+  el.ariaLabel = "Energy landscape. The keys 1 to 7 flip a sector, and Enter starts there.";
+  let shape, size, hovered, frame, began = 0;
+
+  const cleared = (canvas) => {
+    canvas.width = canvas.height = Math.round(size * devicePixelRatio);
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    return pen;
+  };
+  const hover = (corner) => {
+    hovered = corner < shape?.nodes.length ? corner : undefined;
+    tip.hidden = focus.hidden = hovered === undefined;
+    el.style.cursor = tip.hidden ? "" : "pointer";
+    if (tip.hidden) return;
+    paintFocus(cleared(focus), shape, model.get("corners"), corner);
+    tip.textContent = describe(model.get("corners"), corner);
+    const [x, y] = shape.nodes[corner];
+    tip.style.inset = `${y < size / 2 ? "auto" : 0} ${x < size / 2 ? 0 : "auto"} ${y < size / 2 ? 0 : "auto"} ${x < size / 2 ? "auto" : 0}`;
+  };
+  const roll = () => {
+    cancelAnimationFrame(frame);
+    const marbles = model.get("marbles");
+    rolling.hidden = !marbles.length || !shape;
+    if (rolling.hidden) return;
+    const longest = Math.max(...marbles.map((each) => each.corners.length));
+    const step = ((performance.now() - began) / 1000) * Math.max(4, longest / ROLL_SECONDS);
+    paintMarbles(cleared(rolling), shape, marbles, step);
+    if (step < longest) frame = requestAnimationFrame(roll);
+  };
+  const paint = () => {
+    if (!size || !model.get("geometry").nodes) return;
+    shape ??= scaled(model.get("geometry"), size);
+    paintLandscape(cleared(land), shape, model.get("corners"));
+    hover(hovered);
+  };
+  const nearest = (event) => {
+    const distances = shape.nodes.map(([x, y]) => Math.hypot(x - event.offsetX, y - event.offsetY));
+    const least = Math.min(...distances);
+    return least < 1.4 * shape.radius ? distances.indexOf(least) : undefined;
+  };
+
+  el.addEventListener("pointermove", (event) => shape && nearest(event) !== hovered && hover(nearest(event)));
+  el.addEventListener("pointerleave", () => hover());
+  el.addEventListener("blur", () => hover());
+  el.addEventListener("click", (event) => shape && nearest(event) !== undefined && model.send(nearest(event)));
+  el.addEventListener("keydown", (event) => {
+    const { starts, beside } = model.get("corners");
+    if (event.key >= 1 && event.key <= shape.sectors) hover((hovered ?? starts[0] ?? beside[0]) ^ (1 << (event.key - 1)));
+    else if (event.key === "Enter" && hovered !== undefined) model.send(hovered);
+    else return;
+    event.stopPropagation();
+  });
+  const resized = new ResizeObserver(([{ contentRect }]) => {
+    [size, shape] = [contentRect.width];
+    paint();
+    roll();
+  });
+  resized.observe(el);
+  model.on("change:geometry", () => {
+    shape = undefined;
+    paint();
+  });
+  model.on("change:corners", paint);
+  model.on("change:marbles", () => {
+    began = performance.now();
+    roll();
+  });
+  return () => {
+    resized.disconnect();
+    cancelAnimationFrame(frame);
+  };
+}
+
+export default { render };

@@ -1,0 +1,129 @@
+"""Exact fates: from the start, from each attractor, and after a transfer to another medium."""
+
+from collections.abc import Iterable
+
+import ipywidgets as ipw
+import pandas as pd
+from markupsafe import Markup
+
+from ...errors import listing
+from ...landscape import OTHER
+from ..markup import percent, swatch, tag
+from ..part import Part
+from ..scene import Scene
+from .charts import BarChart
+
+WALK = ("model", "fixed", "locked", "stays")
+_LARGE_OTHER = 0.25
+
+
+def conditions(scene: Scene, beta: bool = True) -> str:
+    """Say how the marbles move."""
+    now = scene.settings
+    parts = [f"β = {now.beta:g}"] * beta + [f"{listing(now.locked, 3)} locked"] * bool(now.locked)
+    return ", ".join([*parts, f"{now.stays} stay{'s' * (now.stays > 1)} to stop"])
+
+
+class FateBars(Part):
+    """Shows where cells end, from the chosen start."""
+
+    title = "Fates"
+    uses = (*WALK, "beta", "start")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.chart = BarChart(value_pixels=52)
+        return [self.chart.figure]
+
+    @property
+    def table(self) -> pd.Series:
+        """The probabilities shown."""
+        return self.state.scene.fates.copy()
+
+    def draw(self, scene: Scene) -> None:
+        fates = scene.fates
+        names = list(fates.index)
+        self.chart.show(names, list(map(scene.colour, names)), fates, list(map(percent, fates)))
+        other = (
+            "Other is large: noise stops cells outside every attractor. Raise β."
+            if fates[OTHER] > _LARGE_OTHER
+            else "Other: cells that stop outside every attractor."
+        )
+        self.caption(f"Exact, at {conditions(scene)}. {other}", f"Fates from {scene.start_name}")
+
+
+class AttractorFates(Part):
+    """Shows where cells end, from each attractor (Figure 2F of the paper)."""
+
+    title = "Fates from each attractor"
+    uses = (*WALK, "beta")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self._html = ipw.HTML()
+        return [self._html]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The probabilities shown: a row per start."""
+        return self.state.scene.attractor_fates.copy()
+
+    def draw(self, scene: Scene) -> None:
+        table = scene.attractor_fates
+        colours = {name: scene.colour(name) for name in table.columns}
+
+        def cell(name: str, share: float) -> Markup:
+            fill = f"width:{share:.1%};background:{colours[name]}"
+            return tag("td", percent(share), tag("div.cg-bar", tag("i", style=fill)))
+
+        head = tag("th", "From ↓  to →"), (tag("th", swatch(c, n)) for n, c in colours.items())
+        rows = (
+            tag("tr", tag("th", swatch(colours[start], start)), map(cell, colours, shares))
+            for start, shares in zip(table.index, table.to_numpy().tolist(), strict=True)
+        )
+        self._html.value = tag("table.cg-grid", tag("tr", head), rows)
+        self.caption(
+            f"Exact, at {conditions(scene)}. Cells start spread evenly over the attractor's "
+            "states; the diagonal tells how stable each is."
+        )
+
+
+class TransferGrid(Part):
+    """Shows where each cell type ends in each medium (Figure 3F of the paper)."""
+
+    title = "Transfers between media"
+    uses = (*WALK, "beta")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self._html = ipw.HTML()
+        return [self._html]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The probabilities shown: a row per cell type and medium."""
+        return self.state.scene.transfers.copy()
+
+    def draw(self, scene: Scene) -> None:
+        model = scene.settings.model
+        if not (model.medium and model.named_states()):
+            self._html.value = ""
+            lacking = "named cell types" if model.medium else "medium genes"
+            self.caption(f"This moves cell types between media, and this network has no {lacking}.")
+            return
+        table = scene.transfers
+        starts, media = (table.index.unique(level) for level in (0, 1))
+        colours = {name: scene.colour(name) for name in [*starts, *table.columns]}
+        shares = dict(zip(table.index, table.to_numpy().tolist(), strict=True))
+
+        def cell(start: str, medium: str) -> Markup:
+            fates = [(n, p) for n, p in zip(table.columns, shares[start, medium], strict=True) if p]
+            bars = (tag("i", style=f"width:{p:.1%};background:{colours[n]}") for n, p in fates)
+            texts = [f"{n} {percent(p)}" for n, p in sorted(fates, key=lambda fate: -fate[1])]
+            return tag("td", texts[0], tag("div.cg-bar", bars), title="\n".join(texts))
+
+        head = tag("th", "Into ↓  from →"), (tag("th", swatch(colours[n], n)) for n in starts)
+        rows = (tag("tr", tag("th", m), (cell(start, m) for start in starts)) for m in media)
+        legend = tag("p.cg-legend", (swatch(colours[name], name) for name in table.columns))
+        self._html.value = tag("table.cg-grid", tag("tr", head), rows) + legend
+        self.caption(
+            f"Exact, at {conditions(scene)}, with each medium held. "
+            "Each cell names its likeliest fate; hover for the rest."
+        )

@@ -1,0 +1,194 @@
+"""The flattened hypercube, its legend, and the choice of which genes it shows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import anywidget
+import ipywidgets as ipw
+import numpy as np
+import pandas as pd
+import traitlets
+from markupsafe import Markup
+
+from ... import figures
+from ...figures.palette import ENERGY_RAMP
+from ...figures.projection import MAX_DIMENSIONS, Projection
+from ...model.states import Values
+from ..markup import Panel, menu, static, swatch, tag
+from ..part import Part
+from ..scene import Scene
+
+_MAX_ANIMATED_STEPS = 400
+
+
+class _Canvas(anywidget.AnyWidget):
+    """Paints the hypercube. Hover and the marbles' motion need no trip to Python."""
+
+    _esm = static("hypercube.js")
+    geometry = traitlets.Dict().tag(sync=True)
+    corners = traitlets.Dict().tag(sync=True)
+    marbles = traitlets.List().tag(sync=True)  # type: ignore[var-annotated]
+
+
+class HypercubeView(Part):
+    """Draws the landscape as the paper does. A click on a state starts there."""
+
+    title = "Landscape"
+    uses = ("model", "fixed", "start", "view")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.canvas = _Canvas()
+        self.canvas.on_msg(self.handler(lambda _, corner, buffers: self.choose(corner)))
+        self.legend = Panel(self.handler(self._set_view))
+        self.state.observe(lambda _: self._show_marbles(), "tracks")
+        self._scene: Scene | None = None
+        return [ipw.HBox([self.canvas, self.legend])]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The states shown, a row per corner: its index in the landscape, energy and genes."""
+        scene = self.state.scene
+        cube, genes = scene.hypercube, scene.landscape.genes
+        numbers = pd.DataFrame({"state": cube.states, "energy": cube.energy})
+        values = pd.DataFrame(cube.states[:, None] >> np.arange(len(genes)) & 1, columns=genes)
+        return pd.concat([numbers, values], axis=1).rename_axis("corner")
+
+    def choose(self, corner: int) -> None:
+        """Start from a corner, as a click does."""
+        assert self._scene
+        self.change(start=self._scene.landscape.values(self._scene.hypercube.states[corner]))
+
+    def draw(self, scene: Scene) -> None:
+        cube, land = scene.hypercube, scene.landscape
+        low, high = int(land.energy.min()), int(land.energy.max())
+        names = land.attractors.names
+        owners = [names[at] if at < len(names) else None for at in cube.owners.tolist()]
+        starts = np.flatnonzero(np.isin(cube.states, scene.starts))
+        beside = [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
+        with self.canvas.hold_sync():
+            if len(self.canvas.geometry.get("nodes", ())) != len(cube.states):
+                self.canvas.geometry = _geometry(cube)
+            self.canvas.corners = {
+                "genes": land.genes,
+                "states": cube.states.tolist(),
+                "energy": cube.energy.tolist(),
+                "fills": figures.energy_colours(cube.energy, low, high),
+                "drops": cube.drops.tolist(),
+                "owners": [name and [name, scene.colour(name)] for name in owners],
+                "attractors": [[each.name, colour] for each, colour in scene.coloured.items()],
+                "basins": (cube.basins @ (1 << np.arange(len(scene.coloured)))).tolist(),
+                "starts": starts.tolist(),
+                "beside": beside,
+            }
+            moved = self._scene is None or self._scene.hypercube.projection != cube.projection
+            self._scene = scene
+            if moved:
+                self._show_marbles()
+        self.legend.html = _legend(scene, set(owners), low, high)
+        self.caption(_help(cube.projection))
+
+    def rejected(self) -> None:
+        """Put the legend's menus back."""
+        self.legend.send({})
+
+    def _show_marbles(self) -> None:
+        scene, tracks = self._scene, self.state.tracks
+        if scene is None or tracks is None or scene.landscape is not self.state.landscape:
+            self.canvas.marbles = []
+            return
+        marbles = []
+        for _, track in tracks.groupby("marble"):
+            states = track.state.to_numpy()[-_MAX_ANIMATED_STEPS:]
+            corners = scene.hypercube.projection.nearest(states, scene.landscape.genes)
+            marbles.append(
+                {
+                    "corners": corners.tolist(),
+                    "inView": (scene.hypercube.states[corners] == states).tolist(),
+                    "colour": scene.colour(track.fate.iloc[0]),
+                }
+            )
+        self.canvas.marbles = marbles
+
+    def _set_view(self, gene: str | None, choice: str) -> None:
+        assert self._scene
+        shown = self._scene.hypercube.projection
+        if gene is None:
+            self.change(view=shown if choice == "custom" else choice)
+            return
+        groups = [{g: on for g, on in group.items() if g != gene} for group in shown.groups] + [{}]
+        place, _, on = choice.partition(":")
+        if place != "rest":
+            groups[int(place)][gene] = int(on)
+        self.change(view=Projection(groups, {**shown.rest, gene: int(on)}))
+
+
+def _geometry(cube: figures.Hypercube) -> dict[str, Any]:
+    return {
+        "nodes": cube.layout.nodes.round(4).tolist(),
+        "radius": cube.layout.radius,
+        "ends": cube.layout.ends.tolist(),
+        "paths": cube.layout.paths.astype("<f4").tobytes(),
+    }
+
+
+def _help(projection: Projection) -> str:
+    text = "Each pie is a state; arrows point downhill. Click one to start there."
+    if any(len(group) > 1 for group in projection.groups):
+        return text + " Genes are merged, so an arrow can be several flips."
+    return text + " This is one plane of the whole landscape." * bool(projection.rest)
+
+
+def _legend(scene: Scene, in_view: set[str | None], low: int, high: int) -> Markup:
+    projection = scene.hypercube.projection
+    count = len(projection.groups)
+
+    def sector(at: int, group: Values) -> Markup:
+        turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
+        names = ", ".join(gene if on else f"{gene} OFF" for gene, on in group.items())
+        return tag("li", tag("i", style=f"background:conic-gradient({turns})"), tag("span", names))
+
+    rest = [
+        tag("p.cg-help", f"Always {word} here: {', '.join(genes)}")
+        for on, word in ((1, "ON"), (0, "OFF"))
+        if (genes := [gene for gene, value in projection.rest.items() if value == on])
+    ]
+    ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(ENERGY_RAMP)})")
+    rings = (
+        swatch(colour, each.name + " (not in view)" * (each.name not in in_view))
+        for each, colour in scene.coloured.items()
+    )
+    return tag(
+        "div.cg-key",
+        _chooser(scene),
+        tag("h4", "Filled sector: ON"),
+        tag("ul", (sector(at, group) for at, group in enumerate(projection.groups))),
+        rest,
+        tag("h4", "Colour: energy"),
+        tag("div.cg-ramp", (str(low).replace("-", "−"), ramp, str(high).replace("-", "−"))),
+        tag("h4", "Ring: can roll down to"),
+        tag("p.cg-legend", rings),
+    )
+
+
+def _chooser(scene: Scene) -> Markup:
+    projection, view = scene.hypercube.projection, scene.settings.view
+    views = [("merged", "Merged gene groups"), ("hyperplane", "Plane through the start")]
+    if len(scene.landscape.genes) <= MAX_DIMENSIONS:
+        views = [(view if isinstance(view, str) else "merged", "Every state")]
+    chosen = view if isinstance(view, str) else "custom"
+    count = len(projection.groups)
+    places = [(f"{at}:1", f"sector {at + 1}") for at in range(count)]
+    places += [(f"{count}:1", "a new sector")] * (count < MAX_DIMENSIONS)
+    places += [(f"{at}:0", f"opposite {at + 1}") for at in range(count)]
+    places += [("rest:1", "always ON"), ("rest:0", "always OFF")]
+    place_of = {gene: f"rest:{on}" for gene, on in projection.rest.items()}
+    for at, group in enumerate(projection.groups):
+        place_of |= {gene: f"{at}:{on}" for gene, on in group.items()}
+    rows = (
+        tag("label", tag("span.cg-name", gene), menu(places, place_of[gene], [gene], gene))
+        for gene in scene.landscape.genes
+        if chosen == "custom"
+    )
+    return menu([*views, ("custom", "Choose the genes…")], chosen, [None], "View") + tag(
+        "div.cg-scroll.cg-places", rows
+    )

@@ -1,0 +1,80 @@
+"""The signed network, in which a click selects a gene."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bqplot as bq
+import ipywidgets as ipw
+import numpy as np
+
+from ... import figures
+from ..markup import shorten
+from ..part import Part
+from ..scene import Scene
+from . import charts
+
+_EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
+_FILLS = {1: charts.INK, 0: "white", None: "#aab2bb"}
+
+
+class NetworkView(Part):
+    """Draws the genes and their signed edges, and highlights the selected gene's regulators."""
+
+    title = "Network"
+    uses = ("model", "fixed", "start", "gene")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        on = charts.scales((-1.1, 1.1), (-1.1, 1.1))
+        self._faint = [self._lines(on, sign, 1, 0.35) for sign in _EDGE_COLOURS]
+        self._bold = [self._lines(on, sign, 2, 1) for sign in _EDGE_COLOURS]
+        self._halo = bq.Scatter(scales=on, colors=["#ffd34e"], default_size=480, apply_clip=False)
+        self.nodes = bq.Scatter(scales=on, stroke=charts.INK, default_size=130, apply_clip=False)
+        self._left = charts.labels(on, align="end", x_offset=-13)
+        self._right = charts.labels(on, align="start", x_offset=13)
+        for mark in (self.nodes, self._left, self._right):
+            mark.on_element_click(self.handler(self._select))
+        self._layout: figures.Network | None = None
+        self._edges: list[dict[str, int]] = []
+        self._gene = ""
+        marks = [*self._faint, *self._bold, self._halo, self.nodes, self._left, self._right]
+        figure = charts.figure(marks, [], height=214, top=2, bottom=2, left=70, right=70)
+        figure.min_aspect_ratio, figure.max_aspect_ratio = 0.5, 2
+        return [figure]
+
+    @staticmethod
+    def _lines(on: dict[str, bq.Scale], sign: int, width: float, opacity: float) -> bq.Lines:
+        style = "dashed" if sign == 0 else "solid"
+        look = {"stroke_width": width, "opacities": [opacity], "line_style": style}
+        return bq.Lines(scales=on, colors=[_EDGE_COLOURS[sign]], **look)
+
+    def draw(self, scene: Scene) -> None:
+        model, gene = scene.settings.model, scene.settings.gene
+        edges = [{each: 0} | model.regulators(each) for each in model.genes]
+        if self._layout is None or edges != self._edges:
+            self._layout, self._edges, self._gene = figures.network(model), edges, ""
+            self._trace(self._faint, self._layout.strokes)
+        layout, held = self._layout, scene.landscape.fixed
+        if gene != self._gene:
+            self._gene = gene
+            self._trace(self._bold, [edge for edge in layout.strokes if edge[1] == gene])
+            selected = layout.nodes[[each == gene for each in layout.genes]]
+            charts.update(self._halo, x=selected.real, y=selected.imag)
+        fills = [_FILLS[scene.start_values.get(each)] for each in layout.genes]
+        charts.update(self.nodes, x=layout.nodes.real, y=layout.nodes.imag, colors=fills)
+        names = np.array([shorten(each, 12) for each in layout.genes])
+        colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
+        for mark, side in ((self._left, layout.nodes.real < 0), (self._right, layout.nodes.real > 0)):
+            at = layout.nodes[side]
+            charts.update(mark, x=at.real, y=at.imag, text=names[side], colors=colours[side].tolist())
+        self.caption("→ activates, red ⊣ represses. Dark: ON at the start. Click a gene.")
+
+    def _trace(self, marks: list[bq.Lines], edges: Iterable[tuple[str, str, int]]) -> None:
+        assert self._layout
+        for mark, sign in zip(marks, _EDGE_COLOURS, strict=True):
+            line = self._layout.line(edge for edge in edges if edge[2] == sign)
+            charts.update(mark, x=line.real.astype(np.float32), y=line.imag.astype(np.float32))
+
+    def _select(self, mark: bq.Mark, event: dict[str, Any]) -> None:
+        assert self._layout
+        clicked = complex(event["data"]["x"], event["data"]["y"])
+        self.change(gene=self._layout.genes[abs(self._layout.nodes - clicked).argmin()])
