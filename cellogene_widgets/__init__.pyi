@@ -1,4 +1,5 @@
 from . import cases as cases
+from . import figures as figures
 from . import widgets as widgets
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError

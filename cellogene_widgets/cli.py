@@ -65,8 +65,12 @@ def _serve(port: int, browser: bool) -> None:
         # Well above the limit on files, because a larger upload is dropped without a word.
         "websocket_max_message_size": 200_000_000,
     }
-    config.VoilaConfiguration.update(template="cellogene", preheat_kernel=True, show_tracebacks=True)
+    config.VoilaConfiguration.update(
+        template="cellogene", preheat_kernel=True, show_tracebacks=True
+    )
     config.MappingKernelManager.update(cull_idle_timeout=_IDLE_SECONDS, cull_interval=60)
+    # Preheat the next kernel only after this page has painted, since both want the processor.
+    config.VoilaKernelManager.fill_delay = 4
     server = Voila(config=config)
     server.initialize([str(DASHBOARDS / "explorer.ipynb")])
     server.start()

@@ -91,7 +91,8 @@ def hypercube(
     states = projection.states(land.genes)
     energy = land.energy[states].astype(np.int64)
     drops = energy[layout.ends[:, 0]] - energy[layout.ends[:, 1]]
-    basins = land.in_basins(states, [each.name for each in attractors]).loc[states].to_numpy()
+    basins = land.in_basins(states, [each.name for each in attractors]).to_numpy()
+    basins = basins[np.argsort(np.argsort(states))]  # from ascending order to the corners' order
     owners = land.attractors.owner_of(states)
     return Hypercube(projection, layout, states, energy, drops, owners, basins)
 

@@ -1,4 +1,4 @@
-"""The signed network: genes on two facing arcs, so that no two labels can overlap."""
+"""The signed network: genes on a ring, spaced so that no two labels can overlap."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -51,8 +51,7 @@ def network(model: Model) -> Network:
     """
     hidden = model.fixed if len(model.genes) > _MAX_DRAWN else {}
     genes = tuple(gene for gene in model.genes if gene not in hidden)
-    right = (len(genes) + 1) // 2
-    nodes = np.concatenate([_arc(right), -_arc(len(genes) - right)])
+    nodes = _ring(len(genes))
     at = dict(zip(genes, nodes, strict=True))
     strokes = {
         (source, target, sign): _stroke(at[source], at[target], sign)
@@ -63,9 +62,13 @@ def network(model: Model) -> Network:
     return Network(genes, nodes, strokes)
 
 
-def _arc(count: int) -> NDArray[np.complex128]:
-    y = np.linspace(1, -1, count) * min(1, count / 4 - 0.25)
-    return np.sqrt(1 - 0.9 * y**2) + 1j * y
+def _ring(count: int) -> NDArray[np.complex128]:
+    """Place genes clockwise from the top: evenly if few, and otherwise in even rows."""
+    if count <= 10:
+        return 1j * np.exp(-2j * np.pi * (np.arange(count) + 0.5) / max(count, 2))
+    right, left = np.linspace(1, -1, (count + 1) // 2), np.linspace(-1, 1, count // 2)
+    y = np.concatenate([right, left])
+    return np.sqrt(1 - 0.9 * y**2) * np.repeat([1, -1], [len(right), len(left)]) + 1j * y
 
 
 def _stroke(source: complex, target: complex, sign: int) -> NDArray[np.complex128]:
@@ -73,9 +76,10 @@ def _stroke(source: complex, target: complex, sign: int) -> NDArray[np.complex12
     if source == target:
         inward = -source / abs(source)
         curve = source + 0.12 * inward * (1 - np.exp(2j * np.pi * t))
-    else:  # bent to its left, which parts it from the edge that comes back
-        bend = 0.22j * min(1, 0.9 / abs(target - source))
-        curve = source + (target - source) * (t + bend * t * (1 - t))
+    else:  # bent inward to clear the ring, and to its left to part it from the edge back
+        along = target - source
+        bend = 0.2j * along / abs(along) - 0.3 * (source + target)
+        curve = source + along * t + bend * t * (1 - t)
     curve = curve[(abs(curve - source) > 0.7 * _GAP) & (abs(curve - target) > _GAP)]
     if len(curve) < 2:
         curve = source + (target - source) * np.array([0.3, 0.6])

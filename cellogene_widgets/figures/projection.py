@@ -1,6 +1,6 @@
 """Showing many genes in up to seven dimensions: hyperplanes, and merged groups of genes."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -144,28 +144,26 @@ def _merged(
     origin = landmarks[0][0]
     values = decode(origin, land.genes)
 
-    def partition(states: list[int]) -> list[list[str]]:
-        """Group the genes by the states in which they differ from the origin."""
-        groups = defaultdict(list)
-        for bit, gene in enumerate(land.genes):
-            if any(pattern := tuple((state ^ origin) >> bit & 1 for state in states)):
-                groups[pattern].append(gene)
-        return list(groups.values())
+    def refined(masks: list[int], state: int) -> list[int]:
+        """Split and add groups, given as bit masks, so that a state becomes a corner too."""
+        differs = state ^ origin
+        parts = [part for mask in masks for part in (mask & differs, mask & ~differs)]
+        return [part for part in (*parts, differs & ~sum(masks)) if part]
 
-    shown: list[int] = []
+    masks: list[int] = []
     for states in landmarks[1:]:
-        best = min(states, key=lambda state: len(partition([*shown, state])))
-        if len(partition([*shown, best])) <= MAX_DIMENSIONS:
-            shown.append(best)
-    groups = partition(shown)
+        best = min((refined(masks, state) for state in states), key=len)
+        if len(best) <= MAX_DIMENSIONS:
+            masks = best
+    groups = [[gene for gene, on in decode(mask, land.genes).items() if on] for mask in masks]
     # Spare dimensions go to the medium, then to the largest groups, then to the hubs.
     for group in list(groups):
         for gene in [gene for gene in group if gene in land.model.medium]:
             if len(group) > 1 and len(groups) < MAX_DIMENSIONS:
                 group.remove(gene)
                 groups.append([gene])
-    targets = land.model.edges.source.value_counts()
-    hubs = sorted(land.genes, key=lambda gene: -targets.get(gene, 0))
+    targets = Counter(source for gene in land.genes for source in land.model.regulators(gene))
+    hubs = sorted(land.genes, key=lambda gene: -targets[gene])
     while len(groups) < _ENOUGH_DIMENSIONS:
         if len(largest := max(groups, key=len, default=[])) > 1:
             groups.append(largest[len(largest) // 2 :])

@@ -47,6 +47,8 @@ def read_bytes(content: bytes, name: str) -> Model:
         return parse_edge_list(content.decode("utf-8-sig"), Path(name).stem)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f'{name}: line {line} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+        raise InputError(
+            f'{name}: line {line} is not UTF-8 text. Save it as "CSV UTF-8".'
+        ) from None
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

@@ -67,7 +67,9 @@ def _layout(text: str) -> _Layout:
             if columns := _columns(cells):
                 for above, title in rows[:index]:
                     if len(title) > max(columns) and _sign(title[columns[2]]) is not None:
-                        raise InputError(f"line {above} is an edge above the header. Move it below.")
+                        raise InputError(
+                            f"line {above} is an edge above the header. Move it below."
+                        )
                 return _Layout(separator, columns, len(cells), line)
     for separator, rows in heads.items():
         if rows and len(cells := rows[0][1]) >= 3 and _sign(cells[2]) is not None:

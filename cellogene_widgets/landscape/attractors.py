@@ -193,7 +193,9 @@ class Attractors(Sequence[Attractor]):
             if not marks:
                 continue
             hits = np.flatnonzero(self.states & marks == on & marks)
-            held = sum(self._fixed[g] != values[g] for g in medium if g in self._fixed and g in values)
+            held = sum(
+                self._fixed[g] != values[g] for g in medium if g in self._fixed and g in values
+            )
             differ = np.bitwise_count((self.states[hits] ^ on) & given)
             best: dict[int, int] = {}
             for pair in np.unique(self.owners[hits].astype(np.int64) << 8 | differ).tolist():

@@ -25,7 +25,11 @@ class Basins:
         rows = energy.reshape(-1, min(64, energy.size))
         genes = energy.size.bit_length() - 1
         require_memory(
-            8 * (len(rows) * (genes + 6 + 3 * THREADS) + min(_KEPT_WORDS, len(rows) * len(attractors))),
+            8
+            * (
+                len(rows) * (genes + 6 + 3 * THREADS)
+                + min(_KEPT_WORDS, len(rows) * len(attractors))
+            ),
             f"Finding the basins of {genes} free genes",
             "Hold some genes with fixed=: each one halves it.",
         )
@@ -78,7 +82,7 @@ def _allowed_moves(rows: NDArray, first: int, last: int, allowed: NDArray) -> No
     for word in range(first, last):
         for gene in range(allowed.shape[1]):
             other, flip = np.uint64(word ^ (1 << gene >> 6)), 1 << gene & 63
-            bits = 0
+            bits = np.int64(0)
             if flip:
                 for j in range(rows.shape[1]):
                     bits |= np.int64(rows[other, np.uint64(j ^ flip)] <= rows[other, j]) << j

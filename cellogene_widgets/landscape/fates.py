@@ -1,7 +1,7 @@
 """Exact fates: where marbles stop, without rolling any.
 
 With w = exp(−βE) and Z(s) the sum of w over the neighbours of s, a marble that arrives at s stops
-there with probability q = (w / (w + Z))^stays, and otherwise moves on by P[s, t] = (1 − q) w(t) / Z.
+there with probability q = (w / (w + Z))^stays. Otherwise it moves on, by P[s, t] = (1 − q) w(t)/Z.
 
 * From every start, the chance u of stopping in A solves u = q·1_A + P u. Its error is at most the
   largest residual times the longest expected walk, which a first, rough solve bounds.
@@ -64,7 +64,7 @@ class Chain:
         visits = np.zeros(self._stop.size)
         visits[self._place[starts]] = 1 / len(starts)
         if self._moves:
-            visits = self._moves.transposed().solve(visits.reshape(2, -1), ACCURACY / 100, True)
+            visits = self._moves.transposed().solve(visits.reshape(2, -1), ACCURACY / 10, True)
         at = self._place[ends]
         return visits.ravel()[at] * self._stop[at]
 

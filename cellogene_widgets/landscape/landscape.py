@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from functools import cached_property
 from html import escape
@@ -240,7 +240,8 @@ class Landscape:
         if start is not None:
             starts = self.states(start)
             require_memory_for_fates(self.energy.size)
-            return pd.Series(self._fates_from(starts, walk, columns), labels, name="probability")
+            row = self._fates_from(Chain(self.energy, walk), starts, columns)
+            return pd.Series(row, labels, name="probability")
         require_memory_for_fates(self.energy.size, len(labels) - 1)
         column_of = columns[self.attractors.owners]
         cuts = np.cumsum(np.bincount(column_of))[:-1]
@@ -273,8 +274,10 @@ class Landscape:
         attractors = _as_list(attractors)
         chosen = self._chosen(attractors)
         index = pd.Index([self.attractors.names[at] for at in chosen], name="start")
+        require_memory_for_fates(self.energy.size, chains=THREADS)
+        chain = Chain(self.energy, walk)
         return self._fates_table(
-            [(self.attractors.states_of(at), walk) for at in chosen], index, attractors
+            lambda at: (chain, self.attractors.states_of(at)), chosen, index, attractors
         )
 
     def noise_scan(
@@ -304,7 +307,10 @@ class Landscape:
         betas = np.linspace(0, 5, 21) if betas is None else betas
         walks = [self._walk(beta, stays, locked) for beta in betas]
         index = pd.Index([walk.beta for walk in walks], name="beta")
-        return self._fates_table([(starts, walk) for walk in walks], index, attractors)
+        require_memory_for_fates(self.energy.size, chains=THREADS)
+        return self._fates_table(
+            lambda walk: (Chain(self.energy, walk), starts), walks, index, attractors
+        )
 
     def marbles(
         self,
@@ -467,17 +473,21 @@ class Landscape:
         columns[chosen], columns[-1] = range(len(chosen)), len(labels) - 1
         return pd.Index(labels, name="fate"), columns
 
-    def _fates_from(self, starts: NDArray, walk: Walk, columns: NDArray) -> NDArray[np.float64]:
-        stops = Chain(self.energy, walk).from_start(starts, self.attractors.states)
-        return complete(np.bincount(columns[self.attractors.owners], stops, columns[-1] + 1))
+    def _fates_from(self, chain: Chain, starts: NDArray, columns: NDArray) -> NDArray[np.float64]:
+        stops = chain.from_start(starts, self.attractors.states)
+        fates = np.bincount(columns[self.attractors.owners], stops, columns[-1] + 1)
+        return complete(np.asarray(fates, np.float64))
 
     def _fates_table(
-        self, rows: list[tuple[NDArray, Walk]], index: pd.Index, names: Iterable[str] | None
+        self,
+        problem: Callable[[Any], tuple[Chain, NDArray]],
+        rows: list[Any],
+        index: pd.Index,
+        names: Iterable[str] | None,
     ) -> pd.DataFrame:
         labels, columns = self._outcomes(names)
         require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
-        require_memory_for_fates(self.energy.size, chains=THREADS)
-        fates = run(lambda row: self._fates_from(*row, columns), rows, "Fates")
+        fates = run(lambda row: self._fates_from(*problem(row), columns), rows, "Fates")
         return pd.DataFrame(np.reshape(list(fates), (len(rows), len(labels))), index, labels)
 
     def _marbles(

@@ -118,7 +118,7 @@ def _roll(
                     guide[slot, cell] = passed
             # The guide skips the moves that end below the draw's cell, and leaves few to try.
             draw = random.random()
-            move = np.int64(guide[slot, np.uint64(int(draw * _CELLS))])
+            move = int(guide[slot, np.uint64(int(draw * _CELLS))])
             while cumulative[slot, np.uint64(move)] <= draw:
                 move += 1
             state ^= flips[np.uint64(move)]

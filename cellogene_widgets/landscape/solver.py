@@ -28,6 +28,7 @@ Floats = NDArray[np.float64]
 
 RESTARTS = 12
 STEPS = 150
+_ROUNDING = 1e-15
 _LANE_BITS = 4
 _ENTRIES_PER_CALL = 1 << 20
 _SINGLE_ENTRIES = 1 << 16  # smaller systems fit the processor's cache
@@ -69,8 +70,11 @@ class Moves:
             residual += b[0]
             residual -= x[0]
             size = float(norm(np.abs(residual)))
-            if size <= tolerance:
+            # In a system too close to singular, rounding alone could make it look small.
+            if size <= tolerance and size + _ROUNDING * norm(np.abs(x[0])) <= tolerance:
                 return x
+            if size == 0:
+                break
             residual /= size
             x[0] += size * self._correction(residual, tolerance / size / 2, total, attempt)
             np.add(b[1], self.onto(1, x[0]), out=x[1])

@@ -262,7 +262,9 @@ class Model:
     def _repr_html_(self) -> str:
         table = pd.DataFrame({"rule": self.logic}, list(self.genes)).fillna("")
         text = f"<b>{escape(repr(self)[1:-1])}</b><p>{escape(self.provenance)}</p>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{text}{table.to_html(max_rows=40)}</div>'
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{text}{table.to_html(max_rows=40)}</div>'
+        )
 
 
 def _signs(edges: Any) -> dict[tuple[str, str], int]:

@@ -27,7 +27,7 @@ def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
     if not isinstance(values, Mapping | pd.Series):
         raise InputError(f"Give genes and their values, as in {{'LIF': 1}}, not {values!r}.")
     check_genes(values.keys(), genes)
-    checked = {}
+    checked: dict[str, int] = {}
     for gene, value in values.items():
         if not pd.api.types.is_scalar(value):
             raise InputError(f"{gene} must have one value, 0 (OFF) or 1 (ON), not {value!r}.")

@@ -42,10 +42,11 @@ class Explorer(ipw.VBox):
 
     def __init__(self, state: ExplorerState) -> None:
         self.state = state
-        # Parts are redrawn in the order in which they are made: the most watched first.
+        # Parts are redrawn in the order in which they are made. The hypercube takes the browser
+        # longest, so it is painted while the rest is computed.
         self.toolbar = Toolbar(state)
-        self.fates = FateBars(state)
         self.hypercube = HypercubeView(state)
+        self.fates = FateBars(state)
         self.attractors = AttractorTable(state)
         self.network = NetworkView(state)
         self.start = StartPicker(state)
@@ -70,25 +71,32 @@ class Explorer(ipw.VBox):
             }
         )
         controls = [self.start, self.noise, self.medium, self.gene, self.operators, self.walk]
-        main = _box("cg-main", self.hypercube, _box("cg-side", beside, self.network))
-        results = _box("cg-results", main, self.attractors, below)
-        super().__init__([self.toolbar, _box("cg-body", _box("cg-controls", *controls), results)])
+        main = _box("cg-main", self.hypercube, _box("cg-column cg-side", beside, self.network))
+        results = _box("cg-column cg-results", main, self.attractors, below)
+        super().__init__(
+            [self.toolbar, _box("cg-body", _box("cg-column cg-controls", *controls), results)]
+        )
         self.add_class("cg-explorer")
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.state.model.name!r}>"
 
 
-def _box(name: str, *children: ipw.Widget) -> ipw.Box:
-    return ipw.Box(children).add_class(name)
+def _box(classes: str, *children: ipw.Widget) -> ipw.Box:
+    return ipw.Box(children, _dom_classes=classes.split())
 
 
 def _tabs(parts: dict[str, Part]) -> ipw.Tab:
+    """Make tabs whose parts are drawn when first shown: a hidden figure has no size."""
+    contents = list(parts.values())
+    pages = [ipw.VBox(contents[:1]), *(ipw.VBox() for _ in contents[1:])]
+
     def switch(change: Any) -> None:
         for index, active in ((change.old, False), (change.new, True)):
             if index is not None:
-                tabs.children[index].activate(active)
+                pages[index].children = [contents[index]]
+                contents[index].activate(active)
 
-    tabs = ipw.Tab(list(parts.values()), titles=list(parts))
+    tabs = ipw.Tab(pages, titles=list(parts))
     tabs.observe(switch, "selected_index")
     return tabs

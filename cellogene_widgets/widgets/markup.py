@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable, Iterable
+from html import escape
 from importlib.resources import files
 from typing import Any
 
 import anywidget
 import traitlets
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 
 def static(name: str) -> str:
@@ -30,19 +31,21 @@ def tag(name: str, *children: Any, **attributes: Any) -> Markup:
         if key == "action":
             key, value = "data_action", json.dumps(value)
         if value is not None and value is not False:
-            text += f' {key.replace("_", "-")}="{escape(value)}"'
+            text += f' {key.replace("_", "-")}="{escape(str(value))}"'
     return Markup(f"<{name}{text}>{_content(children)}</{name}>")
 
 
-def _content(child: Any) -> str:
-    if isinstance(child, str | int | float):
-        return escape(child)
-    return "" if child is None else "".join([_content(each) for each in child])
+def _content(children: Iterable[Any]) -> str:
+    text = []
+    for child in children:
+        if type(child) is Markup:
+            text.append(str(child))
+        elif child is not None:
+            text.append(escape(child) if isinstance(child, str) else _content(child))
+    return "".join(text)
 
 
-def menu(
-    options: Iterable[tuple[str, str]], chosen: str, action: list[Any], label: str
-) -> Markup:
+def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], label: str) -> Markup:
     """Build a menu of (value, text) options, which sends ``action`` and the chosen value."""
     items = (tag("option", text, value=value, selected=value == chosen) for value, text in options)
     return tag("select", items, action=action, aria_label=label)
@@ -64,12 +67,13 @@ def shorten(text: str, most: int) -> str:
 
 
 class Panel(anywidget.AnyWidget):
-    """HTML whose buttons and menus call Python. Rebuilding it creates and leaks no widgets."""
+    """HTML whose buttons and menus call Python. Changing it creates and leaks no widgets."""
 
     _esm = static("panel.js")
     html = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, callback: Callable[..., None]) -> None:
+    def __init__(self, act: Callable[..., None] | None = None) -> None:
         super().__init__()
-        self.act = callback
-        self.on_msg(lambda _, action, buffers: callback(*action))
+        if act:
+            self.act = act
+            self.on_msg(lambda _, action, buffers: act(*action))

@@ -47,14 +47,14 @@ class Part(ipw.VBox):
         self._dimming = threading.Lock()
         self._heading, self._notice = ipw.HTML(), ipw.HTML(STYLE)
         self._notice.add_class("cg-notice")
-        super().__init__([self._heading, *self.build(), self._notice])
+        super().__init__(list(dict.fromkeys([self._heading, *self.build(), self._notice])))
         self.add_class("cg-part").add_class(f"cg-{type(self).__name__}")
         self.caption("")
         self.state.parts.append(self)
         self.refresh(self.state.scene)
 
     def build(self) -> Iterable[ipw.Widget]:
-        """Make the widgets, once."""
+        """Make the widgets, once. Errors go below them, unless ``_notice`` is placed here."""
         raise NotImplementedError
 
     def draw(self, scene: Scene) -> None:

@@ -89,7 +89,7 @@ class Scene:
                 self._before = before.coloured
         locked = check_genes(settings.locked, model.genes)
         walk = Walk.checked(settings.beta, settings.stays, locked, model.genes, ())
-        self.settings = replace(
+        self.settings: Settings = replace(
             settings,
             fixed=fixed,
             beta=walk.beta,

@@ -144,7 +144,9 @@ class ExplorerState(traitlets.HasTraits):
 
     def _edit(self, settings: Settings) -> None:
         old, scene = self.settings, Scene(settings, self._shown)
-        changed = {name for name in _SETTINGS if getattr(old, name) != getattr(scene.settings, name)}
+        changed = {
+            name for name in _SETTINGS if getattr(old, name) != getattr(scene.settings, name)
+        }
         if not changed:
             return
         dragging = changed == {"beta"} and time.monotonic() - self._dragged < _DRAG_SECONDS

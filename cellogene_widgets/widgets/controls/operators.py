@@ -33,8 +33,8 @@ class OperatorPicker(Part):
         self.on_value(self.text, lambda text: self._apply() if "\n" in text else None)
         self.apply = ipw.Button(description="Apply", tooltip="Use the typed rule")
         self.apply.on_click(self.handler(lambda _: self._apply()))
-        self.table = Panel(print)
-        return self.tree, ipw.HBox([self.text, self.apply]), self.table
+        self.table = Panel()
+        return self.tree, ipw.HBox([self.text, self.apply]), self._notice, self.table
 
     @property
     def rule(self) -> str | None:
@@ -82,7 +82,9 @@ def _tree(gene: str, rule: Rule) -> Markup:
             operators = menu(_OPERATORS, node.operator.name, action, f"Operator in {node}")
             operands = (tag("li", draw((*path, at))) for at in range(len(node.operands)))
             return operators + tag("ul", operands)
-        effect = tag("span.cg-up", "activates") if node.sign > 0 else tag("span.cg-down", "represses")
+        effect = (
+            tag("span.cg-up", "activates") if node.sign > 0 else tag("span.cg-down", "represses")
+        )
         return tag("div", tag("b.cg-name", node.gene), effect, regroup_menu(path, node))
 
     def regroup_menu(path: rules.Path, node: Input) -> Markup | None:

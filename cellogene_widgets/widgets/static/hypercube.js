@@ -37,7 +37,8 @@ function scaled({ nodes, radius, ends, paths }, size) {
     }),
   );
   const sectors = Math.log2(nodes.length);
-  return { nodes: nodes.map((xy) => place(...xy)), radius: radius * unit, ends, curves, sectors, size };
+  const centres = nodes.map((xy) => place(...xy).map(Math.round));
+  return { nodes: centres, radius: radius * unit, ends, curves, sectors, size, rings: new Map() };
 }
 
 function paintEdge(pen, shape, corners, edge, colour, weight) {
@@ -59,11 +60,31 @@ function paintEdge(pen, shape, corners, edge, colour, weight) {
   });
 }
 
+const basinsOf = (corners, corner) => corners.attractors.filter((_, k) => (corners.basins[corner] >> k) & 1);
+
+// Many nodes have the same ring, and copying one is quicker than drawing its arcs.
+function basinRing({ radius, rings }, colours) {
+  if (!rings.has(`${colours}`)) {
+    const side = 2 * Math.ceil(1.2 * radius * devicePixelRatio);
+    const ring = new OffscreenCanvas(side, side);
+    const pen = ring.getContext("2d");
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, side / 2, side / 2);
+    fill(pen, "white", () => circle(pen, [0, 0], 1.15 * radius));
+    colours.forEach((colour, k) =>
+      stroke(pen, colour, 0.18 * radius, () => circle(pen, [0, 0], 1.03 * radius, k / colours.length, (k + 1) / colours.length)),
+    );
+    rings.set(`${colours}`, ring);
+  }
+  return rings.get(`${colours}`);
+}
+
 function paintNode(pen, shape, corners, corner) {
   const at = shape.nodes[corner];
   const { radius, sectors } = shape;
   const pie = 0.8 * radius;
-  fill(pen, "white", () => circle(pen, at, 1.15 * radius));
+  const ring = basinRing(shape, basinsOf(corners, corner).map(([, colour]) => colour));
+  const side = ring.width / devicePixelRatio;
+  pen.drawImage(ring, at[0] - side / 2, at[1] - side / 2, side, side);
   fill(pen, corners.fills[corner], () => {
     for (let d = 0; d < sectors; d++) {
       if (!((corner >> d) & 1)) continue;
@@ -80,14 +101,8 @@ function paintNode(pen, shape, corners, corner) {
     });
   }
   stroke(pen, corners.fills[corner], Math.max(0.8, radius / 14), () => circle(pen, at, pie));
-  const reached = corners.attractors.filter((_, k) => (corners.basins[corner] >> k) & 1);
   const owner = corners.owners[corner];
   if (owner) stroke(pen, owner[1], 0.55 * radius, () => circle(pen, at, 1.18 * radius));
-  else {
-    reached.forEach(([, colour], k) =>
-      stroke(pen, colour, 0.18 * radius, () => circle(pen, at, 1.03 * radius, k / reached.length, (k + 1) / reached.length)),
-    );
-  }
 }
 
 // Names each attractor and the start, on the side of its node that covers the least.
@@ -134,7 +149,7 @@ function paintLandscape(pen, shape, corners) {
   const crowded = shape.sectors > 5;
   const weight = Math.min(1.4, shape.radius / 15);
   const into = (edge) => corners.owners[shape.ends[edge][corners.drops[edge] < 0 ? 0 : 1]];
-  pen.globalAlpha = crowded ? 0.3 : 0.75;
+  pen.globalAlpha = crowded ? 0.42 : 0.75;
   shape.ends.forEach((_, edge) => into(edge) || paintEdge(pen, shape, corners, edge, EDGE, weight));
   pen.globalAlpha = 0.9;
   shape.ends.forEach((_, edge) => into(edge) && paintEdge(pen, shape, corners, edge, into(edge)[1], weight));
@@ -181,7 +196,7 @@ function paintMarbles(pen, shape, marbles, step) {
 
 function describe(corners, corner) {
   const genes = (on) => corners.genes.filter((_, bit) => ((corners.states[corner] >> bit) & 1) === on).join(", ") || "none";
-  const reached = corners.attractors.filter((_, k) => (corners.basins[corner] >> k) & 1).map(([name]) => name);
+  const reached = basinsOf(corners, corner).map(([name]) => name);
   const owner = corners.owners[corner];
   return [
     `${owner ? owner[0] + ": energy" : "Energy"} ${corners.energy[corner]}`,
@@ -201,8 +216,10 @@ function render({ model, el }) {
   let shape, size, hovered, frame, began = 0;
 
   const cleared = (canvas) => {
-    canvas.width = canvas.height = Math.round(size * devicePixelRatio);
+    const pixels = Math.round(size * devicePixelRatio);
+    if (canvas.width !== pixels || canvas.height !== pixels) canvas.width = canvas.height = pixels;
     const pen = canvas.getContext("2d");
+    pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     return pen;
   };
@@ -230,6 +247,7 @@ function render({ model, el }) {
     if (!size || !model.get("geometry").nodes) return;
     shape ??= scaled(model.get("geometry"), size);
     paintLandscape(cleared(land), shape, model.get("corners"));
+    el.dataset.states = shape.nodes.length;
     hover(hovered);
   };
   const nearest = (event) => {

@@ -1,19 +1,26 @@
 // Shows HTML from Python, and sends back the data-action of the button or menu that is used.
 
+// Changes only what differs, which keeps focus, scrolling and open sections, and is quick to lay out.
+function morph(shown, wanted) {
+  const [old, fresh] = [[...shown.childNodes], [...wanted.childNodes]];
+  old.slice(fresh.length).forEach((node) => node.remove());
+  fresh.forEach((node, i) => {
+    if (!old[i]) shown.append(node);
+    else if (old[i].isEqualNode(node)) return;
+    else if (old[i].nodeName !== node.nodeName || !node.attributes) old[i].replaceWith(node);
+    else {
+      for (const name of old[i].getAttributeNames()) if (name !== "open" && !node.hasAttribute(name)) old[i].removeAttribute(name);
+      for (const { name, value } of node.attributes) if (old[i].getAttribute(name) !== value) old[i].setAttribute(name, value);
+      morph(old[i], node);
+    }
+  });
+}
+
 function render({ model, el }) {
-  const actions = () => [...el.querySelectorAll("[data-action]")];
-
-  // Replacing the HTML must not cost the user their focus, scroll position or open sections.
   const draw = () => {
-    const focused = el.contains(document.activeElement) && document.activeElement.dataset.action;
-    const open = [...el.querySelectorAll("details")].map((details) => details.open);
-    const scrolled = [...el.querySelectorAll(".cg-scroll")].map((box) => box.scrollTop);
-    el.innerHTML = model.get("html");
-    el.querySelectorAll("details").forEach((details, i) => (details.open = open[i]));
-    el.querySelectorAll(".cg-scroll").forEach((box, i) => scrolled[i] && (box.scrollTop = scrolled[i]));
-    if (focused) actions().find((each) => each.dataset.action === focused)?.focus({ preventScroll: true });
+    morph(el, Object.assign(document.createElement("template"), { innerHTML: model.get("html") }).content);
+    for (const option of el.querySelectorAll("option[selected]")) option.selected = true;
   };
-
   el.addEventListener("click", ({ target }) => {
     const button = target.closest("button[data-action]");
     if (button) model.send(JSON.parse(button.dataset.action));

@@ -16,8 +16,8 @@ from ..part import Part
 from ..scene import Scene
 
 _PAGE = 25
-_CELLS = {1: "<td><b class=cg-on>ON</b></td>", 0: "<td><b class=cg-off>off</b></td>"}
-_EITHER = "<td><b class=cg-either>any</b></td>"
+_CELLS = {1: "<td class=cg-on>ON</td>", 0: "<td class=cg-off>off</td>"}
+_EITHER = "<td class=cg-either>any</td>"
 
 
 class _Shown(NamedTuple):
@@ -101,7 +101,13 @@ class AttractorTable(Part):
         head = tag(
             "tr",
             tag("th", "Cell type", colspan=2),
-            (tag("th.cg-held" if gene in held else "th", tag("span.cg-name", gene, title=gene + " is held" * (gene in held))) for gene in genes),
+            (
+                tag(
+                    "th.cg-held" if gene in held else "th",
+                    tag("span.cg-name", gene, title=gene + " is held" * (gene in held)),
+                )
+                for gene in genes
+            ),
             (tag("th.cg-number", text, title=help_) for text, help_ in _COLUMNS.items()),
         )
         total = len(land.attractors)

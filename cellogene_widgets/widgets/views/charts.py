@@ -66,7 +66,7 @@ class BarChart:
         self.values = labels(self.scales, align="end", x_offset=value_pixels - 4)
         self.figure = figure(
             [self.bars, self.names, self.values],
-            [axis(self.scales["x"])],
+            [axis(self.scales["x"], num_ticks=3)],
             height=216,
             top=2,
             bottom=22,

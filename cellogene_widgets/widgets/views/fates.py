@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ...errors import listing
 from ...landscape import OTHER
-from ..markup import percent, swatch, tag
+from ..markup import Panel, percent, swatch, tag
 from ..part import Part
 from ..scene import Scene
 from .charts import BarChart
@@ -22,6 +22,15 @@ def conditions(scene: Scene, beta: bool = True) -> str:
     now = scene.settings
     parts = [f"β = {now.beta:g}"] * beta + [f"{listing(now.locked, 3)} locked"] * bool(now.locked)
     return ", ".join([*parts, f"{now.stays} stay{'s' * (now.stays > 1)} to stop"])
+
+
+def _bar(parts: Iterable[tuple[str, float]]) -> str:
+    """Style a table cell with a stacked bar of (colour, share) parts."""
+    stops, end = [], 0.0
+    for colour, share in parts:
+        end += share
+        stops.append(f"{colour} 0 {end:.1%}")
+    return f"background-image:linear-gradient(to right,{','.join(stops)},#eceff2 0)"
 
 
 class FateBars(Part):
@@ -58,8 +67,8 @@ class AttractorFates(Part):
     uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._html = ipw.HTML()
-        return [self._html]
+        self.panel = Panel().add_class("cg-wide")
+        return [self.panel]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -71,15 +80,14 @@ class AttractorFates(Part):
         colours = {name: scene.colour(name) for name in table.columns}
 
         def cell(name: str, share: float) -> Markup:
-            fill = f"width:{share:.1%};background:{colours[name]}"
-            return tag("td", percent(share), tag("div.cg-bar", tag("i", style=fill)))
+            return tag("td", percent(share), style=_bar([(colours[name], share)]))
 
         head = tag("th", "From ↓  to →"), (tag("th", swatch(c, n)) for n, c in colours.items())
         rows = (
             tag("tr", tag("th", swatch(colours[start], start)), map(cell, colours, shares))
             for start, shares in zip(table.index, table.to_numpy().tolist(), strict=True)
         )
-        self._html.value = tag("table.cg-grid", tag("tr", head), rows)
+        self.panel.html = tag("table.cg-grid", tag("tr", head), rows)
         self.caption(
             f"Exact, at {conditions(scene)}. Cells start spread evenly over the attractor's "
             "states; the diagonal tells how stable each is."
@@ -93,8 +101,8 @@ class TransferGrid(Part):
     uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._html = ipw.HTML()
-        return [self._html]
+        self.panel = Panel().add_class("cg-wide")
+        return [self.panel]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -104,7 +112,7 @@ class TransferGrid(Part):
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
         if not (model.medium and model.named_states()):
-            self._html.value = ""
+            self.panel.html = ""
             lacking = "named cell types" if model.medium else "medium genes"
             self.caption(f"This moves cell types between media, and this network has no {lacking}.")
             return
@@ -115,14 +123,14 @@ class TransferGrid(Part):
 
         def cell(start: str, medium: str) -> Markup:
             fates = [(n, p) for n, p in zip(table.columns, shares[start, medium], strict=True) if p]
-            bars = (tag("i", style=f"width:{p:.1%};background:{colours[n]}") for n, p in fates)
+            bar = _bar((colours[name], share) for name, share in fates)
             texts = [f"{n} {percent(p)}" for n, p in sorted(fates, key=lambda fate: -fate[1])]
-            return tag("td", texts[0], tag("div.cg-bar", bars), title="\n".join(texts))
+            return tag("td", texts[0], style=bar, title="\n".join(texts))
 
         head = tag("th", "Into ↓  from →"), (tag("th", swatch(colours[n], n)) for n in starts)
         rows = (tag("tr", tag("th", m), (cell(start, m) for start in starts)) for m in media)
         legend = tag("p.cg-legend", (swatch(colours[name], name) for name in table.columns))
-        self._html.value = tag("table.cg-grid", tag("tr", head), rows) + legend
+        self.panel.html = tag("table.cg-grid", tag("tr", head), rows) + legend
         self.caption(
             f"Exact, at {conditions(scene)}, with each medium held. "
             "Each cell names its likeliest fate; hover for the rest."

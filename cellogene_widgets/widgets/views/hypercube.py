@@ -64,7 +64,9 @@ class HypercubeView(Part):
         names = land.attractors.names
         owners = [names[at] if at < len(names) else None for at in cube.owners.tolist()]
         starts = np.flatnonzero(np.isin(cube.states, scene.starts))
-        beside = [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
+        beside = (
+            [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
+        )
         with self.canvas.hold_sync():
             if len(self.canvas.geometry.get("nodes", ())) != len(cube.states):
                 self.canvas.geometry = _geometry(cube)
@@ -145,7 +147,10 @@ def _legend(scene: Scene, in_view: set[str | None], low: int, high: int) -> Mark
     def sector(at: int, group: Values) -> Markup:
         turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
         names = ", ".join(gene if on else f"{gene} OFF" for gene, on in group.items())
-        return tag("li", tag("i", style=f"background:conic-gradient({turns})"), tag("span", names))
+        number = f"{at + 1}: " * (not isinstance(scene.settings.view, str))
+        return tag(
+            "li", tag("i", style=f"background:conic-gradient({turns})"), tag("span", number, names)
+        )
 
     rest = [
         tag("p.cg-help", f"Always {word} here: {', '.join(genes)}")

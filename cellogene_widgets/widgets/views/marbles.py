@@ -120,7 +120,9 @@ class MarbleRun(Part):
         names = [] if shown is None else list(shown.index)
         rows = self.chart.rows(len(names))
         mean, sd = np.zeros((2, len(names))) if self.table is None else self.table.to_numpy().T
-        texts = [f"{percent(p)} ± {100 * s:.1f}" if n else "" for p, s in zip(mean, sd, strict=True)]
+        texts = [
+            f"{percent(p)} ± {100 * s:.1f}" if n else "" for p, s in zip(mean, sd, strict=True)
+        ]
         self.chart.show(names, [scene.colour(name) for name in names], mean, texts)
         _segments(self._spread, (mean - sd, mean + sd), (rows, rows))
         ticks = np.full(len(names), np.nan) if exact is None else exact.to_numpy()

@@ -37,7 +37,7 @@ class NetworkView(Part):
         self._edges: list[dict[str, int]] = []
         self._gene = ""
         marks = [*self._faint, *self._bold, self._halo, self.nodes, self._left, self._right]
-        figure = charts.figure(marks, [], height=214, top=2, bottom=2, left=70, right=70)
+        figure = charts.figure(marks, [], height=214, top=5, bottom=3, left=70, right=70)
         figure.min_aspect_ratio, figure.max_aspect_ratio = 0.5, 2
         return [figure]
 
@@ -63,9 +63,12 @@ class NetworkView(Part):
         charts.update(self.nodes, x=layout.nodes.real, y=layout.nodes.imag, colors=fills)
         names = np.array([shorten(each, 12) for each in layout.genes])
         colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
-        for mark, side in ((self._left, layout.nodes.real < 0), (self._right, layout.nodes.real > 0)):
+        left = layout.nodes.real < -1e-9
+        for mark, side in ((self._left, left), (self._right, ~left)):
             at = layout.nodes[side]
-            charts.update(mark, x=at.real, y=at.imag, text=names[side], colors=colours[side].tolist())
+            charts.update(
+                mark, x=at.real, y=at.imag, text=names[side], colors=colours[side].tolist()
+            )
         self.caption("→ activates, red ⊣ represses. Dark: ON at the start. Click a gene.")
 
     def _trace(self, marks: list[bq.Lines], edges: Iterable[tuple[str, str, int]]) -> None:

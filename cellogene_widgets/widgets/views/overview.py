@@ -30,7 +30,7 @@ class BasinStrengthPlot(Part):
         self._names = charts.labels(on, align="middle", y_offset=-10)
         axes = [
             charts.axis(on["x"], "Start states, sorted by their likeliest attractor"),
-            charts.axis(on["y"], "Probability", orientation="vertical", label_offset="42px"),
+            charts.axis(on["y"], "Probability", side="left", label_offset="42px"),
         ]
         self._legend = ipw.HTML()
         marks = [self.bands, self._borders, self._names]
@@ -54,10 +54,14 @@ class BasinStrengthPlot(Part):
         )
         ends = shares.cumsum()
         borders = ends[shares > 0].to_numpy()
-        charts.update(self._borders, x=borders.repeat(3)[:-1], y=np.tile([0, 1, np.nan], len(borders))[:-1])
+        charts.update(
+            self._borders, x=borders.repeat(3)[:-1], y=np.tile([0, 1, np.nan], len(borders))[:-1]
+        )
         wide = shares >= _WIDE_SEGMENT
         names = [shorten(name, 17) for name in shares.index[wide]]
-        charts.update(self._names, x=(ends - shares / 2)[wide].to_numpy(), y=np.ones(len(names)), text=names)
+        charts.update(
+            self._names, x=(ends - shares / 2)[wide].to_numpy(), y=np.ones(len(names)), text=names
+        )
         self._legend.value = tag(
             "p.cg-legend",
             tag("b", "Likeliest from this share of starts:"),
@@ -81,15 +85,18 @@ class NoisePlot(Part):
     def build(self) -> Iterable[ipw.Widget]:
         on = charts.scales((0, 5), (0, 1))
         self.curves = bq.Lines(scales=on, stroke_width=2.5, apply_clip=False)
-        self._now = bq.Lines(scales=on, y=[0, 1], x=[0, 0], colors=[charts.INK], line_style="dashed", stroke_width=1)
-        self._names = charts.labels(on, x_offset=6)
+        self._now = bq.Lines(
+            scales=on, y=[0, 1], x=[0, 0], colors=[charts.INK], line_style="dashed", stroke_width=1
+        )
+        self._dots = bq.Scatter(scales=on, apply_clip=False)
+        self._names = charts.labels(on, x_offset=8)
         axes = [
             charts.axis(on["x"], "β   (more noise ↔ less noise)", tick_format=".0f", num_ticks=6),
-            charts.axis(on["y"], "Probability", orientation="vertical", label_offset="42px"),
+            charts.axis(on["y"], "Probability", side="left", label_offset="42px"),
         ]
         self._scanned: list[object] | None = None
-        marks = [self.curves, self._now, self._names]
-        return [charts.figure(marks, axes, height=290, right=120)]
+        marks = [self.curves, self._now, self._dots, self._names]
+        return [charts.figure(marks, axes, height=290, right=136)]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -101,14 +108,12 @@ class NoisePlot(Part):
         if (key := self._key(scene)[:-1]) != self._scanned:
             table = scene.noise_scan
             colours = [scene.colour(name) for name in table.columns]
-            charts.update(self.curves, x=table.index.to_numpy(), y=table.to_numpy().T, colors=colours)
             charts.update(
-                self._names,
-                x=np.full(len(colours), table.index[-1]),
-                y=_spread(table.to_numpy()[-1], gap=0.06),
-                text=[shorten(name, 17) for name in table.columns],
-                colors=colours,
+                self.curves, x=table.index.to_numpy(), y=table.to_numpy().T, colors=colours
             )
+            ends = {"x": np.full(len(colours), 5.06), "y": _spread(table.to_numpy()[-1], gap=0.06)}
+            charts.update(self._dots, colors=colours, **ends)
+            charts.update(self._names, text=[shorten(name, 17) for name in table.columns], **ends)
             self._scanned = key
         self._now.x = [scene.settings.beta] * 2
         self.caption(

@@ -1,0 +1,91 @@
+"""Time the explorer in Chromium: `python -m benchmarks.page`."""
+
+import statistics
+import tempfile
+import time
+
+from playwright.sync_api import sync_playwright
+
+from tests.browser import launch, open_page, serve
+
+REPEATS = 12
+# From the input event to the frame after the last change that it causes anywhere on the page.
+MEASURE = """async ([selector, turn]) => {
+  const all = document.querySelectorAll(selector), control = all[turn % all.length];
+  let last, painted;
+  const watcher = new MutationObserver(() => {
+    last = performance.now();
+    requestAnimationFrame(() => setTimeout(() => (painted = performance.now())));
+  });
+  const everything = {subtree: true, childList: true, attributes: true, characterData: true};
+  watcher.observe(document.querySelector(".cg-results"), everything);
+  watcher.observe(document.querySelector(".cg-controls"), everything);
+  const began = performance.now();
+  if (control.tagName === "SELECT") {
+    control.selectedIndex = (control.selectedIndex + 1) % Math.min(3, control.length);
+    control.dispatchEvent(new Event("change", {bubbles: true}));
+  } else if (control.role === "slider") {
+    control.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true}));
+  } else control.click();
+  while (performance.now() - (last ?? began) < 400) await new Promise((go) => setTimeout(go, 50));
+  watcher.disconnect();
+  return painted - began;
+}"""
+CONTROLS = {
+    "β": ".cg-NoiseSlider [role=slider]",
+    "operator": ".cg-tree > select",
+    "medium": ".cg-MediumToggles .widget-toggle-button",
+    "knock-out": ".cg-GenePicker .widget-toggle-button",
+    "start": ".cg-StartPicker select",
+    "gene": ".cg-GenePicker select",
+    "lock": ".cg-WalkOptions button:first-child",
+}
+TABS = ["From every start", "Against noise", "Between media"]
+
+
+def median_ms(page, selector):
+    if not page.locator(selector).count():
+        return "–"
+    times = [page.evaluate(MEASURE, [selector, turn]) for turn in range(1, REPEATS + 1)]
+    page.get_by_role("button", name="Reset").click()
+    page.wait_for_timeout(500)
+    return f"{statistics.median(times):.0f}"
+
+
+def first_paint(browser, address):
+    began = time.perf_counter()
+    page = open_page(browser, address)
+    return page, time.perf_counter() - began
+
+
+def main():
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as empty:
+        browser = launch(playwright)
+        began = time.perf_counter()
+        with serve(environment={"NUMBA_CACHE_DIR": empty}) as address:
+            open_page(browser, address).close()
+            print(f"command to first paint, nothing compiled: {time.perf_counter() - began:.1f} s")
+        with serve() as address:
+            paints = []
+            for _ in range(5):
+                time.sleep(12)  # for the next kernel to preheat
+                page, seconds = first_paint(browser, address)
+                paints.append(seconds)
+            print(f"first paint, preheated: {statistics.median(paints):.1f} s\n")
+            time.sleep(12)
+            columns = [*CONTROLS, *(f"operator, with “{tab}” open" for tab in TABS)]
+            print("| median ms |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+            for case in ("Toy model", "Pluripotency", "Reprogramming"):
+                page.select_option(".cg-Toolbar select", case)
+                page.get_by_text("From each attractor", exact=True).click()
+                page.wait_for_timeout(1000)
+                row = [median_ms(page, selector) for selector in CONTROLS.values()]
+                for tab in TABS:
+                    page.get_by_text(tab, exact=True).click()
+                    page.wait_for_timeout(1000)
+                    row.append(median_ms(page, CONTROLS["operator"]))
+                print(f"| {case} |", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

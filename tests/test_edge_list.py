@@ -1,0 +1,91 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cellogene_widgets as cg
+from cellogene_widgets.formats import MAX_BYTES, read_bytes
+
+EDGES = [["Oct 4", "miR-200", 1], ["miR-200", "NA", -1], ["NA", "Oct 4", 1]]
+CLEAN = "source,target,sign\nOct 4,miR-200,1\nmiR-200,NA,-1\nNA,Oct 4,1\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",", " ").replace("Oct 4", '"Oct 4"'),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", ",,\n,,,,\n\n"),
+        CLEAN.replace("source,target,sign", "Gene1,GENE2,Type"),
+        CLEAN.replace("-1", "Represses").replace(",1", ",+"),
+        CLEAN.replace("-1", "−1.0").replace(",1", ",1E+00"),
+        CLEAN.replace("Oct 4", "Oct\N{NO-BREAK SPACE}4", 1),
+        CLEAN.partition("\n")[2],
+        CLEAN + CLEAN,
+        "\ufeff" + CLEAN,
+        "My network, version 2\n# made in May\n\n" + CLEAN,
+        ",Target,Source,Effect,Note\n0,miR-200,Oct 4,1,a\n1,NA,miR-200,-1\n2,Oct 4,NA,1,c\n",
+    ],
+)
+def test_files_as_people_save_them(text, tmp_path):
+    (tmp_path / "mine.csv").write_bytes(text.encode())
+    model = cg.read(tmp_path / "mine.csv")
+    assert model.edges.to_numpy().tolist() == EDGES
+    assert (model.genes, model.name) == (("Oct 4", "miR-200", "NA"), "mine")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "no rows"),
+        (b"source,target,sign\n", "no edges"),
+        (b"source,target\nA,B\n", "source,target,sign"),
+        (CLEAN.encode() + b"A,B,0.5\n", 'line 5 has the sign "0.5"'),
+        (CLEAN.encode() + b"A,,1\n", "line 5 has no target"),
+        (CLEAN.encode() + b"A,B,1,C\n", "line 5 has more than 3 cells"),
+        (CLEAN.encode() + b'"A,B,1\nC,D,1\n', "line 5 has a cell that runs onto the next"),
+        (CLEAN.encode() + b"4-Oct,B,1\n", 'line 5 has the date "4-Oct"'),
+        (CLEAN.encode() + b"A\x00,B,1\n", "line 5 has an invisible character"),
+        (CLEAN.encode() + b"\xe9,B,1\n", "line 5 is not UTF-8"),
+        (b"A,B,1\n" + CLEAN.encode(), "line 1 is an edge above the header"),
+        pytest.param(b" " * (MAX_BYTES + 1), "over 20 MB", id="large"),
+    ],
+)
+def test_bad_files_name_the_cause_and_the_line(content, message):
+    with pytest.raises(cg.InputError, match=re.escape(message)):
+        read_bytes(content, "mine.csv")
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(cg.InputError, match="Cannot read"):
+        cg.read(tmp_path / "none.csv")
+
+
+def test_lookalikes_are_reported():
+    with pytest.warns(UserWarning, match=r"A → B \(lines 1, 2\)"):
+        assert read_bytes(b"A,B,1\nA,B,-1\n", "x.csv").edges.sign.tolist() == [0]
+    with pytest.warns(UserWarning, match="Oct4 and OCT4"):
+        assert read_bytes(b"Oct4,OCT4,1\n", "x.csv").genes == ("Oct4", "OCT4")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@settings(max_examples=600)
+@given(
+    st.lists(
+        st.sampled_from([*CLEAN.encode().splitlines(True), *b'A , ; " # 1 - \r'.split(b" ")])
+        | st.binary(max_size=3)
+    )
+)
+def test_any_bytes_are_read_or_refused(parts):
+    try:
+        model = read_bytes(b"".join(parts), "x.csv")
+    except cg.InputError as error:
+        assert str(error).startswith("x.csv")
+    else:
+        assert len(model.edges) > 0
