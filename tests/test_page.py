@@ -84,7 +84,7 @@ def test_operator_beta_and_medium(page):
 
 
 def test_clicks_on_the_network_and_the_hypercube(page):
-    page.locator(".cg-NetworkView text.label", has_text="Nanog").click()
+    page.locator(".cg-NetworkView text.label", has_text="Nanog").click(force=True)
     expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Nanog")
     page.locator(".cg-NetworkView path.dot").nth(1 + MODEL.genes.index("Oct4")).click()
     expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Oct4")

@@ -31,12 +31,16 @@ class NetworkView(Part):
         self.nodes = bq.Scatter(scales=on, stroke=charts.INK, default_size=130, apply_clip=False)
         self._left = charts.labels(on, align="end", x_offset=-13)
         self._right = charts.labels(on, align="start", x_offset=13)
-        for mark in (self.nodes, self._left, self._right):
+        # Labels report no clicks, so an unseen bar lies over each.
+        bar = {"marker": "rectangle", "default_skew": 0.55, "default_size": 1000, "opacities": [0]}
+        self._targets = bq.Scatter(scales=on, apply_clip=False, **bar)
+        for mark in (self.nodes, self._targets):
             mark.on_element_click(self.handler(self._select))
         self._layout: figures.Network | None = None
         self._edges: list[dict[str, int]] = []
         self._gene = ""
         marks = [*self._faint, *self._bold, self._halo, self.nodes, self._left, self._right]
+        marks.append(self._targets)
         figure = charts.figure(marks, [], height=214, top=5, bottom=3, left=70, right=70)
         figure.min_aspect_ratio, figure.max_aspect_ratio = 0.5, 2
         return [figure]
@@ -64,6 +68,8 @@ class NetworkView(Part):
         names = np.array([shorten(each, 12) for each in layout.genes])
         colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
         left = layout.nodes.real < -1e-9
+        beside = layout.nodes + np.where(left, -0.3, 0.3)
+        charts.update(self._targets, x=beside.real, y=beside.imag)
         for mark, side in ((self._left, left), (self._right, ~left)):
             at = layout.nodes[side]
             charts.update(
@@ -79,5 +85,4 @@ class NetworkView(Part):
 
     def _select(self, mark: bq.Mark, event: dict[str, Any]) -> None:
         assert self._layout
-        clicked = complex(event["data"]["x"], event["data"]["y"])
-        self.change(gene=self._layout.genes[abs(self._layout.nodes - clicked).argmin()])
+        self.change(gene=self._layout.genes[event["data"]["index"]])
