@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from contextvars import ContextVar, copy_context
@@ -52,16 +52,17 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
 
 def run(
     function: Callable[[Task], Result],
-    tasks: Sequence[Task],
+    tasks: Iterable[Task],
     label: str,
     executor: Executor | None = None,
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield ``function(task)`` for each task in order, computed on all cores or by ``executor``.
 
     A job that keeps the main thread waiting shows a progress bar called ``label``.
     """
+    total = len(tasks) if isinstance(tasks, Sized) else None
     nested = threading.current_thread().name.startswith(_THREAD_NAME)
-    if executor is None and (len(tasks) == 1 or THREADS == 1 or nested):
+    if executor is None and (total == 1 or THREADS == 1 or nested):
         results = (function(task) for task in tasks)
     elif executor is None:
         results = _in_order(
@@ -70,12 +71,12 @@ def run(
     else:
         results = _in_order(lambda task: executor.submit(function, task), tasks, _MAX_PENDING)
     with closing(results):
-        for result in _with_progress(results, len(tasks), label):
+        for result in _with_progress(results, total, label):
             yield result
             checkpoint()
 
 
-def _in_order(submit: Callable[[Any], Future], tasks: Sequence[Any], ahead: int) -> Any:
+def _in_order(submit: Callable[[Any], Future], tasks: Iterable[Any], ahead: int) -> Any:
     pending: deque[Future] = deque()
     try:
         for task in tasks:
@@ -89,7 +90,7 @@ def _in_order(submit: Callable[[Any], Future], tasks: Sequence[Any], ahead: int)
             future.cancel()
 
 
-def _with_progress(results: Iterator[Result], total: int, label: str) -> Any:
+def _with_progress(results: Iterator[Result], total: int | None, label: str) -> Any:
     if total == 1 or threading.current_thread() is not threading.main_thread():
         return results
     from tqdm import tqdm

@@ -171,7 +171,7 @@ class Landscape:
             uphill, and ``exclusive`` those that reach no other.
         """
         index = pd.Index(self.attractors.names, name="attractor")
-        return pd.DataFrame(self._basin_sizes, index, ["inclusive", "exclusive"], copy=True)
+        return pd.DataFrame(self.basin_sizes, index, ["inclusive", "exclusive"], copy=True)
 
     def in_basins(self, states: State, attractors: Iterable[str] | None = None) -> pd.DataFrame:
         """Tell which inclusive basins some states lie in.
@@ -436,7 +436,8 @@ class Landscape:
         return Basins(self.energy, self.attractors)
 
     @cached_property
-    def _basin_sizes(self) -> NDArray[np.int64]:
+    def basin_sizes(self) -> NDArray[np.int64]:
+        """The numbers of `basins`, as an array."""
         return np.column_stack(self._basins.sizes())
 
     def _named(self, name: str) -> NDArray[np.int64]:

@@ -210,6 +210,25 @@ class Model:
                 raise InputError(f"Rule for {gene}: {error}") from None
         return replace(self, _rules=changed)
 
+    def with_edge(self, source: str, target: str, sign: int | None) -> Model:
+        """Return a copy in which one edge is added, given a new sign, or removed.
+
+        Parameters
+        ----------
+        source, target : str
+            Genes of the model. The target goes back to combining its inputs with UBOR.
+        sign : +1, −1, 0, or None to remove the edge
+
+        Returns
+        -------
+        Model
+        """
+        signs = {(s, t): old for s, t, old in self._edges} | {(source, target): sign}
+        edges = [(*pair, new) for pair, new in signs.items() if new is not None]
+        bare = Model.from_edges(edges, self.genes)
+        rules = bare._rules | {gene: rule for gene, rule in self._rules.items() if gene != target}
+        return replace(self, _regulators=bare._regulators, _edges=bare._edges, _rules=rules)
+
     def with_cell_types(self, cell_types: Mapping[str, Values] | pd.DataFrame) -> Model:
         """Return a copy with these cell types in place of the present ones.
 

@@ -1,0 +1,248 @@
+"""Many logics fit the same data. What do they agree on?"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..compute import run
+from ..errors import InputError
+from ..landscape import OTHER, Landscape, State
+from ..model import Model
+from ..model.states import describe
+from . import trees
+from .found import Found, holding, landscapes
+from .problem import Problem
+from .search import Search
+from .space import Operators, listed
+
+EXTRA = "Extra attractors"
+_MAX_PLATEAU_STATES = 256
+_WEIGHTS = {
+    "trees": "the paper's random logic (uniform over binary trees and operators)",
+    "rules": "the uniform distribution over distinct logics",
+}
+
+
+def ensemble(
+    model: Model,
+    required: Any = None,
+    operators: Operators = None,
+    medium: str = "held",
+    n: int = 200,
+    seed: int | None = 0,
+    *,
+    budget: float = 60,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Ensemble:
+    """Draw valid logics independently, to see how far the data settle the predictions.
+
+    Parameters
+    ----------
+    model, required, operators, medium, seed, budget, executor, **options
+        As for `search`. ``weights`` chooses the distribution: by default the paper's random logic.
+    n : int
+        How many to draw. A logic can be drawn twice. If the time runs out, there are fewer.
+
+    Returns
+    -------
+    Ensemble
+    """
+    problem = Problem.checked(model, required, operators, medium, seed, **options)
+    search = Search(problem, n, until_drawn=True)
+    found = search.run(budget, executor)
+    if not found.exists:
+        raise InputError(f"There are no valid logics to draw. {found}")
+    drawn = search.draws
+    source = f"independent draws from {_WEIGHTS[problem.weights]}, given that it is valid"
+    if found.complete and (chances := search.chances()):
+        picks = np.random.default_rng(problem.seed).choice(
+            len(chances), search.n, p=np.divide(chances, sum(chances))
+        )
+        everything = list(search.logics)
+        drawn = [everything[pick] for pick in picks]
+    elif pooled := [each.gene for each in problem.space if not each.listable]:
+        source += f"; for {', '.join(pooled)}, through a random pool of rules"
+    independent = bool(drawn)
+    if not independent:
+        drawn, source = (
+            list(search.logics),
+            "logics found by the solver, which are no random sample",
+        )
+    genes = [each.gene for each in problem.space]
+    models = {texts: model.with_logic(dict(zip(genes, texts, strict=True))) for texts in set(drawn)}
+    return Ensemble(
+        [models[texts] for texts in drawn], f"{len(drawn):,} {source}", independent, found
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class Ensemble:
+    """A sample of valid logics. Shares in its tables are sampled, and have standard errors.
+
+    Attributes
+    ----------
+    models : list of Model
+    distribution : str
+        What the sample is drawn from.
+    independent : bool
+        False if valid logics were too rare to draw. The errors are then missing.
+    found : Found
+        The search behind it.
+    """
+
+    models: list[Model]
+    distribution: str
+    independent: bool
+    found: Found
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        """How far the data pin down each gene's rule, the most settled first.
+
+        ``commonest`` is the rule drawn most, with its ``share`` and ``error``; ``prior`` is its
+        share before the data. ``seen`` rules were drawn, out of ``possible``.
+        """
+        rows, problem = {}, self.found.problem
+        logics = [model.rules for model in self.models]
+        for options in problem.space:
+            counts = Counter(logic[options.gene] for logic in logics)
+            ((rule, count),) = counts.most_common(1)
+            prior = possible = None
+            if options.listable:
+                rules = listed(options)
+                table = rules.table(np.array(trees.from_rule(rule, options.sources), np.int16))
+                prior, possible = (
+                    rules.weights(problem.weights)[rules.positions[table]],
+                    len(rules.trees),
+                )
+            if possible != 1:
+                rows[options.gene] = [str(rule), *self._share(count), prior, len(counts), possible]
+        columns = ["commonest", "share", "error", "prior", "seen", "possible"]
+        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="gene"), columns)
+        table = table.astype({"prior": float, "possible": "Int64"})
+        return table.sort_values("share", ascending=False, kind="stable")
+
+    @cached_property
+    def extra_attractors(self) -> pd.DataFrame:
+        """The states that lie in an attractor with no required state: predicted roadblocks.
+
+        States that always appear together share a row, commonest first: the ``share`` of logics
+        and its ``error``, the ``name`` that the model has for one, their number of ``states``, the
+        ``genes`` that are ON in all of them, and the ``values`` that they all have. Of a very wide
+        plateau, the lowest 256 states are counted.
+        """
+        problem = self.found.problem
+        seen: dict[tuple, list] = defaultdict(list)
+        for number, extras in enumerate(run(self._extras, self.models, "Ensemble")):
+            for at, states in enumerate(extras):
+                for state in states:
+                    seen[state].append((number, at))
+        together = defaultdict(list)
+        for state, places in seen.items():
+            together[tuple(places)].append(dict(zip(problem.model.genes, state, strict=True)))
+        rows = []
+        for where, group in together.items():
+            values = {g: on for g, on in group[0].items() if all(each[g] == on for each in group)}
+            named = problem.model.named_states().items()
+            name = next(
+                (n for n, v in named if any(v.items() <= each.items() for each in group)), ""
+            )
+            rows.append([*self._share(len(where)), name, len(group), describe(values), values])
+        table = pd.DataFrame(rows, columns=["share", "error", "name", "states", "genes", "values"])
+        return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def fates(
+        self, start: State, beta: float = 1.0, locked: Iterable[str] = (), stays: int = 3
+    ) -> pd.DataFrame:
+        """Compute the exact fates from one start under each logic.
+
+        Parameters
+        ----------
+        start, beta, locked, stays
+            As for `Landscape.fates`. If the medium is held, it is held as in the start.
+
+        Returns
+        -------
+        DataFrame
+            A row per model. A column per required state, then "Extra attractors" and "Other". An
+            attractor that contains several required states counts for the one that fits best.
+        """
+        problem, locked = self.found.problem, [locked] if isinstance(locked, str) else list(locked)
+        wanted = [each for each in problem.requirements if each.wanted]
+        values = self.models[0].landscape().values(start)
+        medium = problem.model.medium if problem.medium == "held" else ()
+        held = {gene: values[gene] for gene in medium if gene in values}
+        start = (
+            start if isinstance(start, str) and start in problem.model.named_states() else values
+        )
+
+        def mismatches(column: int) -> int:
+            return sum(
+                problem.values(wanted[column]).get(gene, on) != on for gene, on in held.items()
+            )
+
+        def row(model: Model) -> np.ndarray:
+            land = model.landscape(held)
+            columns = np.append(np.full(len(land.attractors), len(wanted)), len(wanted) + 1)
+            for column in reversed(sorted(range(len(wanted)), key=mismatches)):
+                columns[holding(problem, land, wanted[column])] = column
+            fates = land.fates(beta, start, locked=locked, stays=stays)
+            return np.bincount(columns, fates, len(wanted) + 2)
+
+        labels = pd.Index([*(each.name for each in wanted), EXTRA, OTHER], name="fate")
+        rows = list(run(row, self.models, "Ensemble"))
+        return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
+
+    def spread(self, start: State, beta: float = 1.0, **options: Any) -> pd.DataFrame:
+        """Summarise `fates`: each fate's mean with its error, and its 5, 25, 50, 75 and 95 % points."""
+        fates = self.fates(start, beta, **options)
+        table = fates.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).T
+        table.columns = pd.Index(["5%", "25%", "50%", "75%", "95%"])
+        table.insert(0, "mean", fates.mean())
+        table.insert(1, "error", fates.sem() if self.independent else np.nan)
+        return table
+
+    def _extras(self, model: Model) -> list[list[tuple[int, ...]]]:
+        """List the states of each extra attractor, in each medium of a required state."""
+        problem = self.found.problem
+        wanted = [each for each in problem.requirements if each.wanted]
+        lands: dict[tuple, Landscape] = {
+            tuple(land.fixed.items()): land
+            for each in wanted
+            for land in landscapes(problem, model, each)
+        }
+        extras = []
+        for land in lands.values() or [model.landscape()]:
+            known = {at for each in wanted for at in holding(problem, land, each)}
+            places = [land.genes.index(g) if g in land.genes else None for g in model.genes]
+            held = land.fixed
+            for at in (at for at in range(len(land.attractors)) if at not in known):
+                states = land.attractors.states_of(at)[:_MAX_PLATEAU_STATES].tolist()
+                extras.append(
+                    [
+                        tuple(
+                            held[g] if bit is None else state >> bit & 1
+                            for g, bit in zip(model.genes, places, strict=True)
+                        )
+                        for state in states
+                    ]
+                )
+        return extras
+
+    def _share(self, count: int) -> tuple[float, float]:
+        share = count / len(self.models)
+        return share, np.sqrt(
+            share * (1 - share) / len(self.models)
+        ) if self.independent else np.nan
+
+    def __repr__(self) -> str:
+        return f"<Ensemble of {self.distribution}. It covers {self.found.scope}.>"

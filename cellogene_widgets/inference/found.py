@@ -1,0 +1,159 @@
+"""What a search found, and ranking it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from ..compute import run
+from ..errors import listing
+from ..landscape import Landscape
+from ..model import Model
+from ..model.states import decode, encode
+from .problem import Problem, Requirement
+from .sampler import subsets
+
+
+@dataclass(frozen=True, repr=False)
+class Share:
+    """The chance that a random logic is valid, with its 95 % interval, which is a point if exact."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def estimated(cls, hits: int, candidates: int, scale: float, variance: float) -> Share:
+        """Scale the Clopper–Pearson interval of a rate, and widen it by a relative variance."""
+        low = betaincinv(hits, candidates - hits + 1, 0.025) if hits else 0
+        high = betaincinv(hits + 1, candidates - hits, 0.975) if hits < candidates else 1
+        wider = math.exp(1.96 * math.sqrt(max(variance, 0)))
+        return cls(scale * hits / candidates, scale * low / wider, min(1, scale * high * wider))
+
+    def __repr__(self) -> str:
+        if self.low == self.high:
+            return f"{self.value:.3g} (exact)"
+        if not self.value:
+            return f"below {self.high:.2g} (95 % bound)"
+        return f"{self.value:.2g} (95 % interval {self.low:.2g} to {self.high:.2g})"
+
+
+@dataclass(frozen=True, repr=False)
+class Found:
+    """The result of a `search`.
+
+    Attributes
+    ----------
+    logics : list of dict
+        Gene → rule text, for each distinct valid logic, in the order found.
+    exists : bool or None
+        True if one was found, False if it is proved that there is none, and otherwise None.
+    complete : bool
+        Whether these are proved to be all there are.
+    share : Share or None
+        The chance that a random logic, within the operators, pins and filters, is valid.
+    conflict : tuple of str
+        If none exists: required and forbidden states that cannot all be met.
+    conflict_is_smallest : bool
+        Whether it is proved that no smaller set conflicts.
+    stopped : str
+        Why the search ended early, if it did.
+    candidates : int
+        How many logics were screened.
+    seconds : float
+    """
+
+    problem: Problem = field(compare=False)
+    logics: list[dict[str, str]]
+    exists: bool | None
+    complete: bool
+    share: Share | None
+    conflict: tuple[str, ...]
+    conflict_is_smallest: bool
+    stopped: str
+    candidates: int
+    seconds: float = field(compare=False)
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """The valid logics, as models."""
+        return [self.problem.model.with_logic(logic) for logic in self.logics]
+
+    @property
+    def scope(self) -> str:
+        """The operators, medium mode and other limits that the result covers."""
+        return self.problem.scope()
+
+    def ranking(self, by: Callable[[Model], float] | None = None) -> pd.DataFrame:
+        """Rank the logics, highest score first.
+
+        Parameters
+        ----------
+        by : callable, optional
+            Gives a model's score. By default the paper's, which needs each landscape: the sum over
+            the required states of (0.75 exclusive + 0.25 inclusive basin) / 2^(plateau size − 1).
+
+        Returns
+        -------
+        DataFrame
+            Indexed by position in ``models``: the ``score``, then each gene's rule.
+        """
+        if by is None:
+            scores = list(run(lambda model: score(self.problem, model), self.models, "Ranking"))
+        else:
+            scores = [float(by(model)) for model in self.models]
+        table = pd.DataFrame(self.logics, pd.RangeIndex(len(scores), name="model"))
+        table.insert(0, "score", scores, allow_duplicates=True)
+        return table.iloc[np.argsort(-np.array(scores), kind="stable")]
+
+    def __repr__(self) -> str:
+        count = len(self.logics)
+        if self.exists is False:
+            lines = ["Proved: no valid logic exists."]
+            kind = "A smallest conflict" if self.conflict_is_smallest else "A conflict"
+            lines.append(f"{kind}: {listing(self.conflict) or 'the filters alone'}.")
+        elif self.exists is None:
+            lines = ["Undecided: none was found, and none is not proved."]
+        else:
+            all_ = " These are all there are." * self.complete
+            lines = [f"Found {count:,} valid logic{'s' * (count > 1)}.{all_}"]
+        if self.share and self.exists is not False:
+            lines.append(f"Valid share of random logics: {self.share}.")
+        lines += [f"Stopped early: {self.stopped}."] * bool(self.stopped)
+        return "\n".join([*lines, f"This covers {self.scope}."])
+
+
+def landscapes(problem: Problem, model: Model, requirement: Requirement) -> Iterator[Landscape]:
+    """Yield the landscapes that a state is judged in: one for each medium that it allows."""
+    held = [gene for bit, gene in enumerate(problem.genes) if bit not in problem.moving]
+    mask = encode(dict.fromkeys(held, 1), problem.genes)[0]
+    for chosen in subsets(requirement.open & mask):
+        values = decode(requirement.on | chosen, problem.genes)
+        yield model.landscape({gene: values[gene] for gene in held})
+
+
+def holding(problem: Problem, land: Landscape, requirement: Requirement) -> list[int]:
+    """Return the positions of the attractors that contain a state which fits a requirement."""
+    given, on = encode(problem.values(requirement), land.genes)
+    return np.unique(land.attractors.owners[land.attractors.states & given == on]).tolist()
+
+
+def score(problem: Problem, model: Model) -> float:
+    """Return the paper's score of a valid logic. A state with open genes counts its best attractor."""
+    known: dict[tuple, Landscape] = {}
+    total = 0.0
+    for requirement in (each for each in problem.requirements if each.wanted):
+        best = 0.0
+        for land in landscapes(problem, model, requirement):
+            land = known.setdefault(tuple(land.fixed.items()), land)
+            basins = land.basin_sizes @ [0.25, 0.75]
+            for at in holding(problem, land, requirement):
+                best = max(best, math.ldexp(basins[at], 1 - len(land.attractors.states_of(at))))
+        total += best
+    return total

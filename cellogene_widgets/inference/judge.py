@@ -1,0 +1,285 @@
+"""Whether a state lies in an attractor, decided without the landscape.
+
+One pass over the rules gives the cost of flipping every gene: lane j of each word is the state with
+gene j flipped, and the top lane is the state itself. The state's plateau is then flooded, until it
+ends or shows a way down.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from ..compute import kernel
+from ..errors import InputError
+from ..model import Model, parse_rule
+from . import trees
+from .problem import MAX_PLATEAU, ON_BIT, Problem, Requirement
+from .space import Operators, logics
+from .trees import Trees, Words, run_tree
+
+HOLDS, LEAKS, TOO_WIDE = range(3)
+_WORDS, _COSTS = range(2)
+
+
+class Plateau(NamedTuple):
+    """A flood's result. If it `LEAKS`, the last of its states has a way down."""
+
+    outcome: int
+    states: NDArray[np.int64]
+    parents: NDArray[np.int64]
+
+
+class Judge:
+    """Judges logics of one problem. Each is a program: its terms' trees, end to end.
+
+    ``lengths`` gives the number of tokens of each term. Use it from one thread.
+    """
+
+    def __init__(self, problem: Problem, lengths: Sequence[int]) -> None:
+        self._problem = problem
+        owners = [problem.bits[problem.space[at].gene] for at in problem.terms]
+        self._terms = np.array([owners, np.cumsum(lengths)], np.int64).reshape(2, -1)
+        self._moving = sum(1 << bit for bit in problem.moving)
+        self._blankets = np.array(problem.blankets, np.int64)
+        self._scratch = np.zeros((2, 64), np.int64)
+        self._stack = np.zeros((max(lengths, default=1), 2), np.int64)
+        # Rows: the flood's states, their parents, and a hash table of their places.
+        self._flood = np.zeros((3, 2 * min(MAX_PLATEAU, 1 << len(problem.moving))), np.int64)
+
+    def program(self, logic: Sequence[Trees]) -> Trees:
+        """Join a tree, or a stack of trees, for each gene of the space into programs."""
+        parts = [self._problem.placed(at, logic[at]) for at in self._problem.terms]
+        shape = np.broadcast_shapes(*(each.shape[:-1] for each in logic))
+        wide = [np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts]
+        return np.ascontiguousarray(np.concatenate([np.zeros((*shape, 0), np.int16), *wide], -1))
+
+    def valid(
+        self, programs: Trees, requirements: Iterable[Requirement], work: float = np.inf
+    ) -> NDArray[np.bool_]:
+        """Tell which programs meet all requirements, stopping early after ``work`` states."""
+        asked = np.array([each[1:] for each in requirements], np.int64).reshape(-1, 3)
+        valid = np.zeros(len(programs), bool)
+        cap = self._problem.max_plateau or MAX_PLATEAU
+        done = _judge(programs, *self._arrays(), asked, self._blankets, cap, float(work), valid)
+        return valid[:done]
+
+    def attracting(self, program: Trees, requirement: Requirement) -> int | None:
+        """Return a state that fits a requirement and lies in an attractor, or on too wide a plateau."""
+        cap = self._cap(requirement)
+        state, _, _ = _find(program, *self._arrays(), *requirement[1:3], self._blankets, cap, False)
+        return None if state < 0 else state
+
+    def plateau(self, program: Trees, state: int, requirement: Requirement) -> Plateau:
+        """Flood a state's plateau."""
+        outcome, size = _flood(program, *self._arrays(), state, self._cap(requirement))
+        return Plateau(outcome, self._flood[0, :size].copy(), self._flood[1, :size].copy())
+
+    def costs(self, program: Trees, state: int) -> list[int]:
+        """Return the change of energy on flipping each gene."""
+        _costs(program, self._terms, self._moving, self._scratch, self._stack, state)
+        return self._scratch[_COSTS].tolist()
+
+    def _cap(self, requirement: Requirement) -> int:
+        return (requirement.wanted and self._problem.max_plateau) or MAX_PLATEAU
+
+    def _arrays(self) -> tuple[Any, ...]:
+        return self._terms, self._moving, self._scratch, self._stack, self._flood
+
+
+def keeps(
+    model: Model,
+    gene: str,
+    required: Any = None,
+    operators: Operators = None,
+    medium: str = "held",
+    *,
+    rules: Iterable[str] | None = None,
+) -> pd.Series:
+    """Tell which of a gene's rules keep the required cell types, the other rules staying as they are.
+
+    Parameters
+    ----------
+    model : Model
+    gene : str
+    required, operators, medium
+        As for `search`.
+    rules : iterable of str, optional
+        The rules to try; by default all of `logics`.
+
+    Returns
+    -------
+    Series of bool
+        Indexed by the rules' text.
+    """
+    texts = logics(model, gene, operators) if rules is None else list(rules)
+    sources = list(model.regulators(gene))
+    parsed = [
+        model.with_logic({gene: text}).rules[gene] if rules else parse_rule(text, sources)
+        for text in texts
+    ]
+    tokens = [trees.from_rule(rule, sources) for rule in parsed]
+    kept = np.zeros(len(texts), bool)
+    for length in {len(each) for each in tokens}:
+        rows = [at for at, each in enumerate(tokens) if len(each) == length]
+        stack = np.array([tokens[at] for at in rows], np.int16)
+        kept[rows] = trees_keep(Problem.checked(model, required, medium=medium), gene, stack)
+    return pd.Series(kept, pd.Index(texts, name="rule"), name="keeps")
+
+
+def trees_keep(problem: Problem, gene: str, candidates: Trees) -> NDArray[np.bool_]:
+    """Tell which trees for one gene meet the requirements, with the model's other rules."""
+    rules = problem.model.rules
+    if lacking := [each.gene for each in problem.space if each.gene not in (gene, *rules)]:
+        raise InputError(f"{lacking[0]} has an edge of unknown sign. Give it a rule first.")
+    logic = [
+        candidates
+        if each.gene == gene
+        else np.array(trees.from_rule(rules[each.gene], each.sources), np.int16)
+        for each in problem.space
+    ]
+    judge = Judge(problem, [logic[at].shape[-1] for at in problem.terms])
+    return judge.valid(judge.program(logic), problem.requirements)
+
+
+@kernel
+def _costs(
+    program: Trees, terms: Words, moving: int, scratch: Words, stack: Words, state: int
+) -> None:
+    state |= 1 << ON_BIT
+    words = scratch[_WORDS]
+    for bit in range(63):
+        words[bit] = -(state >> bit & 1) ^ 1 << bit
+        scratch[_COSTS, bit] = 0
+    first = np.int64(0)
+    for term in range(terms.shape[1]):
+        up, down = run_tree(program, first, terms[1, term], words, stack)
+        first, on = terms[1, term], words[terms[0, term]]
+        obeys, defies = up & on | down & ~on, up & ~on | down & on
+        here = (obeys >> 63) - (defies >> 63)
+        changed = (obeys ^ obeys >> 63 | defies ^ defies >> 63) & moving
+        while changed:
+            bit = trailing_zeros(changed)
+            scratch[_COSTS, bit] += (defies >> bit & 1) - (obeys >> bit & 1) - here
+            changed &= changed - 1
+
+
+@kernel
+def _flood(
+    program: Trees,
+    terms: Words,
+    moving: int,
+    scratch: Words,
+    stack: Words,
+    flood: Words,
+    state: int,
+    cap: int,
+) -> tuple[int, int]:
+    """Return the outcome, and how many of the flood's states belong to it."""
+    room, size = flood.shape[1], 1
+    flood[0, 0] = state
+    for head in range(room):
+        if head == size:
+            break
+        _costs(program, terms, moving, scratch, stack, flood[0, head])
+        flat = 0
+        for bit in range(ON_BIT):
+            if scratch[_COSTS, bit] < 0:
+                return LEAKS, head + 1
+            flat |= (scratch[_COSTS, bit] == 0) << bit
+        flat &= moving
+        while flat:
+            other = flood[0, head] ^ flat & -flat
+            flat &= flat - 1
+            # A slot is in use if this flood's list points back at it, so none needs clearing.
+            slot = other * 0x2545F4914F6CDD1D >> 40 & room - 1
+            while True:
+                place = flood[2, slot]
+                used = 0 < place < size and flood[1, room - place] == slot
+                if other == state or (used and flood[0, place] == other):
+                    break
+                if not used:
+                    flood[0, size], flood[1, size] = other, head
+                    if size == cap:
+                        return TOO_WIDE, size + 1
+                    flood[2, slot], flood[1, room - size] = size, slot
+                    size += 1
+                    break
+                slot = slot + 1 & room - 1
+    return HOLDS, size
+
+
+@kernel
+def _find(
+    program: Trees,
+    terms: Words,
+    moving: int,
+    scratch: Words,
+    stack: Words,
+    flood: Words,
+    open_: int,
+    on: int,
+    blankets: Words,
+    cap: int,
+    strict: bool,
+) -> tuple[int, int, int]:
+    """Return a fitting state that holds (or, unless strict, is too wide) or −1; its outcome; work."""
+    chosen = work = 0
+    while True:
+        outcome, size = _flood(program, terms, moving, scratch, stack, flood, on | chosen, cap)
+        work += size
+        if outcome == HOLDS or (outcome == TOO_WIDE and not strict):
+            return on | chosen, outcome, work
+        skip = 0
+        if outcome == LEAKS and size == 1:
+            # The way down stays until an open gene that bears on it changes.
+            for bit in range(blankets.size):
+                if scratch[_COSTS, bit] < 0:
+                    bearing = blankets[bit] & open_
+                    skip |= (bearing & -bearing) - 1
+        chosen = (chosen | skip & open_) - open_ & open_
+        if chosen == 0:
+            return -1, outcome, work
+
+
+@kernel
+def _judge(
+    programs: Trees,
+    terms: Words,
+    moving: int,
+    scratch: Words,
+    stack: Words,
+    flood: Words,
+    asked: Words,
+    blankets: Words,
+    cap: int,
+    work: float,
+    valid: NDArray,
+) -> int:
+    for row in range(len(programs)):
+        valid[row] = True
+        for at in range(len(asked)):
+            wanted = asked[at, 2] == 1
+            state, _, spent = _find(
+                programs[row],
+                terms,
+                moving,
+                scratch,
+                stack,
+                flood,
+                asked[at, 0],
+                asked[at, 1],
+                blankets,
+                cap if wanted else MAX_PLATEAU,
+                wanted,
+            )
+            work -= spent
+            if (state >= 0) != wanted:
+                valid[row] = False
+                break
+        if work <= 0:
+            return row + 1
+    return len(programs)

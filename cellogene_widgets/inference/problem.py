@@ -1,0 +1,229 @@
+"""What is asked of a logic, and the genes' places in the bits of a state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing, unknown, whole_number
+from ..landscape import Attractor
+from ..model import Model
+from ..model.states import check_values, decode, describe, encode
+from . import trees
+from .space import Operators, Options, RuleSet, check_space, listed, pooled
+from .trees import Trees
+
+MAX_GENES = 60
+MAX_OPEN = 24
+MAX_PLATEAU = 1 << 20
+# The bits that stand in for the genes that the model itself holds.
+OFF_BIT, ON_BIT = 61, 62
+
+
+class Requirement(NamedTuple):
+    """A state that must lie in an attractor, or (if not ``wanted``) must not.
+
+    With open genes: some state that fits must, or none may.
+    """
+
+    name: str
+    open: int
+    on: int
+    wanted: bool
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A network, the logics that it may have, and the states that they must hold."""
+
+    model: Model
+    space: tuple[Options, ...]
+    requirements: tuple[Requirement, ...]
+    medium: str
+    weights: str
+    max_plateau: int | None
+    seed: int
+
+    @classmethod
+    def checked(
+        cls,
+        model: Model,
+        required: Any = None,
+        operators: Operators = None,
+        medium: str = "held",
+        seed: int | None = 0,
+        forbidden: Any = (),
+        max_plateau: int | None = None,
+        weights: str = "trees",
+        **limits: Any,
+    ) -> Problem:
+        """Check a user's arguments, which `search` describes."""
+        space = check_space(model, operators, **limits)
+        for what, value, known in [
+            ("medium mode", medium, ["held", "free"]),
+            ("weights", weights, ["trees", "rules"]),
+        ]:
+            if value not in known:
+                raise unknown(what, value, known)
+        if len(model.genes) - len(model.fixed) > MAX_GENES:
+            raise InputError(
+                f"A search can have at most {MAX_GENES} free genes. Hold or drop some."
+            )
+        if required is None and not (required := list(model.named_states(predicted=False))):
+            raise InputError("The model has no cell types. Add some, or give states as required=.")
+        requirements = (
+            *_requirements(model, required, True),
+            *_requirements(model, forbidden, False),
+        )
+        _check_consistent(requirements)
+        if max_plateau is not None:
+            max_plateau = whole_number("max_plateau", max_plateau, 1, MAX_PLATEAU)
+        seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+        seed = whole_number("The seed", seed, 0, 2**128)
+        return cls(model, space, requirements, medium, weights, max_plateau, seed)
+
+    @cached_property
+    def genes(self) -> tuple[str, ...]:
+        """The genes that the model leaves free. Gene i is bit i of a state."""
+        return _free(self.model)
+
+    @cached_property
+    def bits(self) -> dict[str, int]:
+        """Each gene's bit."""
+        held = {gene: ON_BIT if on else OFF_BIT for gene, on in self.model.fixed.items()}
+        return held | {gene: bit for bit, gene in enumerate(self.genes)}
+
+    @cached_property
+    def moving(self) -> list[int]:
+        """The bits of the genes that may flip. Only these genes have an energy term."""
+        held = self.model.medium if self.medium == "held" else ()
+        return [bit for bit, gene in enumerate(self.genes) if gene not in held]
+
+    @cached_property
+    def terms(self) -> list[int]:
+        """The positions in ``space`` of the genes that have an energy term."""
+        return [at for at, each in enumerate(self.space) if self.bits[each.gene] in self.moving]
+
+    @cached_property
+    def supports(self) -> list[int]:
+        """For each gene of ``space``, the mask of free genes that its term depends on."""
+        return [
+            sum({1 << self.bits[gene] for gene in (each.gene, *each.sources)}) % (1 << OFF_BIT)
+            for each in self.space
+        ]
+
+    @cached_property
+    def blankets(self) -> list[int]:
+        """For each bit, the mask of genes that decide what flipping it costs."""
+        masks = [0] * len(self.genes)
+        for bit in self.moving:
+            for at in self.terms:
+                masks[bit] |= self.supports[at] * (self.supports[at] >> bit & 1)
+        return masks
+
+    @cached_property
+    def rule_sets(self) -> list[RuleSet]:
+        """Each gene's rules, listed or pooled."""
+        sets = [listed(each) if each.listable else pooled(each, self.seed) for each in self.space]
+        for each in sets:
+            if each.options.listable and not len(each.trees):
+                raise InputError(
+                    f"No rule for {each.options.gene} passes its filters with the operators "
+                    f"{listing(o.name for o in each.options.operators)}. Allow more, or drop a filter."
+                )
+        return sets
+
+    def placed(self, at: int, rules: Trees) -> Trees:
+        """Return a gene's trees with each input numbered by its bit."""
+        return trees.renumbered(rules, [self.bits[source] for source in self.space[at].sources])
+
+    def values(self, requirement: Requirement) -> dict[str, int]:
+        """Return the values of the genes that a requirement does not leave open."""
+        values = decode(requirement.on, self.genes)
+        return {g: on for g, on in values.items() if not requirement.open >> self.bits[g] & 1}
+
+    def scope(self) -> str:
+        """Say which logics are covered."""
+        sets = {each.operators for each in self.space if len(each.sources) > 1 and not each.pinned}
+        names = [op.name for op in trees.OPERATORS if any(op in each for each in sets)]
+        parts = [
+            f"the operators {listing(names) or 'as pinned'}{' (gene by gene)' * (len(sets) > 1)}"
+        ]
+        parts.append(f"the medium {self.medium}")
+        if pinned := [each.gene for each in self.space if each.pinned]:
+            parts.append(f"rules pinned for {listing(pinned, 5)}")
+        if filtered := [each.gene for each in self.space if any(each.filters) and not each.pinned]:
+            parts.append(f"filters on {listing(filtered, 5)}")
+        if self.max_plateau:
+            parts.append(f"plateaus of at most {self.max_plateau:,}")
+        return "; ".join(parts)
+
+
+def _free(model: Model) -> tuple[str, ...]:
+    held = model.fixed
+    return tuple(gene for gene in model.genes if gene not in held)
+
+
+def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
+    named: Iterable[tuple[Any, Any]]
+    if isinstance(states, pd.DataFrame):
+        named = states.iterrows()
+    elif isinstance(states, Mapping) and not states.keys() & set(model.genes):
+        named = states.items()
+    elif isinstance(states, Mapping) and any(isinstance(each, Mapping) for each in states.values()):
+        named = states.items()
+    elif isinstance(states, str | Mapping | pd.Series) or not isinstance(states, Iterable):
+        named = [] if states is None else [(None, states)]
+    else:
+        named = [(None, state) for state in states]
+    genes, found = _free(model), []
+    for name, state in named:
+        try:
+            values = _values(model, state)
+        except InputError as error:
+            which = f"{'Required' if wanted else 'Forbidden'} state {name or len(found) + 1}"
+            raise InputError(f"{which}: {error}") from None
+        name = str(name or (state if isinstance(state, str) else describe(values)))
+        given, on = encode(values, genes)
+        if (left := len(genes) - given.bit_count()) > MAX_OPEN:
+            raise InputError(f"{name} leaves {left} genes open. The most is {MAX_OPEN}.")
+        requirement = Requirement(name, ~given % (1 << len(genes)), on, wanted)
+        if requirement not in found:
+            clash = name in [each.name for each in found]
+            found.append(requirement._replace(name=f"{name} ({len(found) + 1})" if clash else name))
+    return found
+
+
+def _values(model: Model, state: Any) -> dict[str, int]:
+    genes, named = _free(model), model.named_states()
+    if isinstance(state, Attractor):
+        return decode(state.states[0], state.genes)
+    if isinstance(state, str):
+        if state in named:
+            return named[state]
+        if len(state) == len(genes) and set(state) <= {"0", "1"}:
+            return decode(int(state, 2), genes)
+        if state.startswith("Attractor "):
+            return _values(model, model.landscape().attractors[state])
+        if state and set(state) <= {"0", "1"}:
+            raise InputError(f"A bit string needs {len(genes)} digits here, not {len(state)}.")
+        raise unknown("cell type", state, named)
+    if isinstance(state, Integral):
+        return decode(whole_number("A state", state, 0, (1 << len(genes)) - 1), genes)
+    return check_values(state, model.genes)
+
+
+def _check_consistent(requirements: tuple[Requirement, ...]) -> None:
+    for bad in (each for each in requirements if not each.wanted):
+        for good in (each for each in requirements if each.wanted):
+            if not (good.open | good.on ^ bad.on) & ~bad.open:
+                raise InputError(
+                    f'"{good.name}" is required, but it fits the forbidden state "{bad.name}". '
+                    "Drop one of them, or tell them apart by a gene."
+                )

@@ -1,0 +1,277 @@
+"""The search: the sampler finds logics, and when it is slow the solver works beside it.
+
+Both advance in fixed steps and take turns in a fixed order, so a seed gives one answer on any
+number of threads or workers, unless the time runs out.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing
+from functools import partial
+from itertools import count, islice
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..compute import Cancelled, checkpoint, run
+from ..errors import InputError, whole_number
+from ..model import Model
+from .found import Found, Share
+from .problem import Problem, Requirement
+from .proof import Logic, Prover, Steps, Undecidable
+from .sampler import Chunk, draw_chunks, sampler_of
+from .space import Operators
+from .trees import MAX_TABLE_INPUTS
+
+MAX_LOGICS = 1_000_000
+_PATIENCE = 400  # chunks: if the sampler looks set to need more, the solver joins in
+_RECENT = 8
+_SOLVER_STEPS = 16
+_CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
+_CONFLICT_SECONDS = 10
+
+
+def search(
+    model: Model,
+    required: Any = None,
+    operators: Operators = None,
+    medium: str = "held",
+    n: int = 100,
+    seed: int | None = 0,
+    *,
+    budget: float = 60,
+    executor: Executor | None = None,
+    progress: Callable[[Found], None] | None = None,
+    **options: Any,
+) -> Found:
+    """Find logics in which the required states lie in attractors, or prove that there are none.
+
+    Parameters
+    ----------
+    model : Model
+        Its own rules are ignored, except for pinned genes. Edges of unknown sign get either.
+    required : list of states, or mapping of name to state, optional
+        Names, gene values, integers or bit strings; by default the model's cell types. If genes
+        are left open, any state that fits will do.
+    operators : iterable of str, or mapping of gene to those, optional
+        By default the paper's six. In a mapping, the key None stands for the other genes.
+    medium : {"held", "free"}
+        Whether each state is judged with its medium held. The paper leaves it free.
+    n : int
+        How many distinct logics to find.
+    seed : int or None
+    budget : float
+        Seconds. When they are spent, or on an interrupt, what was found is returned.
+    executor : concurrent.futures.Executor, optional
+        Where to screen candidates, such as a Dask client; by default on this machine's cores.
+    progress : callable, optional
+        Called with the result so far, up to ten times a second.
+    **options
+        ``forbidden``: states, given like ``required``, that no attractor may contain.
+        ``max_plateau``: the most states that a required state's attractor may have.
+        ``pinned``: genes that keep the model's rule, or gene → rule text.
+        ``repressors_never_raise``, ``activators_never_lower``, ``monotone`` (both): True, or the
+        genes whose rules must pass.
+        ``effect_alone``: True, genes, or gene → regulators that have their effect when ON alone.
+        ``weights``: "trees" (the paper's random logic) or "rules" (each distinct logic alike).
+
+    Returns
+    -------
+    Found
+    """
+    problem = Problem.checked(model, required, operators, medium, seed, **options)
+    return Search(problem, n).run(budget, executor, progress)
+
+
+def check_budget(budget: Any) -> float:
+    """Return a number of seconds, if it is one."""
+    if not isinstance(budget, Real) or not float(budget) >= 0:
+        raise InputError(f"The budget must be a number of seconds, 0 or more, not {budget!r}.")
+    return float(budget)
+
+
+class Search:
+    """One search in progress.
+
+    Attributes
+    ----------
+    logics : dict
+        The distinct valid logics: rule texts → trees.
+    draws : list
+        The rule texts of the sampler's first ``n`` hits, repeats included: an exact sample.
+    """
+
+    def __init__(self, problem: Problem, n: int, until_drawn: bool = False) -> None:
+        self.problem, self.n = problem, whole_number("n", n, 1, MAX_LOGICS)
+        self.logics: dict[tuple[str, ...], Logic] = {}
+        self.draws: list[tuple[str, ...]] = []
+        self._until_drawn = until_drawn
+        self._texts: list[dict[bytes, tuple[str, Any]]] = [{} for _ in problem.space]
+        self._candidates = self._hits = 0
+        self._complete = self._smallest = False
+        self._conflict: tuple[Requirement, ...] = ()
+        self._stopped = ""
+        self._began = time.monotonic()
+
+    def run(
+        self,
+        budget: float,
+        executor: Executor | None = None,
+        progress: Callable[[Found], None] | None = None,
+    ) -> Found:
+        """Search until done, out of time, or interrupted."""
+        self._deadline, reported = self._began + check_budget(budget), -math.inf
+        try:
+            with closing(self._steps(executor)) as steps:
+                for _ in steps:
+                    checkpoint()
+                    if (now := time.monotonic()) > self._deadline:
+                        self._stopped = "the time ran out" if not self._complete else ""
+                        break
+                    if progress and now - reported > 0.1:
+                        progress(self.found())
+                        reported = time.monotonic()
+        except (KeyboardInterrupt, Cancelled):
+            self._stopped = "interrupted"
+        return self.found()
+
+    def found(self) -> Found:
+        """Return the result so far."""
+        genes = [each.gene for each in self.problem.space]
+        return Found(
+            self.problem,
+            [dict(zip(genes, texts, strict=True)) for texts in self.logics],
+            exists=True if self.logics else False if self._complete else None,
+            complete=self._complete,
+            share=self._share(),
+            conflict=tuple(("not " * (not each.wanted)) + each.name for each in self._conflict),
+            conflict_is_smallest=self._smallest,
+            stopped=self._stopped,
+            candidates=self._candidates,
+            seconds=time.monotonic() - self._began,
+        )
+
+    def chances(self) -> list[float] | None:
+        """Return each logic's chance as a random logic, if every gene's rules are listed."""
+        if not all(each.listable for each in self.problem.space):
+            return None
+        chances = np.ones(len(self.logics))
+        for at, rules in enumerate(self.problem.rule_sets):
+            weights = rules.weights(self.problem.weights)
+            by_text = {
+                text: weights[rules.positions[rules.table(tree)]]
+                for text, tree in self._texts[at].values()
+            }
+            chances *= [by_text[texts[at]] for texts in self.logics]
+        return chances.tolist()
+
+    def _share(self) -> Share | None:
+        if self._complete and (chances := self.chances() if self.logics else []) is not None:
+            return Share(*[math.fsum(chances)] * 3)
+        if not self._candidates:
+            return None
+        sampler = sampler_of(self.problem)
+        return Share.estimated(
+            self._hits, self._candidates, sampler.normaliser, sampler.pool_variance
+        )
+
+    def _missing(self) -> int:
+        return (
+            0 if self._complete else self.n - len(self.draws if self._until_drawn else self.logics)
+        )
+
+    def _steps(self, executor: Executor | None) -> Steps[None]:
+        solver = self._solve()
+        recent: deque[int] = deque(maxlen=_RECENT)
+        if not all(len(each.trees) for each in self.problem.rule_sets):
+            yield from solver  # no random tree passed the filters, so there is nothing to draw
+            return
+        with closing(self._chunks(executor)) as chunks:
+            for chunk in chunks:
+                before = self._missing()
+                self._take(chunk)
+                recent.append(before - self._missing())
+                if sum(recent) * _PATIENCE < self._missing() * len(recent):
+                    for _ in islice(solver, _SOLVER_STEPS):
+                        yield
+                if not self._missing():
+                    break
+                yield
+        if self._complete:
+            yield from solver
+
+    def _chunks(self, executor: Executor | None) -> Any:
+        sampler_of(self.problem)  # before the threads ask for it
+        size = 1 if executor is None else _CHUNKS_PER_TASK
+        tasks = (range(first, first + size) for first in count(0, size))
+        with closing(run(partial(draw_chunks, self.problem), tasks, "Search", executor)) as results:
+            for chunks in results:
+                yield from chunks
+
+    def _take(self, chunk: Chunk) -> None:
+        self._candidates += chunk.candidates
+        self._hits += len(chunk.hits)
+        seen: dict[tuple[int, ...], tuple[str, ...]] = {}
+        for hit in map(tuple, chunk.hits.tolist()):
+            if not self._missing():
+                break
+            if hit not in seen:
+                sets = self.problem.rule_sets
+                seen[hit] = self._add([each.trees[at] for each, at in zip(sets, hit, strict=True)])
+            if len(self.draws) < self.n:
+                self.draws.append(seen[hit])
+
+    def _add(self, logic: Logic) -> tuple[str, ...]:
+        """Record a valid logic, with each rule in the one form that stands for its truth table."""
+        forms = []
+        for known, rules, tree in zip(self._texts, self.problem.rule_sets, logic, strict=True):
+            if (key := tree.tobytes()) not in known:
+                table = rules.table(tree)
+                if rules.options.listable:
+                    tree = rules.trees[rules.positions[table]]
+                known[key] = known.setdefault(b"table" + table, (rules.text(tree), tree))
+            forms.append(known[key])
+        texts = tuple(text for text, _ in forms)
+        self.logics.setdefault(texts, [tree for _, tree in forms])
+        return texts
+
+    def _solve(self) -> Iterator[None]:
+        excluded = 0
+        try:
+            prover = Prover(self.problem)
+            while len(self.logics) < self.n:
+                for known in list(islice(self.logics.values(), excluded, None)):
+                    prover.exclude(known)
+                    excluded += 1
+                logic = yield from prover.find_another()
+                if logic is None:
+                    break
+                if len(self.logics) < self.n:
+                    self._add(logic)
+            else:
+                return
+            # Beyond 16 inputs, two rules that were taken for one could differ.
+            told_apart = all(
+                o.listable or len(o.sources) <= MAX_TABLE_INPUTS for o in self.problem.space
+            )
+            self._complete = told_apart or not self.logics
+            if not self.logics:
+                yield from self._narrow(prover)
+        except Undecidable as reason:
+            self._stopped = self._stopped or (
+                "" if self._complete else f"no proof is possible, as {reason}"
+            )
+
+    def _narrow(self, prover: Prover) -> Iterator[None]:
+        self._conflict = self.problem.requirements
+        self._deadline = min(self._deadline, time.monotonic() + _CONFLICT_SECONDS)
+        for smaller in prover.conflict():
+            self._conflict = self._conflict if smaller is None else smaller
+            yield
+        self._smallest = True
