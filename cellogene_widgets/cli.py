@@ -1,25 +1,43 @@
-"""The ``cellogene`` command: serve the explorer on this machine."""
+"""The ``cellogene`` command. Heavy imports wait until they are needed, so that --help is quick."""
+
+from __future__ import annotations
 
 import argparse
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
 
-_PACKAGE = Path(__file__).parent
-# Inside the package in a wheel, and beside it in a clone.
-DASHBOARDS = next(path for path in (_PACKAGE, _PACKAGE.parent) if (path / "dashboards").is_dir())
-DASHBOARDS /= "dashboards"
-_IDLE_SECONDS = 600
+if TYPE_CHECKING:
+    from .model import Model
+
+_CASES = ("toy", "pluripotency", "reprogramming")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run the command."""
+    argv = sys.argv[1:] if argv is None else argv
+    searching = argv[:1] == ["search"]
+    parser = _search_parser() if searching else _serve_parser()
+    options = parser.parse_args(argv[searching:])
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"cellogene: {message}", file=sys.stderr)
+        try:
+            (_search if searching else _serve)(options)
+        except InputError as error:
+            sys.exit(f"cellogene: {error}")
+
+
+def _serve_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="cellogene", description="Explore a gene network's energy landscape in the browser."
+        prog="cellogene",
+        description="Explore a gene network's energy landscape in the browser.",
+        epilog="To find a network's logic from the command line, see: cellogene search --help",
     )
     parser.add_argument(
         "network",
@@ -27,50 +45,108 @@ def main(argv: Sequence[str] | None = None) -> None:
         type=Path,
         help="a CSV file with the columns source, target, sign (default: the reprogramming case)",
     )
+    parser.add_argument("--cell-types", type=Path, metavar="FILE", help="a row for each cell type")
     parser.add_argument("--port", type=int, default=8866, help="default: 8866, or the next free")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    options = parser.parse_args(argv)
+    return parser
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from .server import serve
+
     if not 1 <= options.port <= 65535:
-        parser.error("the port must be from 1 to 65535")
+        raise InputError("The port must be from 1 to 65535.")
+    if options.cell_types and not options.network:
+        raise InputError("Cell types need a network: cellogene NETWORK --cell-types FILE.")
     if options.network:
-        _check(options.network)
+        from .formats import read
+
+        # Report a file's faults here, where the user is looking, before any page opens.
+        read(options.network, options.cell_types).with_provisional_signs().landscape()
         os.environ["CELLOGENE_NETWORK"] = str(options.network.resolve())
-    _serve(options.port, browser=not options.no_browser)
+    if options.cell_types:
+        os.environ["CELLOGENE_CELL_TYPES"] = str(options.cell_types.resolve())
+    serve(options.port, browser=not options.no_browser)
 
 
-def _check(network: Path) -> None:
-    """Report a file's faults here, where the user is looking, before any page opens."""
-    from .formats import read
-
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"cellogene: {message}", file=sys.stderr)
-        try:
-            read(network).landscape()
-        except InputError as error:
-            sys.exit(f"cellogene: {error}")
-
-
-def _serve(port: int, browser: bool) -> None:
-    from traitlets.config import Config
-    from voila.app import Voila
-
-    # Voilà looks for templates on Jupyter's path only.
-    paths = [str(DASHBOARDS), os.environ.get("JUPYTER_PATH")]
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
-    config = Config()
-    config.Voila.update(ip="127.0.0.1", port=port, open_browser=browser, config_file_paths=[])
-    config.Voila.tornado_settings = {
-        # Refuse other host names, so that no web page can reach the server by renaming itself.
-        "allow_remote_access": False,
-        # Well above the limit on files, because a larger upload is dropped without a word.
-        "websocket_max_message_size": 200_000_000,
-    }
-    config.VoilaConfiguration.update(
-        template="cellogene", preheat_kernel=True, show_tracebacks=True
+def _search_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cellogene search",
+        description="Find logics in which the cell types are attractors, or prove there are none.",
+        epilog="Exit status: 0 if found, 1 for bad input, 3 if none exists, 4 if undecided.",
     )
-    config.MappingKernelManager.update(cull_idle_timeout=_IDLE_SECONDS, cull_interval=60)
-    # Preheat the next kernel only after this page has painted, since both want the processor.
-    config.VoilaKernelManager.fill_delay = 4
-    server = Voila(config=config)
-    server.initialize([str(DASHBOARDS / "explorer.ipynb")])
-    server.start()
+    add = parser.add_argument
+    add("network", help=f"a CSV edge list, or a case study: {', '.join(_CASES)}")
+    add("--cell-types", metavar="FILE", help="a CSV file with a row for each cell type")
+    add("--require", nargs="+", metavar="NAME", help="default: every cell type not forbidden")
+    add("--forbid", nargs="+", metavar="NAME", default=[], help="states to keep out of attractors")
+    add("--operators", nargs="+", metavar="OP", help="default: the paper's six")
+    add("--medium", choices=["held", "free"], default="held", help="default: held")
+    add("--monotone", action="store_true", help="activators never lower, repressors never raise")
+    add("--max-plateau", type=int, metavar="N", help="the most states in a required attractor")
+    add("-n", type=int, default=100, help="how many logics to find (default: 100)")
+    add("--seed", type=int, default=0, help="default: 0")
+    add("--budget", type=float, default=60, metavar="SECONDS", help="default: 60")
+    add("--repairs", action="store_true", help="if none exists, list the single edges that help")
+    add("--scheduler", metavar="ADDRESS", help="screen candidates on this Dask cluster")
+    add("--out", type=Path, metavar="FILE", help="write the logics here as CSV, best first")
+    return parser
+
+
+def _search(options: argparse.Namespace) -> None:
+    from .formats.table import to_csv, write_atomically
+    from .inference import repairs, search
+    from .landscape.landscape import MAX_GENES
+
+    model = _model(options.network, options.cell_types)
+    if options.out and not os.access(options.out.parent, os.W_OK):
+        raise InputError(f"Cannot write in {options.out.parent}.")
+    names = [name for name in model.named_states(predicted=False) if name not in options.forbid]
+    if not (options.require or names or options.forbid):
+        raise InputError("The network has no cell types. Give them with --cell-types FILE.")
+    question = {
+        "required": options.require or names,
+        "forbidden": options.forbid,
+        **{name: getattr(options, name) for name in _PASSED_ON},
+    }
+    with _cluster(options.scheduler) as executor:
+        found = search(model, n=options.n, executor=executor, **question)
+        print(found)
+        if found.exists is False and options.repairs:
+            table = repairs(model, executor=executor, **question).drop(columns="model")
+            print("\nRepairs:", table.to_string(index=False) if len(table) else "none", sep="\n")
+    if not found.exists:
+        sys.exit(3 if found.exists is False else 4)
+    scored = len(model.genes) <= MAX_GENES  # the score needs the landscape
+    ranking = found.ranking(None if scored else lambda _: 0)
+    if options.out:
+        write_atomically(options.out, to_csv(ranking if scored else ranking.iloc[:, 1:]).encode())
+    print(f"\nThe best, with the score {ranking.iloc[0, 0]:g}:" if scored else "\nThe first:")
+    for gene, rule in found.logics[ranking.index[0]].items():
+        print(f"  {gene}: {rule}")
+
+
+_PASSED_ON = ("operators", "medium", "monotone", "max_plateau", "seed", "budget")
+
+
+def _model(network: str, cell_types: str | None) -> Model:
+    from . import cases, formats
+
+    case = network in _CASES and not Path(network).is_file()
+    model = getattr(cases, network)() if case else formats.read(network)
+    return formats.read_cell_types(model, *formats.load(cell_types)) if cell_types else model
+
+
+def _cluster(address: str | None) -> Any:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--scheduler needs Dask. Install the extra: pip install ".[dask]"'
+        ) from None
+    try:
+        return Client(address, timeout=10)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None

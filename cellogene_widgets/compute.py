@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache
 from pathlib import Path
@@ -25,8 +25,7 @@ THREADS = min(8, numba.config.NUMBA_NUM_THREADS)
 _THREAD_NAME = "cellogene-compute"
 _MAX_PENDING = 256
 
-should_cancel: ContextVar[Callable[[], bool]] = ContextVar("should_cancel", default=lambda: False)
-"""Asked at each `checkpoint`; the page sets it to drop work that a newer request outdates."""
+_should_cancel: ContextVar[Callable[[], bool]] = ContextVar("should_cancel", default=lambda: False)
 
 
 class Cancelled(Exception):
@@ -35,8 +34,20 @@ class Cancelled(Exception):
 
 def checkpoint() -> None:
     """Raise `Cancelled` if the result being computed is no longer wanted."""
-    if should_cancel.get()():
+    if _should_cancel.get()():
         raise Cancelled
+
+
+@contextmanager
+def cancel_when(condition: Callable[[], bool]) -> Iterator[None]:
+    """Cancel the work in a block if a condition holds, and what it leaves running when it ends."""
+    outer, ended = _should_cancel.get(), False
+    token = _should_cancel.set(lambda: ended or condition() or outer())
+    try:
+        yield
+    finally:
+        ended = True
+        _should_cancel.reset(token)
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:

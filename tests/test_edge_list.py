@@ -1,11 +1,13 @@
 import re
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cellogene_widgets as cg
-from cellogene_widgets.formats import MAX_BYTES, read_bytes
+from cellogene_widgets.formats import MAX_BYTES, read_bytes, read_cell_types
+from cellogene_widgets.formats.table import to_csv
 
 EDGES = [["Oct 4", "miR-200", 1], ["miR-200", "NA", -1], ["NA", "Oct 4", 1]]
 CLEAN = "source,target,sign\nOct 4,miR-200,1\nmiR-200,NA,-1\nNA,Oct 4,1\n"
@@ -89,3 +91,57 @@ def test_any_bytes_are_read_or_refused(parts):
         assert str(error).startswith("x.csv")
     else:
         assert len(model.edges) > 0
+
+
+TYPES = "cell_type,Oct 4,NA\nstem,1,0\nNA,0,\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TYPES,
+        TYPES.replace(",", ";"),
+        TYPES.replace("cell_type", "").replace(",1", ",On").replace(",0", ",0.0"),
+        "From Table 2\n\n" + TYPES.replace("\n", ",,\n\n"),
+    ],
+)
+def test_cell_types_as_people_save_them(text):
+    model = read_cell_types(read_bytes(CLEAN.encode(), "x.csv"), text.encode(), "types.csv")
+    assert model.named_states() == {"stem": {"Oct 4": 1, "NA": 0}, "NA": {"Oct 4": 0}}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,Sox2\nstem,1\n", "no row is a header"),
+        ("name,NA,oct 4\nstem,1,1\n", 'line 1: Unknown gene "oct 4"'),
+        ("Oct 4,NA\n1,0\n", "first column is for the cell types' names"),
+        (TYPES + "other,0.7,1\n", 'line 4: Oct 4 is "0.7"'),
+        (TYPES + "stem,0,1\n", "line 4: Each cell type needs a name of its own"),
+        (TYPES + "other,0,1,1\n", 'line 4: "1" is under no gene'),
+    ],
+)
+def test_bad_cell_types_name_the_cause_and_the_line(text, message):
+    with pytest.raises(cg.InputError, match=re.escape(message)):
+        read_cell_types(read_bytes(CLEAN.encode(), "x.csv"), text.encode(), "types.csv")
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(
+        st.sampled_from([*TYPES.splitlines(True), *['NA', ',', ';', '"', '1', '\n']])
+        | st.text(max_size=2)
+    )
+)
+def test_any_text_is_read_as_cell_types_or_refused(parts):
+    try:
+        model = read_cell_types(read_bytes(CLEAN.encode(), "x.csv"), "".join(parts).encode(), "t")
+    except cg.InputError as error:
+        assert str(error).startswith("t")
+    else:
+        assert model.cell_types.notna().any(axis=1).all()
+
+
+def test_written_tables_hold_no_formulas():
+    table = pd.DataFrame({"=1+1": ["@x", -1]}, pd.Index(["+y", "z"], name="gene"))
+    assert to_csv(table) == "gene,'=1+1\n'+y,'@x\nz,-1\n"

@@ -1,20 +1,14 @@
 """Signed edge lists: a table with a source, a target and a sign on each row."""
 
-import csv
-import io
 import re
-import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from ..errors import InputError, listing
 from ..model import Model
+from . import table
 
-_SEPARATORS = ",;\t| "
-_TITLE_ROWS = 50
 # Each column's headings, the likeliest first.
 _HEADINGS = {
     "source": ["source", "sourcegene", "from", "regulator", "tf", "gene1"],
@@ -45,11 +39,9 @@ class _Layout(NamedTuple):
 
 def parse_edge_list(text: str, name: str) -> Model:
     """Return the model that an edge list describes, or say which line is at fault."""
-    # Names that look the same must be the same gene.
-    text = unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
     layout = _layout(text)
     edges: dict[tuple[str, str, int], int] = {}
-    for line, cells in _rows(text, layout.separator):
+    for line, cells in table.rows(text, layout.separator):
         if line > layout.header and not (layout.header and _columns(cells) == layout.columns):
             edges.setdefault(_edge(line, cells, layout), line)
     if not edges:
@@ -61,7 +53,7 @@ def parse_edge_list(text: str, name: str) -> Model:
 
 def _layout(text: str) -> _Layout:
     """Find the header. Without one, the first row must be a source, a target and a sign."""
-    heads = {separator: _head(text, separator) for separator in _SEPARATORS}
+    heads = table.heads(text)
     for separator, rows in heads.items():
         for index, (line, cells) in enumerate(rows):
             if columns := _columns(cells):
@@ -80,34 +72,6 @@ def _layout(text: str) -> _Layout:
         f"{problem}. Start the table with the header source,target,sign, "
         "and put an edge such as Oct4,Nanog,1 on each row."
     )
-
-
-def _head(text: str, separator: str) -> list[tuple[int, list[str]]]:
-    rows: list[tuple[int, list[str]]] = []
-    try:
-        rows.extend(islice(_rows(text, separator), _TITLE_ROWS))
-    except InputError:  # it may be the wrong separator; the full pass reports it if it is not
-        return rows
-    return rows
-
-
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line number and the trimmed cells of each row that is not blank or a comment."""
-    lines = io.StringIO(text, newline=None)
-    reader = csv.reader(
-        ("" if line.startswith(("# ", "##", "#\n")) else line for line in lines),
-        delimiter=separator,
-        skipinitialspace=True,
-    )
-    line = 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"line {line} has a very long cell. Is a quote left open?") from None
 
 
 def _columns(cells: list[str]) -> tuple[int, ...] | None:
@@ -168,6 +132,6 @@ def _warn_of_lookalikes(edges: dict[tuple[str, str, int], int], genes: tuple[str
     for gene in genes:
         spellings[gene.lower()].append(gene)
     if dual := [f"{s} → {t} (lines {listing(at)})" for (s, t), at in lines.items() if at[1:]]:
-        warnings.warn(f"Listed with different signs, so unknown: {listing(dual)}.", stacklevel=5)
+        warnings.warn(f"Listed with different signs, so unknown: {listing(dual)}.", stacklevel=7)
     if alike := [" and ".join(names) for names in spellings.values() if names[1:]]:
-        warnings.warn(f"Read as different genes: {listing(alike)}.", stacklevel=5)
+        warnings.warn(f"Read as different genes: {listing(alike)}.", stacklevel=7)

@@ -26,21 +26,22 @@ PLAINEST = tuple(Operator[name] for name in ("UBOR", "UBAND", "OBOR", "OBAND", "
 class _Rules(NamedTuple):
     simplest: Trees
     counts: NDArray[np.float64]  # of binary trees
+    fewest: NDArray[np.int64]  # joins
     # By operator: the form with the fewest joins as an operand of it, and that number.
     operands: Trees
     joins: NDArray[np.int8]
 
 
-def can_list(signs: Sequence[int], operators: Sequence[Operator]) -> bool:
+def can_list(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> bool:
     """Tell whether a catalogue is small enough to build."""
     return len(signs) <= MAX_INPUTS and bounds(signs, operators)[1] <= _MAX_FORMS
 
 
-def catalogue(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[Trees, NDArray]:
-    """Return each distinct rule, simplest first, and the number of binary trees that give it."""
+def catalogue(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[NDArray, ...]:
+    """Return each distinct rule, simplest first, how many binary trees give it, and its joins."""
     order = np.argsort(-np.array(signs), kind="stable")
     found = _rules(signs.count(1), signs.count(-1), tuple(o for o in PLAINEST if o in operators))
-    return trees.renumbered(found.simplest, order), found.counts
+    return trees.renumbered(found.simplest, order), found.counts, found.fewest
 
 
 @lru_cache(maxsize=64)
@@ -48,7 +49,7 @@ def _rules(activators: int, repressors: int, operators: tuple[Operator, ...]) ->
     size, kinds = activators + repressors, len(operators)
     if size == 1:
         only = np.full((1, kinds, 1), trees.leaf(0, activators - repressors), np.int16)
-        return _Rules(only[:, 0], np.ones(1), only, np.zeros((1, kinds), np.int8))
+        return _Rules(only[:, 0], np.ones(1), np.zeros(1, int), only, np.zeros((1, kinds), np.int8))
 
     def part(members: Sequence[int]) -> _Rules:
         up = sum(member < activators for member in members)
@@ -82,12 +83,14 @@ def _rules(activators: int, repressors: int, operators: tuple[Operator, ...]) ->
     return _Rules(
         form[best[order] & 0xFFFFFFFF],
         np.bincount(rule, np.concatenate(counts))[order].astype(np.float64),
+        (best[order] >> 32) // kinds,
         form[under & 0xFFFFFFFF],
         ((under >> 32) // kinds).astype(np.int8),
     )
 
 
-def bounds(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[int, int]:
+@cache
+def bounds(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> tuple[int, int]:
     """Bound the number of distinct rules without listing them.
 
     No two rules share a tree without needless brackets, which gives the upper bound. Trees of an

@@ -164,7 +164,7 @@ def _count(
         random = np.random.default_rng(np.random.SeedSequence(problem.seed, spawn_key=(first,)))
         logic = [_draw(each, problem.weights, len(padded), random) for each in problem.space]
 
-    # Each term is tabulated over the genes that it depends on, and a state finds its row in two halves.
+    # A term is tabulated over the genes that it depends on. Each half of a state adds to its row.
     size, tables = 1 << len(problem.genes), [np.zeros((len(padded), 0), np.int8)]
     halves = np.arange(min(size, 1 << _LOW_BITS)), np.arange(0, size, 1 << _LOW_BITS)
     low, high = (np.zeros((len(half), len(problem.terms)), np.int64) for half in halves)

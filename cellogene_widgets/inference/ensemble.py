@@ -1,4 +1,4 @@
-"""Many logics fit the same data. What do they agree on?"""
+"""Many logics fit the same data: a sample of them, and what they agree on."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from ..compute import run
-from ..errors import InputError
-from ..landscape import OTHER, Landscape, State
+from ..errors import InputError, listing
+from ..landscape import OTHER, State
 from ..model import Model
 from ..model.states import describe
 from . import trees
-from .found import Found, holding, landscapes
+from .found import Found, holding
 from .problem import Problem
 from .search import Search
 from .space import Operators, listed
@@ -61,27 +61,26 @@ def ensemble(
     found = search.run(budget, executor)
     if not found.exists:
         raise InputError(f"There are no valid logics to draw. {found}")
-    drawn = search.draws
-    source = f"independent draws from {_WEIGHTS[problem.weights]}, given that it is valid"
+    random = np.random.default_rng(problem.seed)
+    target = f"{_WEIGHTS[problem.weights]}, given that it is valid"
+    if pooled := [each.gene for each in problem.space if not each.listable]:
+        target += f"; for {listing(pooled)}, through a random pool of rules"
+    drawn, source, worth = search.draws, f"independent draws from {target}", len(search.draws) + 0.0
     if found.complete and (chances := search.chances()):
-        picks = np.random.default_rng(problem.seed).choice(
-            len(chances), search.n, p=np.divide(chances, sum(chances))
-        )
         everything = list(search.logics)
-        drawn = [everything[pick] for pick in picks]
-    elif pooled := [each.gene for each in problem.space if not each.listable]:
-        source += f"; for {', '.join(pooled)}, through a random pool of rules"
-    independent = bool(drawn)
-    if not independent:
-        drawn, source = (
-            list(search.logics),
-            "logics found by the solver, which are no random sample",
-        )
+        picks = random.choice(len(chances), search.n, p=np.divide(chances, sum(chances)))
+        drawn, worth = [everything[pick] for pick in picks], search.n
+    elif any(shares := [each.share for each in search.runs]) and search.effective_runs() > worth:
+        runs = random.choice(len(shares), search.n, p=np.divide(shares, sum(shares)))
+        drawn = [search.add_picks(random.choice(search.runs[at].logics)) for at in runs]
+        source = f"related draws, by multilevel splitting, from about {target}"
+        worth = min(search.n, search.effective_runs())
+    elif not drawn:
+        drawn, worth = list(search.logics), np.nan
+        source = "logics found by the solver, which are no random sample"
     genes = [each.gene for each in problem.space]
     models = {texts: model.with_logic(dict(zip(genes, texts, strict=True))) for texts in set(drawn)}
-    return Ensemble(
-        [models[texts] for texts in drawn], f"{len(drawn):,} {source}", independent, found
-    )
+    return Ensemble([models[texts] for texts in drawn], f"{len(drawn):,} {source}", worth, found)
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,15 +92,16 @@ class Ensemble:
     models : list of Model
     distribution : str
         What the sample is drawn from.
-    independent : bool
-        False if valid logics were too rare to draw. The errors are then missing.
+    effective_size : float
+        The number of independent draws that errors are based on: fewer than there are models if
+        valid logics were too rare to draw one by one, and NaN if they are no random sample.
     found : Found
         The search behind it.
     """
 
     models: list[Model]
     distribution: str
-    independent: bool
+    effective_size: float
     found: Found
 
     @cached_property
@@ -203,25 +203,21 @@ class Ensemble:
         return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
 
     def spread(self, start: State, beta: float = 1.0, **options: Any) -> pd.DataFrame:
-        """Summarise `fates`: each fate's mean with its error, and its 5, 25, 50, 75 and 95 % points."""
+        """Summarise `fates`: each fate's mean with its error, and its quantiles."""
         fates = self.fates(start, beta, **options)
         table = fates.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).T
         table.columns = pd.Index(["5%", "25%", "50%", "75%", "95%"])
         table.insert(0, "mean", fates.mean())
-        table.insert(1, "error", fates.sem() if self.independent else np.nan)
+        table.insert(1, "error", fates.std() / np.sqrt(self.effective_size))
         return table
 
     def _extras(self, model: Model) -> list[list[tuple[int, ...]]]:
         """List the states of each extra attractor, in each medium of a required state."""
         problem = self.found.problem
         wanted = [each for each in problem.requirements if each.wanted]
-        lands: dict[tuple, Landscape] = {
-            tuple(land.fixed.items()): land
-            for each in wanted
-            for land in landscapes(problem, model, each)
-        }
+        media = {tuple(medium.items()) for each in wanted for medium in problem.media(each)}
         extras = []
-        for land in lands.values() or [model.landscape()]:
+        for land in [model.landscape(dict(medium)) for medium in sorted(media) or [()]]:
             known = {at for each in wanted for at in holding(problem, land, each)}
             places = [land.genes.index(g) if g in land.genes else None for g in model.genes]
             held = land.fixed
@@ -240,9 +236,7 @@ class Ensemble:
 
     def _share(self, count: int) -> tuple[float, float]:
         share = count / len(self.models)
-        return share, np.sqrt(
-            share * (1 - share) / len(self.models)
-        ) if self.independent else np.nan
+        return share, np.sqrt(share * (1 - share) / self.effective_size)
 
     def __repr__(self) -> str:
         return f"<Ensemble of {self.distribution}. It covers {self.found.scope}.>"

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 from ..compute import run
 from ..errors import listing
 from ..landscape import Landscape
 from ..model import Model
-from ..model.states import decode, encode
+from ..model.states import encode
 from .problem import Problem, Requirement
-from .sampler import subsets
 
 
 @dataclass(frozen=True, repr=False)
 class Share:
-    """The chance that a random logic is valid, with its 95 % interval, which is a point if exact."""
+    """The chance that a random logic is valid, with its 95 % interval: a point if exact."""
 
     value: float
     low: float
@@ -35,6 +34,14 @@ class Share:
         high = betaincinv(hits + 1, candidates - hits, 0.975) if hits < candidates else 1
         wider = math.exp(1.96 * math.sqrt(max(variance, 0)))
         return cls(scale * hits / candidates, scale * low / wider, min(1, scale * high * wider))
+
+    @classmethod
+    def averaged(cls, estimates: list[float], variance: float) -> Share:
+        """Average independent estimates, with a t interval on the log scale: they are skewed."""
+        mean, count = float(np.mean(estimates)), len(estimates)
+        variance = max(variance, 0) + np.var(estimates, ddof=1) / count / mean**2
+        wider = math.exp(stdtrit(count - 1, 0.975) * math.sqrt(variance))
+        return cls(mean, mean / wider, min(1, mean * wider))
 
     def __repr__(self) -> str:
         if self.low == self.high:
@@ -129,15 +136,6 @@ class Found:
         return "\n".join([*lines, f"This covers {self.scope}."])
 
 
-def landscapes(problem: Problem, model: Model, requirement: Requirement) -> Iterator[Landscape]:
-    """Yield the landscapes that a state is judged in: one for each medium that it allows."""
-    held = [gene for bit, gene in enumerate(problem.genes) if bit not in problem.moving]
-    mask = encode(dict.fromkeys(held, 1), problem.genes)[0]
-    for chosen in subsets(requirement.open & mask):
-        values = decode(requirement.on | chosen, problem.genes)
-        yield model.landscape({gene: values[gene] for gene in held})
-
-
 def holding(problem: Problem, land: Landscape, requirement: Requirement) -> list[int]:
     """Return the positions of the attractors that contain a state which fits a requirement."""
     given, on = encode(problem.values(requirement), land.genes)
@@ -145,13 +143,13 @@ def holding(problem: Problem, land: Landscape, requirement: Requirement) -> list
 
 
 def score(problem: Problem, model: Model) -> float:
-    """Return the paper's score of a valid logic. A state with open genes counts its best attractor."""
+    """Return the paper's score. A state with open genes counts its best attractor."""
     known: dict[tuple, Landscape] = {}
     total = 0.0
     for requirement in (each for each in problem.requirements if each.wanted):
         best = 0.0
-        for land in landscapes(problem, model, requirement):
-            land = known.setdefault(tuple(land.fixed.items()), land)
+        for medium in problem.media(requirement):
+            land = known.setdefault(tuple(medium.values()), model.landscape(medium))
             basins = land.basin_sizes @ [0.25, 0.75]
             for at in holding(problem, land, requirement):
                 best = max(best, math.ldexp(basins[at], 1 - len(land.attractors.states_of(at))))

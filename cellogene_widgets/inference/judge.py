@@ -13,16 +13,21 @@ import pandas as pd
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from ..compute import kernel
+from ..compute import checkpoint, kernel
 from ..errors import InputError
+from ..landscape.energy import compute_energy
+from ..landscape.plateaus import find_plateaus
 from ..model import Model, parse_rule
+from ..model.states import decode, encode
 from . import trees
-from .problem import MAX_PLATEAU, ON_BIT, Problem, Requirement
+from .problem import MAX_PLATEAU, OFF_BIT, ON_BIT, Problem, Requirement
 from .space import Operators, logics
 from .trees import Trees, Words, run_tree
 
 HOLDS, LEAKS, TOO_WIDE = range(3)
 _WORDS, _COSTS = range(2)
+# What a whole landscape costs, in states of a flood.
+_LANDSCAPE_SETUP, _LANDSCAPE_SPEEDUP = 500, 100
 
 
 class Plateau(NamedTuple):
@@ -61,17 +66,51 @@ class Judge:
         self, programs: Trees, requirements: Iterable[Requirement], work: float = np.inf
     ) -> NDArray[np.bool_]:
         """Tell which programs meet all requirements, stopping early after ``work`` states."""
-        asked = np.array([each[1:] for each in requirements], np.int64).reshape(-1, 3)
+        requirements = list(requirements)
+        wide = [each for each in requirements if self._problem.needs_landscape(each)]
+        narrow = self.arguments(each for each in requirements if each not in wide)
         valid = np.zeros(len(programs), bool)
-        cap = self._problem.max_plateau or MAX_PLATEAU
-        done = _judge(programs, *self._arrays(), asked, self._blankets, cap, float(work), valid)
-        return valid[:done]
+        valid = valid[: _judge(programs, narrow, float(work), valid)]
+        for row in np.flatnonzero(valid) if wide else ():
+            checkpoint()
+            valid[row] = all(
+                (self.attracting(programs[row], r) is not None) == r.wanted for r in wide
+            )
+            if (
+                work := work
+                - (_LANDSCAPE_SETUP + (1 << len(self._problem.genes)) / _LANDSCAPE_SPEEDUP)
+            ) <= 0:
+                return valid[: row + 1]
+        return valid
 
     def attracting(self, program: Trees, requirement: Requirement) -> int | None:
-        """Return a state that fits a requirement and lies in an attractor, or on too wide a plateau."""
-        cap = self._cap(requirement)
-        state, _, _ = _find(program, *self._arrays(), *requirement[1:3], self._blankets, cap, False)
-        return None if state < 0 else state
+        """Return a state that fits a requirement and lies in an attractor, if there is one."""
+        problem, cap = self._problem, self._cap(requirement)
+        if not problem.needs_landscape(requirement):
+            asked = (*requirement[1:], self._blankets, cap)
+            state = _find(program, *self._arrays(), *asked)[0]
+            return None if state < 0 else state
+        # With so many states to try, the whole landscape is quicker.
+        names = [*problem.genes, *[""] * (ON_BIT + 1 - len(problem.genes))]
+        names[OFF_BIT], names[ON_BIT] = "\0off", "\0on"
+        rules = {
+            names[owner]: trees.to_rule(tree, names)
+            for owner, tree in zip(self._terms[0], np.split(program, self._terms[1]), strict=False)
+        }
+        free = tuple(problem.genes[bit] for bit in problem.moving)
+        given, on = encode(problem.values(requirement), free)
+        for medium in problem.media(requirement):
+            energy = compute_energy(rules, free, medium | {names[OFF_BIT]: 0, names[ON_BIT]: 1})
+            states, bounds = find_plateaus(energy)
+            small = np.repeat(np.diff(bounds) <= cap, np.diff(bounds)) | (not requirement.wanted)
+            for state in states[small & (states & given == on)][:1]:
+                return encode(decode(state, free) | medium, problem.genes)[1]
+        return None
+
+    def arguments(self, requirements: Iterable[Requirement]) -> tuple:
+        """Return what `count_failures` needs besides a program."""
+        asked = np.array([(*r[1:], self._cap(r)) for r in requirements], np.int64).reshape(-1, 4)
+        return asked, self._blankets, *self._arrays()
 
     def plateau(self, program: Trees, state: int, requirement: Requirement) -> Plateau:
         """Flood a state's plateau."""
@@ -99,7 +138,7 @@ def keeps(
     *,
     rules: Iterable[str] | None = None,
 ) -> pd.Series:
-    """Tell which of a gene's rules keep the required cell types, the other rules staying as they are.
+    """Tell which of a gene's rules keep the required cell types, with the model's other rules.
 
     Parameters
     ----------
@@ -222,17 +261,20 @@ def _find(
     flood: Words,
     open_: int,
     on: int,
+    wanted: bool,
     blankets: Words,
     cap: int,
-    strict: bool,
-) -> tuple[int, int, int]:
-    """Return a fitting state that holds (or, unless strict, is too wide) or −1; its outcome; work."""
+) -> tuple[int, int]:
+    """Return a fitting state in an attractor, or −1, and the number of states looked at.
+
+    A plateau wider than the cap counts against the requirement either way.
+    """
     chosen = work = 0
     while True:
         outcome, size = _flood(program, terms, moving, scratch, stack, flood, on | chosen, cap)
         work += size
-        if outcome == HOLDS or (outcome == TOO_WIDE and not strict):
-            return on | chosen, outcome, work
+        if outcome == HOLDS or (outcome == TOO_WIDE and not wanted):
+            return on | chosen, work
         skip = 0
         if outcome == LEAKS and size == 1:
             # The way down stays until an open gene that bears on it changes.
@@ -242,44 +284,32 @@ def _find(
                     skip |= (bearing & -bearing) - 1
         chosen = (chosen | skip & open_) - open_ & open_
         if chosen == 0:
-            return -1, outcome, work
+            return -1, work
 
 
 @kernel
-def _judge(
-    programs: Trees,
-    terms: Words,
-    moving: int,
-    scratch: Words,
-    stack: Words,
-    flood: Words,
-    asked: Words,
-    blankets: Words,
-    cap: int,
-    work: float,
-    valid: NDArray,
-) -> int:
+def count_failures(program: Trees, judge: tuple, most: int) -> tuple[int, int]:
+    """Count the requirements that a program fails, up to one more than ``most``, and the work."""
+    asked, blankets, terms, moving, scratch, stack, flood = judge
+    failures = work = 0
+    for at in range(len(asked)):
+        open_, on, wanted, cap = asked[at, 0], asked[at, 1], asked[at, 2] == 1, asked[at, 3]
+        state, spent = _find(
+            program, terms, moving, scratch, stack, flood, open_, on, wanted, blankets, cap
+        )
+        work += spent
+        failures += (state >= 0) != wanted
+        if failures > most:
+            break
+    return failures, work
+
+
+@kernel
+def _judge(programs: Trees, judge: tuple, work: float, valid: NDArray) -> int:
     for row in range(len(programs)):
-        valid[row] = True
-        for at in range(len(asked)):
-            wanted = asked[at, 2] == 1
-            state, _, spent = _find(
-                programs[row],
-                terms,
-                moving,
-                scratch,
-                stack,
-                flood,
-                asked[at, 0],
-                asked[at, 1],
-                blankets,
-                cap if wanted else MAX_PLATEAU,
-                wanted,
-            )
-            work -= spent
-            if (state >= 0) != wanted:
-                valid[row] = False
-                break
+        failures, spent = count_failures(programs[row], judge, np.int64(0))
+        valid[row] = failures == 0
+        work -= spent
         if work <= 0:
             return row + 1
     return len(programs)

@@ -135,7 +135,8 @@ class Problem:
             if each.options.listable and not len(each.trees):
                 raise InputError(
                     f"No rule for {each.options.gene} passes its filters with the operators "
-                    f"{listing(o.name for o in each.options.operators)}. Allow more, or drop a filter."
+                    f"{listing(o.name for o in each.options.operators)}. "
+                    "Allow more, or drop a filter."
                 )
         return sets
 
@@ -148,13 +149,24 @@ class Problem:
         values = decode(requirement.on, self.genes)
         return {g: on for g, on in values.items() if not requirement.open >> self.bits[g] & 1}
 
+    def media(self, requirement: Requirement) -> list[dict[str, int]]:
+        """List the held media that a state can be judged in: one, unless it leaves some open."""
+        held = [gene for bit, gene in enumerate(self.genes) if bit not in self.moving]
+        mask = encode(dict.fromkeys(held, 1), self.genes)[0]
+        states = (requirement.on | chosen for chosen in subsets(requirement.open & mask))
+        return [{gene: state >> self.bits[gene] & 1 for gene in held} for state in states]
+
+    def needs_landscape(self, requirement: Requirement) -> bool:
+        """Tell whether so many genes are open that the whole landscape is the quicker test."""
+        moving = sum(requirement.open >> bit & 1 for bit in self.moving)
+        return moving > max(11, len(self.moving) - 8) and len(self.moving) <= 26
+
     def scope(self) -> str:
         """Say which logics are covered."""
         sets = {each.operators for each in self.space if len(each.sources) > 1 and not each.pinned}
         names = [op.name for op in trees.OPERATORS if any(op in each for each in sets)]
-        parts = [
-            f"the operators {listing(names) or 'as pinned'}{' (gene by gene)' * (len(sets) > 1)}"
-        ]
+        varied = " (gene by gene)" * (len(sets) > 1)
+        parts = [f"the operators {listing(names) or 'as pinned'}{varied}"]
         parts.append(f"the medium {self.medium}")
         if pinned := [each.gene for each in self.space if each.pinned]:
             parts.append(f"rules pinned for {listing(pinned, 5)}")
@@ -163,6 +175,14 @@ class Problem:
         if self.max_plateau:
             parts.append(f"plateaus of at most {self.max_plateau:,}")
         return "; ".join(parts)
+
+
+def subsets(mask: int) -> list[int]:
+    """List the masks within a mask."""
+    found = [0]
+    while step := found[-1] - mask & mask:
+        found.append(step)
+    return found
 
 
 def _free(model: Model) -> tuple[str, ...]:
@@ -174,9 +194,9 @@ def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
     named: Iterable[tuple[Any, Any]]
     if isinstance(states, pd.DataFrame):
         named = states.iterrows()
-    elif isinstance(states, Mapping) and not states.keys() & set(model.genes):
-        named = states.items()
-    elif isinstance(states, Mapping) and any(isinstance(each, Mapping) for each in states.values()):
+    elif (isinstance(states, Mapping) and not states.keys() & set(model.genes)) or (
+        isinstance(states, Mapping) and any(isinstance(each, Mapping) for each in states.values())
+    ):
         named = states.items()
     elif isinstance(states, str | Mapping | pd.Series) or not isinstance(states, Iterable):
         named = [] if states is None else [(None, states)]

@@ -14,8 +14,7 @@ import numpy as np
 
 from .encoding import FALSE, TRUE, Formula, ListedRule, TreeRule
 from .judge import LEAKS, TOO_WIDE, Judge, Plateau
-from .problem import ON_BIT, Problem, Requirement
-from .sampler import subsets
+from .problem import ON_BIT, Problem, Requirement, subsets
 from .space import listed
 from .trees import Trees
 
@@ -28,7 +27,7 @@ MAX_INPUTS = 24
 _MAX_LISTED = 64
 _MAX_EAGER_OPEN = 2
 _MAX_LEMMA_STATES = 4096
-_CONFLICTS = 1000
+_PROPAGATIONS = 50_000  # in one step
 
 
 class Undecidable(Exception):
@@ -71,8 +70,11 @@ class Prover:
         solver, assumptions = self._formula.solver, [*assume, *map(self._asked.get, requirements)]
         while True:
             yield
-            solver.conf_budget(_CONFLICTS)
+            before = solver.accum_stats()["propagations"]
+            solver.prop_budget(_PROPAGATIONS)
             verdict = solver.solve_limited(assumptions, expect_interrupt=True)  # frees the GIL
+            # It can overrun, and then counts for several steps.
+            yield from [None] * ((solver.accum_stats()["propagations"] - before) // _PROPAGATIONS)
             if verdict is False:
                 return None
             if verdict:
@@ -202,7 +204,7 @@ class Prover:
     def _learn(
         self, requirement: Requirement, state: int, bits: list[int], clause: list[int]
     ) -> None:
-        """Add a clause about flips of some bits, for when the open genes that bear on them are so."""
+        """Add a clause about some flips, for when the open genes that bear on them are so."""
         unless = [
             -on if state >> bit & 1 else on
             for bit, on in self._open[requirement].items()

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..compute import Cancelled, checkpoint, run
+from ..compute import Cancelled, cancel_when, checkpoint, run
 from ..model import Model
 from .problem import Problem
 from .proof import Prover, Undecidable
@@ -75,14 +75,13 @@ def repairs(
     attempt = partial(_attempt, problem, operators, limits)
     with (
         suppress(KeyboardInterrupt, Cancelled),
+        cancel_when(lambda: time.monotonic() > deadline),
         closing(run(attempt, changes, "Repairs", executor)) as results,
     ):
         for change, verdict in zip(changes, results, strict=True):
             verdicts[change] = verdict
             if progress:
                 progress(table())
-            if time.monotonic() > deadline:
-                break
     return table()
 
 

@@ -2,7 +2,7 @@
 
 The cost of each flip from a required state is a sum over genes, d = Σ dᵢ, where dᵢ depends on gene
 i's rule alone, and a valid logic has d ≥ 0. Rules are drawn with their chances tilted by exp(λ·dᵢ),
-λ ≥ 0, and a logic with d ≥ 0 is kept with probability exp(−λ·d), which undoes the tilt. What is kept
+λ ≥ 0, and a logic with d ≥ 0 is kept with probability exp(−λ·d), which undoes the tilt. What stays
 is therefore an exact, independent draw from the valid logics, at 1/Z times the plain rate, where Z
 is the tilt's normaliser. λ minimises Z. Only the survivors have their plateaus checked.
 """
@@ -18,9 +18,10 @@ from ..compute import checkpoint, kernel
 from . import trees
 from .judge import Judge
 from .lanes import LANES, add_row, below
-from .problem import ON_BIT, Problem, Requirement
+from .problem import ON_BIT, Problem, Requirement, subsets
 
-CANDIDATES = 400_000
+_BATCHES = 800
+_BATCH = 500
 _SURVIVORS = 4096
 _WORK = 40_000
 _MAX_SCREENED_OPEN = 6
@@ -44,6 +45,10 @@ class Sampler:
         Z: the valid share is Z times the rate at which candidates are hits.
     pool_variance : float
         The relative variance that pools, standing in for full catalogues, add to that share.
+    rows : ndarray
+        Costs of flips. Row 0 is the part that no choice changes, and the last row is zero.
+    row_of_rule : ndarray
+        The row that each rule adds, gene after gene.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -53,13 +58,14 @@ class Sampler:
         ]
         width = len(screened) * len(problem.moving)
         # Rules that give the same costs form a class, and only the class matters at first.
-        costs, chances, self._members = [], [], []
+        costs, chances, self._members, self._classes = [], [], [], []
         for at, rules in enumerate(problem.rule_sets):
             checkpoint()
             each = _costs(problem, at, screened)
             first, classes = trees.distinct(np.column_stack([each, np.zeros(len(each), np.int8)]))
             weights = rules.weights(problem.weights)
             costs.append(each[first])
+            self._classes.append(classes)
             chances.append(np.bincount(classes, weights))
             order = np.argsort(classes, kind="stable")
             self._members.append(
@@ -86,9 +92,16 @@ class Sampler:
         settled = sum((each[0] for each in costs if len(each) == 1), -floor)
         pad = -len(floor) % LANES if len(floor) else LANES
         rows = np.vstack([settled, *(costs[at] for at in self._drawn)])
-        self._rows = np.pad(rows, [(0, 0), (0, pad)]).astype(np.int8)
+        self.rows = np.pad(rows, [(0, 1), (0, pad)]).astype(np.int8)
         self._tilt = np.pad(tilt, (0, pad))
         self._firsts = np.cumsum([1, *(len(costs[at]) for at in self._drawn)])
+        first_of = dict(zip(self._drawn, self._firsts, strict=False))
+        self.row_of_rule = np.concatenate(
+            [
+                np.zeros(0, int),
+                *(each + first_of.get(at, len(rows)) for at, each in enumerate(self._classes)),
+            ]
+        )
         edges, guides = [np.zeros(1)], [np.zeros(0, int)]
         for at, first in zip(self._drawn, self._firsts, strict=False):
             edges.append(np.append(np.cumsum(tilted[at])[:-1], 2))
@@ -103,9 +116,11 @@ class Sampler:
         seed = np.random.SeedSequence(problem.seed, spawn_key=(number,))
         random = np.random.Generator(np.random.SFC64(seed))
         drawn = np.zeros((_SURVIVORS, len(self._drawn) + 1), np.int64)
-        totals = np.zeros((2, self._rows.shape[1]), np.int8)
-        tables = self._rows, self._tilt, self._edges, self._guide, self._cells
-        drawn = drawn[: _screen(*tables, random, totals, drawn)]
+        candidates = _BATCH * max(1, _BATCHES * LANES // self.rows.shape[1])
+        batch = np.zeros((len(self._drawn), _BATCH), np.int32)
+        totals = np.zeros((2, self.rows.shape[1]), np.int8)
+        tables = self.rows, self._tilt, self._edges, self._guide, self._cells
+        drawn = drawn[: _screen(*tables, random, candidates, batch, totals, drawn)]
         classes = np.zeros((len(drawn), len(problem.space)), np.int64)
         classes[:, self._drawn] = drawn[:, :-1] - self._firsts[:-1]
         picks = np.empty_like(classes)
@@ -120,7 +135,7 @@ class Sampler:
         programs = judge.program(logic) if logic else np.zeros((len(drawn), 0), np.int16)
         valid = judge.valid(programs, problem.requirements, _WORK)
         whole = len(valid) == len(drawn) < _SURVIVORS
-        tried = CANDIDATES if whole else int(drawn[len(valid) - 1, -1])
+        tried = candidates if whole else int(drawn[len(valid) - 1, -1])
         return Chunk(tried, picks[: len(valid)][valid])
 
 
@@ -156,14 +171,6 @@ def _costs(problem: Problem, at: int, screened: list[Requirement]) -> NDArray[np
                 np.maximum(most, terms[:, 1:] - terms[:, :1], out=most)
             costs[:, row, columns] = most
     return costs.reshape(len(rules), -1)
-
-
-def subsets(mask: int) -> list[int]:
-    """List the masks within a mask."""
-    found = [0]
-    while step := found[-1] - mask & mask:
-        found.append(step)
-    return found
 
 
 def _tilted(
@@ -204,34 +211,45 @@ def _screen(
     guide: NDArray,
     cells: NDArray,
     random: np.random.Generator,
+    candidates: int,
+    batch: NDArray,
     totals: NDArray,
     drawn: NDArray,
 ) -> int:
     """Fill ``drawn`` with the survivors' classes and candidate numbers. Return how many."""
-    genes, blocks = len(cells) - 1, rows.shape[1] // LANES
-    kept = 0
-    for candidate in range(1, CANDIDATES + 1):
-        for gene in range(genes):
-            draw = random.random()
-            row = guide[np.uint64(cells[gene] + int(draw * (cells[gene + 1] - cells[gene])))]
-            while edges[np.uint64(row)] <= draw:
-                row += 1
-            drawn[kept, gene] = row
-        for block in range(blocks):
-            for lane in range(LANES):
-                totals[0, np.uint64(block * LANES + lane)] = 0
-            add_row(totals, block, rows, block)
-            for gene in range(genes):
-                add_row(totals, block, rows, drawn[kept, gene] * blocks + block)
-            if below(totals, block, totals, blocks):  # the second row stays zero
-                break
-        else:
-            exponent = 0.0
-            for lane in range(tilt.size):
-                exponent += tilt[lane] * totals[0, lane]
-            if random.random() < np.exp(-exponent):
-                drawn[kept, genes] = candidate
-                kept += 1
-                if kept == len(drawn):
+    genes, blocks = len(batch), rows.shape[1] // LANES
+    kept, counter = 0, np.uint64(random.random() * 2.0**64)
+    for first in range(0, candidates, _BATCH):
+        for gene in range(genes):  # gene by gene, so that its tables stay in the cache
+            offset, width = cells[gene], float(cells[gene + 1] - cells[gene])
+            for candidate in range(_BATCH):
+                # SplitMix64, in line: calling the generator would take a third of the time.
+                counter += np.uint64(0x9E3779B97F4A7C15)
+                bits = (counter ^ counter >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+                bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+                draw = np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53
+                row = guide[np.uint64(offset + int(draw * width))]
+                while edges[np.uint64(row)] <= draw:
+                    row += 1
+                batch[gene, candidate] = row
+        for candidate in range(_BATCH):
+            for block in range(blocks):
+                for lane in range(LANES):
+                    totals[0, np.uint64(block * LANES + lane)] = 0
+                add_row(totals, block, rows, block)
+                for gene in range(genes):
+                    add_row(totals, block, rows, batch[gene, candidate] * blocks + block)
+                if below(totals, block, totals, blocks):  # the second row stays zero
                     break
+            else:
+                exponent = 0.0
+                for lane in range(tilt.size):
+                    exponent += tilt[lane] * totals[0, lane]
+                if random.random() < np.exp(-exponent):
+                    for gene in range(genes):
+                        drawn[kept, gene] = batch[gene, candidate]
+                    drawn[kept, genes] = first + candidate + 1
+                    kept += 1
+                    if kept == len(drawn):
+                        return kept
     return kept

@@ -1,6 +1,6 @@
-"""The search: the sampler finds logics, and when it is slow the solver works beside it.
+"""The search: the sampler draws logics, and if that is slow, the solver and splitting take over.
 
-Both advance in fixed steps and take turns in a fixed order, so a seed gives one answer on any
+All advance in fixed steps and take turns in a fixed order, so a seed gives one answer on any
 number of threads or workers, unless the time runs out.
 """
 
@@ -18,8 +18,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..compute import Cancelled, checkpoint, run
+from ..compute import Cancelled, cancel_when, checkpoint, run
 from ..errors import InputError, whole_number
 from ..model import Model
 from .found import Found, Share
@@ -27,11 +28,15 @@ from .problem import Problem, Requirement
 from .proof import Logic, Prover, Steps, Undecidable
 from .sampler import Chunk, draw_chunks, sampler_of
 from .space import Operators
+from .splitting import Run, split
 from .trees import MAX_TABLE_INPUTS
 
 MAX_LOGICS = 1_000_000
-_PATIENCE = 400  # chunks: if the sampler looks set to need more, the solver joins in
-_RECENT = 8
+# The sampler is slow if it looks set to need more chunks than this. Exact draws are worth a wait.
+_PATIENCE, _PATIENCE_FOR_DRAWS = 500, 1500
+_MIN_RUNS, _ENSEMBLE_RUNS = 8, 30
+_ENOUGH_HITS = 10
+_RECENT = 12
 _SOLVER_STEPS = 16
 _CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
 _CONFLICT_SECONDS = 10
@@ -105,13 +110,17 @@ class Search:
         The distinct valid logics: rule texts → trees.
     draws : list
         The rule texts of the sampler's first ``n`` hits, repeats included: an exact sample.
+    runs : list of Run
+        The runs of splitting.
     """
 
     def __init__(self, problem: Problem, n: int, until_drawn: bool = False) -> None:
         self.problem, self.n = problem, whole_number("n", n, 1, MAX_LOGICS)
         self.logics: dict[tuple[str, ...], Logic] = {}
         self.draws: list[tuple[str, ...]] = []
+        self.runs: list[Run] = []
         self._until_drawn = until_drawn
+        self._patience = _PATIENCE_FOR_DRAWS if until_drawn else _PATIENCE
         self._texts: list[dict[bytes, tuple[str, Any]]] = [{} for _ in problem.space]
         self._candidates = self._hits = 0
         self._complete = self._smallest = False
@@ -128,17 +137,19 @@ class Search:
         """Search until done, out of time, or interrupted."""
         self._deadline, reported = self._began + check_budget(budget), -math.inf
         try:
-            with closing(self._steps(executor)) as steps:
+            with (
+                cancel_when(lambda: time.monotonic() > self._deadline),
+                closing(self._steps(executor)) as steps,
+            ):
                 for _ in steps:
                     checkpoint()
-                    if (now := time.monotonic()) > self._deadline:
-                        self._stopped = "the time ran out" if not self._complete else ""
-                        break
-                    if progress and now - reported > 0.1:
+                    if progress and time.monotonic() - reported > 0.1:
                         progress(self.found())
                         reported = time.monotonic()
         except (KeyboardInterrupt, Cancelled):
-            self._stopped = "interrupted"
+            if not self._complete:
+                late = time.monotonic() > self._deadline
+                self._stopped = "the time ran out" if late else "interrupted"
         return self.found()
 
     def found(self) -> Found:
@@ -176,7 +187,9 @@ class Search:
             return Share(*[math.fsum(chances)] * 3)
         if not self._candidates:
             return None
-        sampler = sampler_of(self.problem)
+        sampler, estimates = sampler_of(self.problem), [each.share for each in self.runs]
+        if self._hits < _ENOUGH_HITS and len(estimates) >= _MIN_RUNS and any(estimates):
+            return Share.averaged(estimates, sampler.pool_variance)
         return Share.estimated(
             self._hits, self._candidates, sampler.normaliser, sampler.pool_variance
         )
@@ -187,27 +200,37 @@ class Search:
         )
 
     def _steps(self, executor: Executor | None) -> Steps[None]:
-        solver = self._solve()
-        recent: deque[int] = deque(maxlen=_RECENT)
-        if not all(len(each.trees) for each in self.problem.rule_sets):
+        problem, solver = self.problem, self._solve()
+        if not all(len(each.trees) for each in problem.rule_sets):
             yield from solver  # no random tree passed the filters, so there is nothing to draw
             return
+        sampler_of(problem)  # before the threads ask for it
+        can_split = problem.space and not any(map(problem.needs_landscape, problem.requirements))
+        recent: deque[int] = deque(maxlen=_RECENT)
         with closing(self._chunks(executor)) as chunks:
-            for chunk in chunks:
+            for number, chunk in enumerate(chunks):
                 before = self._missing()
                 self._take(chunk)
                 recent.append(before - self._missing())
-                if sum(recent) * _PATIENCE < self._missing() * len(recent):
-                    for _ in islice(solver, _SOLVER_STEPS):
-                        yield
-                if not self._missing():
+                slow = sum(recent) * self._patience < self._missing() * len(recent)
+                yield from islice(solver, _SOLVER_STEPS * slow)
+                if not self._missing() or (slow and can_split and number >= _RECENT):
                     break
                 yield
+        # Splitting also gives the share, where too few were drawn to tell it.
+        wanted = self._missing() or (not self._hits and not self._complete)
+        if wanted and can_split:
+            with closing(run(partial(split, problem), count(), "Search", executor)) as runs:
+                for each in runs:
+                    self._take_run(each)
+                    yield
+                    yield from islice(solver, _SOLVER_STEPS * (1 if each.share else 8))
+                    if self._complete or self._split_enough():
+                        break
         if self._complete:
             yield from solver
 
     def _chunks(self, executor: Executor | None) -> Any:
-        sampler_of(self.problem)  # before the threads ask for it
         size = 1 if executor is None else _CHUNKS_PER_TASK
         tasks = (range(first, first + size) for first in count(0, size))
         with closing(run(partial(draw_chunks, self.problem), tasks, "Search", executor)) as results:
@@ -217,15 +240,37 @@ class Search:
     def _take(self, chunk: Chunk) -> None:
         self._candidates += chunk.candidates
         self._hits += len(chunk.hits)
-        seen: dict[tuple[int, ...], tuple[str, ...]] = {}
-        for hit in map(tuple, chunk.hits.tolist()):
+        seen: dict[bytes, tuple[str, ...]] = {}
+        for hit in chunk.hits:
             if not self._missing():
                 break
-            if hit not in seen:
-                sets = self.problem.rule_sets
-                seen[hit] = self._add([each.trees[at] for each, at in zip(sets, hit, strict=True)])
+            if (key := hit.tobytes()) not in seen:
+                seen[key] = self.add_picks(hit)
             if len(self.draws) < self.n:
-                self.draws.append(seen[hit])
+                self.draws.append(seen[key])
+
+    def _take_run(self, each: Run) -> None:
+        self.runs.append(each)
+        # Logics of one run are related, so each run gives only its part.
+        for picks in each.logics[: -(-self.n // _MIN_RUNS)]:
+            if len(self.logics) < self.n:
+                self.add_picks(picks)
+
+    def _split_enough(self) -> bool:
+        if self._until_drawn and any(each.share for each in self.runs):
+            return self.effective_runs() >= min(self.n, _ENSEMBLE_RUNS)
+        return len(self.runs) >= _MIN_RUNS and len(self.logics) >= self.n
+
+    def effective_runs(self) -> float:
+        """Return how many equal runs the weighted ones are worth."""
+        shares = np.array([each.share for each in self.runs])
+        shares /= shares.max()
+        return float(shares.sum() ** 2 / (shares**2).sum())
+
+    def add_picks(self, picks: NDArray[np.int64]) -> tuple[str, ...]:
+        """Record a valid logic, given each gene's rule by position, and return its rule texts."""
+        sets = self.problem.rule_sets
+        return self._add([each.trees[at] for each, at in zip(sets, picks.tolist(), strict=True)])
 
     def _add(self, logic: Logic) -> tuple[str, ...]:
         """Record a valid logic, with each rule in the one form that stands for its truth table."""

@@ -99,20 +99,15 @@ def listed(options: Options) -> RuleSet:
         pinned = np.array([trees.from_rule(options.pinned, options.sources)], np.int16)
         return RuleSet(options, pinned, np.ones(1))
     if size > catalogue.MAX_INPUTS:  # then there is only one
-        parts = [
-            (
-                trees.random_trees(
-                    options.signs, options.operators[:1], 1, np.random.default_rng(0)
-                ),
-                np.ones(1),
-            )
-        ]
+        only = trees.random_trees(options.signs, options.operators[:1], 1, np.random.default_rng(0))
+        parts: list[tuple] = [(only, np.ones(1), np.ones(1))]
     else:
         readings = product(*([sign] if sign else [1, -1] for sign in options.signs))
         parts = [catalogue.catalogue(signs, options.operators) for signs in readings]
-    rules, counts = (np.concatenate(each) for each in zip(*parts, strict=True))
-    keep = passes(rules, size, options.filters)
-    rules, counts = rules[keep], counts[keep]
+    rules, counts, joins = (np.concatenate(each) for each in zip(*parts, strict=True))
+    order = np.argsort(joins, kind="stable")
+    order = order[passes(rules[order], size, options.filters)]
+    rules, counts = rules[order], counts[order]
     if len(parts) > 1 and len(rules):  # two readings of a sign can give one rule
         first, same = trees.distinct(trees.tables(rules, size))
         order = np.argsort(first)

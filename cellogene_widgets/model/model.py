@@ -210,6 +210,17 @@ class Model:
                 raise InputError(f"Rule for {gene}: {error}") from None
         return replace(self, _rules=changed)
 
+    def with_provisional_signs(self) -> Model:
+        """Return a copy in which each gene without a rule reads its unknown edges as activating."""
+        rules_ = {
+            gene: rules.join(
+                rules.DEFAULT_OPERATOR, [Input(s, sign or 1) for s, sign in signs.items()]
+            )
+            for gene, signs in self._regulators.items()
+            if signs
+        }
+        return replace(self, _rules=rules_ | self._rules)
+
     def with_edge(self, source: str, target: str, sign: int | None) -> Model:
         """Return a copy in which one edge is added, given a new sign, or removed.
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import traitlets
 
-from ..compute import Cancelled, should_cancel
+from ..compute import Cancelled, cancel_when
 from ..errors import unknown
 from ..landscape import Landscape
 from ..model import Model
@@ -187,11 +187,11 @@ class ExplorerState(traitlets.HasTraits):
 
     def _draw_in_background(self) -> None:
         scene, deadline = self.scene, time.monotonic() + _PATIENCE_SECONDS
-        should_cancel.set(lambda: self.scene is not scene and time.monotonic() > deadline)
         timer = threading.Timer(_PATIENCE_SECONDS, self._dim)
         timer.start()
         try:
-            self._draw()
+            with cancel_when(lambda: self.scene is not scene and time.monotonic() > deadline):
+                self._draw()
         except Cancelled:
             self._dim()
         except Exception as error:
