@@ -121,7 +121,7 @@ def _search(options: argparse.Namespace) -> None:
     ranking = found.ranking(None if scored else lambda _: 0)
     if options.out:
         write_atomically(options.out, to_csv(ranking if scored else ranking.iloc[:, 1:]).encode())
-    print(f"\nThe best, with the score {ranking.iloc[0, 0]:g}:" if scored else "\nThe first:")
+    print(f"\nThe best, with the score {ranking.iloc[:, 0].max():g}:" if scored else "\nThe first:")
     for gene, rule in found.logics[ranking.index[0]].items():
         print(f"  {gene}: {rule}")
 

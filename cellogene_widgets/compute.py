@@ -50,6 +50,16 @@ def cancel_when(condition: Callable[[], bool]) -> Iterator[None]:
         _should_cancel.reset(token)
 
 
+@contextmanager
+def uncancellable() -> Iterator[None]:
+    """Let the work in a block finish, whatever asks to cancel it."""
+    token = _should_cancel.set(lambda: False)
+    try:
+        yield
+    finally:
+        _should_cancel.reset(token)
+
+
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a function of arrays that runs without the GIL.
 

@@ -35,5 +35,6 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
     """Return ``value`` as an int, if it is a whole number in the range."""
     whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
     if not whole or not least <= value <= most:
-        raise InputError(f"{what} must be a whole number from {least} to {most:,}, not {value!r}.")
+        span = f"from {least} to {most:,}" if most < 2**64 else f"{least} or more"
+        raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
     return int(value)

@@ -1,6 +1,8 @@
 """Serving the dashboards under Voilà."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -34,4 +36,9 @@ def serve(port: int, browser: bool) -> None:
     config.VoilaKernelManager.fill_delay = 4
     server = Voila(config=config)
     server.initialize([str(DASHBOARDS / "explorer.ipynb")])
-    server.start()
+    # The other core compiles the kernels that the first page does not, or finds them cached.
+    with subprocess.Popen([sys.executable, "-m", f"{__package__}.warm"]) as warming:
+        try:
+            server.start()
+        finally:
+            warming.terminate()

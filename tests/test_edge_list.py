@@ -129,7 +129,7 @@ def test_bad_cell_types_name_the_cause_and_the_line(text, message):
 @settings(max_examples=400)
 @given(
     st.lists(
-        st.sampled_from([*TYPES.splitlines(True), *['NA', ',', ';', '"', '1', '\n']])
+        st.sampled_from([*TYPES.splitlines(True), *["NA", ",", ";", '"', "1", "\n"]])
         | st.text(max_size=2)
     )
 )

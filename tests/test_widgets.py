@@ -134,8 +134,9 @@ def test_marbles_roll_on_the_landscape_and_match_the_library(page):
     np.testing.assert_allclose(page.marbles.chart.bars.x[:, 1], page.marbles.table["mean"])
     start = page.hypercube.canvas.corners["starts"]
     assert {marble["corners"][0] for marble in page.hypercube.canvas.marbles} == set(start)
-    page.marbles.roll()
+    page.marbles.start()
     page.state.update(beta=2)
+    assert page.marbles.wait(60)
     assert page.marbles.table is None
     assert page.hypercube.canvas.marbles == []
 
@@ -214,3 +215,98 @@ def test_rapid_random_use_ends_current_and_leaks_nothing(page):
     expect(page, fates)
     assert not any("cg-stale" in part._dom_classes for part in (page.fates, page.hypercube))
     assert len(ipywidgets.widgets.widget._instances) == count
+
+
+def finished(part):
+    assert part.wait(120)
+    assert part.error == ""
+    return part
+
+
+def test_searching_from_the_page_and_loading_a_logic():
+    page = cg.explore(cg.cases.toy())
+    form, search = page.finder.form.panel, page.finder.search
+    for operator in ("OBAND", "OBOR", "MAX", "MIN"):
+        form.act("operator", None, operator)
+    form.act("role", "green", "forbidden")
+    form.act("pin", "A", "pinned")
+    form.act("operator", "B", "MAX")
+    form.act("filter", "C", "repressors_never_raise")
+    form.act("alone", "D", "C")
+    form.act("plateau", None, "2")
+    page.page.value = "Find the logic"
+    expected = cg.search(
+        cg.cases.toy(),
+        operators={None: ["UBAND", "UBOR"], "B": ["UBAND", "UBOR", "MAX"]},
+        forbidden=["green"],
+        pinned=["A"],
+        repressors_never_raise=["C"],
+        effect_alone={"D": ["C"]},
+        max_plateau=2,
+    )
+    assert finished(search).found == expected
+    assert [score for score, _ in search.ranked] == expected.ranking().score.tolist()
+    search.panel.act("logic", 1)
+    assert (page.state.model, page.page.value) == (expected.models[1], "Explore")
+    assert finished(search).found == expected  # loading a logic keeps the list
+    form.act("medium", None, "free")
+    page.page.value = "Find the logic"
+    assert finished(search).found is None
+
+
+def test_a_proof_in_the_page_leads_to_repairs_that_load():
+    state = widgets.ExplorerState(cg.cases.toy(), question=widgets.Question(operators=("MIN",)))
+    search = widgets.SearchRun(state)
+    search.start()
+    assert finished(search).found.exists is False
+    assert search.repairs.equals(cg.repairs(cg.cases.toy(), operators=["MIN"]))
+
+
+def test_a_stopped_search_keeps_what_it_found():
+    search = widgets.SearchRun(cg.cases.reprogramming())
+    search.size.value = 1000
+    search.rank_by = lambda model: search.stop() or 1
+    search.start()
+    assert finished(search).found.stopped == "interrupted"
+    assert 0 < len(search.ranked) < 1000
+
+
+def test_prevalence_and_the_ensemble_follow_the_question():
+    finder = widgets.LogicFinder(cg.cases.toy())
+    for part in (finder.prevalence, finder.ensemble):
+        part.activate(True)
+    finder.form.panel.act("operator", None, "MAX")
+    operators = ["OBAND", "UBAND", "OBOR", "UBOR", "MIN"]
+    assert finished(finder.prevalence).table.equals(
+        cg.prevalence(cg.cases.toy(), operators, n=100_000)
+    )
+    assert finished(finder.ensemble).spread.equals(
+        cg.ensemble(cg.cases.toy(), None, operators).spread("blue")
+    )
+
+
+def test_the_picker_marks_the_rules_that_keep_the_cell_types(page):
+    page.state.update(gene="Oct4")
+    kept = cg.keeps(page.state.model, "Oct4")
+    assert kept.tolist() == [False, True]
+    for rule, keeps in kept.items():
+        assert f"{'✓' if keeps else '✗'} {rule.split()[1]}:" in page.operators.tree.html
+        assert (rule in page.rules.panel.html) == keeps
+
+
+def test_unknown_signs_open_with_a_note():
+    page = settled(cg.explore(cg.Model.from_edges([("A", "B", 0)])))
+    assert "assume that A activates B" in page.toolbar.row.children[0].value
+
+
+def test_the_start_can_be_a_wide_attractor_and_survives_a_knock_out():
+    page = cg.explore(cg.Model.from_edges([(f"in{i}", "T", 1) for i in range(12)]))
+    page.start.menu.value = "Attractor 1"
+    assert len(settled(page).state.scene.starts) == 4095
+    page.state.hold("in0", 1)
+    assert len(page.state.scene.starts) == 2048
+
+
+def test_pooled_attractors_compete_one_by_one():
+    plot = widgets.BasinStrengthPlot(switches(5))
+    assert 0 < plot.strength.dominated["Other attractors"] < 0.7

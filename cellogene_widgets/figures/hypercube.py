@@ -89,7 +89,7 @@ def hypercube(
     """
     layout = flat_layout(len(projection.groups))
     states = projection.states(land.genes)
-    energy = land.energy[states].astype(np.int64)
+    energy = land.levels[states].astype(np.int64)
     drops = energy[layout.ends[:, 0]] - energy[layout.ends[:, 1]]
     basins = land.in_basins(states, [each.name for each in attractors]).to_numpy()
     basins = basins[np.argsort(np.argsort(states))]  # from ascending order to the corners' order

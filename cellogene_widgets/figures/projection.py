@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..landscape import Attractor, Landscape
-from ..model.states import Values, check_genes, check_values, decode, encode
+from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
 
 MAX_DIMENSIONS = 7
 _ENOUGH_DIMENSIONS = 5
@@ -57,10 +57,10 @@ View: TypeAlias = "str | Projection | Iterable[str | Iterable[str] | Values]"
 
 def check_view(view: View, genes: Sequence[str]) -> str | Projection:
     """Return a user's view as the name of an automatic one, or as a `Projection`."""
-    if isinstance(view, str):
+    if not (is_collection(view) or isinstance(view, Projection)):
         if view not in AUTOMATIC:
             raise InputError(f'A view is "merged", "hyperplane" or a list of genes, not "{view}".')
-        return view
+        return str(view)
     rest = check_values(view.rest, genes) if isinstance(view, Projection) else {}
     groups = [
         check_values(group, genes)

@@ -1,11 +1,12 @@
 """The basin-strength plot (Figure 2E): the fates from every start, side by side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ..landscape import OTHER
+from ..landscape import OTHER, OTHER_ATTRACTORS
 
 _COLUMNS = 300
 
@@ -28,13 +29,15 @@ class BasinStrength:
     bands: pd.DataFrame
 
 
-def basin_strength(fates: pd.DataFrame) -> BasinStrength:
+def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> BasinStrength:
     """Arrange the fates from every start as the paper does.
 
     Parameters
     ----------
     fates : DataFrame
-        From `Landscape.fates`.
+        From `Landscape.fates`. Attractors that it has pooled cannot be told to dominate.
+    shown : sequence of str, optional
+        The attractors to tell apart. The rest compete one by one, and are then pooled.
 
     Returns
     -------
@@ -42,15 +45,24 @@ def basin_strength(fates: pd.DataFrame) -> BasinStrength:
         "Other" dominates only the starts from which no attractor can be reached.
     """
     chances = fates.to_numpy().T
-    best = chances[:-1].max(0)
+    rivals = chances[: -2 if OTHER_ATTRACTORS in fates else -1]
+    best = rivals.max(0)
     # Within the solver's accuracy a tie goes to the first, and not to rounding error.
-    winner = (chances[:-1] >= best * (1 - 1e-6)).argmax(0)
+    winner = (rivals >= best * (1 - 1e-6)).argmax(0)
     winner[best == 0] = fates.columns.get_loc(OTHER)
+    labels = fates.columns
+    if shown is not None and OTHER_ATTRACTORS not in fates:
+        pooled = [OTHER_ATTRACTORS] * (len(shown) < len(rivals))
+        labels = pd.Index([*shown, *pooled, OTHER], name=labels.name)
+        columns = labels.get_indexer(fates.columns)
+        columns[columns < 0] = len(shown)
+        winner = columns[winner]
+        chances = np.array([chances[columns == at].sum(0) for at in range(len(labels))])
     order = np.argsort(2 * winner + best)
     counts = np.bincount(winner, minlength=len(chances))
     cuts = np.union1d(np.linspace(0, len(order), _COLUMNS + 1).astype(int), np.cumsum(counts))
     means = [np.add.reduceat(row[order], cuts[:-1]) / np.diff(cuts) for row in chances]
     return BasinStrength(
-        pd.Series(counts / len(order), fates.columns, name="dominated"),
-        pd.DataFrame(np.transpose(means), cuts[1:] / len(order), fates.columns),
+        pd.Series(counts / len(order), labels, name="dominated"),
+        pd.DataFrame(np.transpose(means), cuts[1:] / len(order), labels),
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,6 +41,7 @@ def ensemble(
     *,
     budget: float = 60,
     executor: Executor | None = None,
+    progress: Callable[[float], None] | None = None,
     **options: Any,
 ) -> Ensemble:
     """Draw valid logics independently, to see how far the data settle the predictions.
@@ -51,6 +52,8 @@ def ensemble(
         As for `search`. ``weights`` chooses the distribution: by default the paper's random logic.
     n : int
         How many to draw. A logic can be drawn twice. If the time runs out, there are fewer.
+    progress : callable, optional
+        Called with the share drawn so far.
 
     Returns
     -------
@@ -58,7 +61,9 @@ def ensemble(
     """
     problem = Problem.checked(model, required, operators, medium, seed, **options)
     search = Search(problem, n, until_drawn=True)
-    found = search.run(budget, executor)
+    found = search.run(
+        budget, executor, progress and (lambda _: progress(len(search.draws) / search.n))
+    )
     if not found.exists:
         raise InputError(f"There are no valid logics to draw. {found}")
     random = np.random.default_rng(problem.seed)
@@ -119,9 +124,9 @@ class Ensemble:
             prior = possible = None
             if options.listable:
                 rules = listed(options)
-                table = rules.table(np.array(trees.from_rule(rule, options.sources), np.int16))
+                truth = rules.table(np.array(trees.from_rule(rule, options.sources), np.int16))
                 prior, possible = (
-                    rules.weights(problem.weights)[rules.positions[table]],
+                    rules.weights(problem.weights)[rules.positions[truth]],
                     len(rules.trees),
                 )
             if possible != 1:

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv, stdtrit
+import scipy
 
 from ..compute import run
 from ..errors import listing
@@ -30,8 +30,10 @@ class Share:
     @classmethod
     def estimated(cls, hits: int, candidates: int, scale: float, variance: float) -> Share:
         """Scale the Clopper–Pearson interval of a rate, and widen it by a relative variance."""
-        low = betaincinv(hits, candidates - hits + 1, 0.025) if hits else 0
-        high = betaincinv(hits + 1, candidates - hits, 0.975) if hits < candidates else 1
+        low = scipy.special.betaincinv(hits, candidates - hits + 1, 0.025) if hits else 0
+        high = (
+            scipy.special.betaincinv(hits + 1, candidates - hits, 0.975) if hits < candidates else 1
+        )
         wider = math.exp(1.96 * math.sqrt(max(variance, 0)))
         return cls(scale * hits / candidates, scale * low / wider, min(1, scale * high * wider))
 
@@ -40,7 +42,7 @@ class Share:
         """Average independent estimates, with a t interval on the log scale: they are skewed."""
         mean, count = float(np.mean(estimates)), len(estimates)
         variance = max(variance, 0) + np.var(estimates, ddof=1) / count / mean**2
-        wider = math.exp(stdtrit(count - 1, 0.975) * math.sqrt(variance))
+        wider = math.exp(scipy.special.stdtrit(count - 1, 0.975) * math.sqrt(variance))
         return cls(mean, mean / wider, min(1, mean * wider))
 
     def __repr__(self) -> str:

@@ -169,8 +169,13 @@ def keeps(
     return pd.Series(kept, pd.Index(texts, name="rule"), name="keeps")
 
 
-def trees_keep(problem: Problem, gene: str, candidates: Trees) -> NDArray[np.bool_]:
-    """Tell which trees for one gene meet the requirements, with the model's other rules."""
+def trees_keep(
+    problem: Problem, gene: str, candidates: Trees, work: float = np.inf
+) -> NDArray[np.bool_]:
+    """Tell which trees for one gene meet the requirements, with the model's other rules.
+
+    Fewer verdicts come back if ``work`` runs out.
+    """
     rules = problem.model.rules
     if lacking := [each.gene for each in problem.space if each.gene not in (gene, *rules)]:
         raise InputError(f"{lacking[0]} has an edge of unknown sign. Give it a rule first.")
@@ -181,7 +186,7 @@ def trees_keep(problem: Problem, gene: str, candidates: Trees) -> NDArray[np.boo
         for each in problem.space
     ]
     judge = Judge(problem, [logic[at].shape[-1] for at in problem.terms])
-    return judge.valid(judge.program(logic), problem.requirements)
+    return judge.valid(judge.program(logic), problem.requirements, work)
 
 
 @kernel

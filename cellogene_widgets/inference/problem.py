@@ -202,7 +202,8 @@ def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
         named = [] if states is None else [(None, states)]
     else:
         named = [(None, state) for state in states]
-    genes, found = _free(model), []
+    genes = _free(model)
+    found: list[Requirement] = []
     for name, state in named:
         try:
             values = _values(model, state)

@@ -48,7 +48,7 @@ def repairs(
     model, required, operators, medium, budget, executor, **options
         As for `search`. Edges into pinned or held genes are left alone.
     progress : callable, optional
-        Called with the table so far, whenever an edge is decided.
+        Called with the table so far, a few times a second.
 
     Returns
     -------
@@ -64,7 +64,7 @@ def repairs(
     verdicts: dict[Repair, Model | bool | None] = {}
 
     def table() -> pd.DataFrame:
-        fixes = [
+        fixes: list[tuple] = [
             (*each, True, found) for each, found in verdicts.items() if isinstance(found, Model)
         ]
         fixes += [(*each, None, None) for each in changes if verdicts.get(each) is None]
@@ -72,6 +72,7 @@ def repairs(
         frame.attrs = {"changes": len(changes), "tried": len(verdicts), "scope": problem.scope()}
         return frame.astype({"fits": object})
 
+    reported = 0.0
     attempt = partial(_attempt, problem, operators, limits)
     with (
         suppress(KeyboardInterrupt, Cancelled),
@@ -80,8 +81,9 @@ def repairs(
     ):
         for change, verdict in zip(changes, results, strict=True):
             verdicts[change] = verdict
-            if progress:
+            if progress and time.monotonic() - reported > 0.2:
                 progress(table())
+                reported = time.monotonic()
     return table()
 
 

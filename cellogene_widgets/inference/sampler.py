@@ -11,8 +11,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from ..compute import checkpoint, kernel
 from . import trees
@@ -199,7 +199,9 @@ def _best_tilt(costs: list[NDArray], chances: list[NDArray], floor: NDArray) -> 
         return np.zeros(0)
     limits = [(0, _MAX_TILT)] * len(floor)
     options = {"maxiter": 60, "ftol": 1e-4}
-    best = minimize(log_z_and_slope, np.zeros(len(floor)), jac=True, bounds=limits, options=options)
+    best = scipy.optimize.minimize(
+        log_z_and_slope, np.zeros(len(floor)), jac=True, bounds=limits, options=options
+    )
     return np.round(best.x * 16) / 16  # so that every machine agrees on it
 
 

@@ -37,6 +37,7 @@ _PATIENCE, _PATIENCE_FOR_DRAWS = 500, 1500
 _MIN_RUNS, _ENSEMBLE_RUNS = 8, 30
 _ENOUGH_HITS = 10
 _RECENT = 12
+_TRIAL_CHUNKS = 6
 _SOLVER_STEPS = 16
 _CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
 _CONFLICT_SECONDS = 10
@@ -92,6 +93,22 @@ def search(
     """
     problem = Problem.checked(model, required, operators, medium, seed, **options)
     return Search(problem, n).run(budget, executor, progress)
+
+
+def forecast(problem: Problem, n: int) -> tuple[Share | None, float | None]:
+    """Return the valid share and the seconds that ``n`` logics should take, from a short trial.
+
+    The seconds are None if the trial draws too few to tell.
+    """
+    if not all(len(each.trees) for each in problem.rule_sets):
+        return None, None
+    sampler = sampler_of(problem)
+    sampler.chunk(0)  # compiles
+    began = time.monotonic()
+    chunks = list(run(sampler.chunk, range(_TRIAL_CHUNKS), "Trial"))
+    hits, candidates = sum(len(each.hits) for each in chunks), sum(c.candidates for c in chunks)
+    share = Share.estimated(hits, candidates, sampler.normaliser, sampler.pool_variance)
+    return share, (time.monotonic() - began) * n / hits if hits > 2 else None
 
 
 def check_budget(budget: Any) -> float:

@@ -111,7 +111,7 @@ def listed(options: Options) -> RuleSet:
     if len(parts) > 1 and len(rules):  # two readings of a sign can give one rule
         first, same = trees.distinct(trees.tables(rules, size))
         order = np.argsort(first)
-        rules, counts = rules[first[order]], np.bincount(same, counts)[order]
+        rules, counts = rules[first[order]], np.bincount(same, counts)[order].astype(float)
     return RuleSet(options, rules, counts)
 
 
@@ -148,7 +148,7 @@ def check_space(
     def genes(chosen: Any) -> tuple[str, ...]:
         return model.genes if chosen is True else check_genes(chosen or (), known)
 
-    by_gene = dict(operators) if isinstance(operators, Mapping) else {None: operators}
+    by_gene: dict = dict(operators) if isinstance(operators, Mapping) else {None: operators}
     check_genes([gene for gene in by_gene if gene is not None], known)
     rules = (model.with_logic(pinned) if isinstance(pinned, Mapping) else model).rules
     pins = genes(pinned)
@@ -158,11 +158,11 @@ def check_space(
         )
     both = genes(monotone)
     faithful = {-1: both + genes(repressors_never_raise), 1: both + genes(activators_never_lower)}
-    alone = {gene: model.regulators(gene).keys() for gene in genes(effect_alone)}
+    alone = {gene: tuple(model.regulators(gene)) for gene in genes(effect_alone)}
     if isinstance(effect_alone, Mapping):
         for gene, chosen in effect_alone.items():
             try:
-                alone[gene] = dict.fromkeys(check_genes(chosen, alone[gene])).keys()
+                alone[gene] = check_genes(chosen, alone[gene])
             except InputError as error:
                 raise InputError(f"effect_alone needs regulators of {gene}. {error}") from None
     space = []

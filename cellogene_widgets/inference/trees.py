@@ -48,7 +48,7 @@ def to_rule(tokens: Trees, sources: Sequence[str]) -> Rule:
             index, represses = divmod(token - LEAF, 2)
             stack.append((index, Input(sources[index], 1 - 2 * represses), []))
             continue
-        parts = []
+        parts: list = []
         for part in (stack.pop(), stack.pop()):
             same = isinstance(part[1], Join) and part[1].operator is OPERATORS[token]
             parts += part[2] if same else [part]
@@ -68,7 +68,7 @@ def random_trees(
 ) -> Trees:
     """Draw the paper's random rules: uniform over binary trees, operators and unknown signs."""
     codes = np.array([OPERATORS.index(each) for each in operators])
-    trees = np.zeros((count, 0), np.int16)
+    trees: Trees = np.zeros((count, 0), np.int16)
     for index, sign in enumerate(signs):
         new = leaf(index, sign) + random.integers(2 - abs(sign), size=(count, 1))
         if index:

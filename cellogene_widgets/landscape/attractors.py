@@ -36,6 +36,8 @@ class Attractor:
         The plateau's states, ascending.
     genes : tuple of str
         The free genes; gene i is bit i of a state.
+    fixed : mapping
+        The other genes, and the values that they are held at.
     contains : tuple of str
         The cell types and predicted states that it was recognised as, best match first.
     """
@@ -44,6 +46,7 @@ class Attractor:
     energy: int
     states: NDArray[np.int32]
     genes: tuple[str, ...]
+    fixed: Values
     contains: tuple[str, ...]
 
     @cached_property
@@ -89,7 +92,7 @@ class Attractors(Sequence[Attractor]):
         pairs.sort()
         self.states, self.owners = pairs.astype(np.int32), (pairs >> 32).astype(np.int32)
         self.states.flags.writeable = False
-        self.energies = energies[order]
+        self.energies = energies[order].astype(np.int32)
         self._bounds = np.concatenate([[0], np.cumsum(sizes[order])])
         self._made: dict[int, Attractor] = {}
 
@@ -110,9 +113,13 @@ class Attractors(Sequence[Attractor]):
                 int(self.energies[position]),
                 self.states_of(position),
                 self._genes,
+                dict(self._fixed),
                 tuple(name for _, name in self._matches.get(position, ())),
             )
         return self._made[position]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self._positions if isinstance(item, str) else item in self._made.values()
 
     def states_of(self, position: int) -> NDArray[np.int32]:
         """Return the states of the attractor at a position."""

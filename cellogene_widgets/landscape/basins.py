@@ -31,7 +31,7 @@ class Basins:
                 + min(_KEPT_WORDS, len(rows) * len(attractors))
             ),
             f"Finding the basins of {genes} free genes",
-            "Hold some genes with fixed=: each one halves it.",
+            "Hold some genes ON or OFF: each one halves it.",
         )
         # Bit s of [word, gene] is set if flipping the gene in that state does not go uphill.
         self._allowed = np.empty((len(rows), genes), np.uint64)

@@ -21,7 +21,7 @@ from .walk import Walk
 
 ACCURACY = 1e-6
 # Bytes a state, measured: the chain, and each solve that runs on it.
-_CHAIN_BYTES, _SOLVE_BYTES = 45, 60
+_CHAIN_BYTES, _SOLVE_BYTES = 40, 50
 
 
 def require_memory_for_fates(size: int, outcomes: int = 0, chains: int = 1) -> None:

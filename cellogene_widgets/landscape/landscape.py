@@ -17,13 +17,13 @@ from numpy.typing import NDArray
 from ..compute import THREADS, checkpoint, require_memory, run
 from ..errors import InputError, listing, unknown, whole_number
 from ..model import Model
-from ..model.states import Values, check_values, decode, encode
+from ..model.states import Values, check_values, decode, encode, is_collection
 from .attractors import OTHER, OTHER_ATTRACTORS, Attractor, Attractors
 from .basins import Basins
 from .energy import compute_energy
 from .fates import Chain, complete, require_memory_for_fates
 from .marbles import Marbles
-from .walk import Walk
+from .walk import Walk, check_locked
 
 State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"
 """A cell type's or attractor's name, gene values, an integer, a bit string, or several of them."""
@@ -67,13 +67,13 @@ class Landscape:
         if (excess := len(self.genes) - MAX_GENES) > 0:
             raise InputError(
                 f"An exact landscape can have at most {MAX_GENES} free genes, and this one has "
-                f"{len(self.genes):,}. Hold at least {excess:,} ON or OFF with fixed=, "
+                f"{len(self.genes):,}. Hold at least {excess:,} ON or OFF (fixed= in Python), "
                 "or leave them out of the network."
             )
         require_memory(
             2 << len(self.genes),
             f"The landscape of {len(self.genes)} free genes",
-            "Hold some genes with fixed=: each one halves it.",
+            "Hold some genes ON or OFF: each one halves it.",
         )
 
     @property
@@ -82,8 +82,16 @@ class Landscape:
         return dict(self._fixed)
 
     @cached_property
-    def energy(self) -> NDArray[np.int8]:
+    def energy(self) -> NDArray[np.int32]:
         """The energy of each state, indexed by state. Read-only."""
+        require_memory(4 * self.levels.size, "This array", "Use levels, which has the same values.")
+        energy = self.levels.astype(np.int32)
+        energy.flags.writeable = False
+        return energy
+
+    @cached_property
+    def levels(self) -> NDArray[np.int8]:
+        """`energy` in one byte a state. Beware that arithmetic on bytes overflows."""
         energy = compute_energy(self._rules, self.genes, self._fixed)
         energy.flags.writeable = False
         return energy
@@ -91,7 +99,7 @@ class Landscape:
     @cached_property
     def attractors(self) -> Attractors:
         """The attractors, by energy and then lowest state. Index by position or by name."""
-        return Attractors(self.energy, self.model, self.genes, self._fixed)
+        return Attractors(self.levels, self.model, self.genes, self._fixed)
 
     def cell_types(self) -> pd.DataFrame:
         """Tell which of the model's cell types hold here.
@@ -129,9 +137,18 @@ class Landscape:
         if isinstance(state, str):
             return self._named(state)
         if isinstance(state, Attractor):
-            if state.genes != self.genes:
-                raise InputError(f"{state.name} is of a landscape with other free genes.")
-            return state.states.astype(np.int64)
+            if state.genes == self.genes:
+                return state.states.astype(np.int64)
+            check_values(dict.fromkeys([*state.genes, *state.fixed], 0), self.model.genes)
+            moved = np.full(len(state.states), encode(state.fixed, self.genes)[1])
+            for bit, gene in enumerate(state.genes):
+                if gene in self.genes:
+                    moved |= (state.states >> bit & 1) << self.genes.index(gene)
+            return np.unique(moved)
+        if isinstance(state, pd.DataFrame):
+            return self.states([row for _, row in state.iterrows()])
+        if isinstance(state, pd.Series) and pd.api.types.is_integer_dtype(state.index):
+            return self.states(state.to_numpy())
         if isinstance(state, Mapping | pd.Series):
             given, on = encode(check_values(state, self.model.genes), self.genes)
             either = [bit for bit in range(len(self.genes)) if not given >> bit & 1]
@@ -142,8 +159,14 @@ class Landscape:
             return states
         if isinstance(state, Integral):
             return np.array([whole_number("A state", state, 0, (1 << len(self.genes)) - 1)])
+        if (
+            isinstance(state, list | tuple | np.ndarray)
+            and 2 < len(state) == len(self.genes)
+            and all(isinstance(each, Integral) and each in (0, 1) for each in state)
+        ):
+            raise InputError("Name the genes of a 0/1 vector, as in dict(zip(land.genes, vector)).")
         if isinstance(state, np.ndarray) and state.dtype.kind in "iu" and state.size:
-            self.states([state.min(), state.max()])
+            self.states({state.min(), state.max()})
             return np.unique(state).astype(np.int64)
         if isinstance(state, Iterable) and (parts := [self.states(each) for each in state]):
             return np.unique(np.concatenate(parts))
@@ -239,15 +262,15 @@ class Landscape:
         labels, columns = self._outcomes(attractors)
         if start is not None:
             starts = self.states(start)
-            require_memory_for_fates(self.energy.size)
-            row = self._fates_from(Chain(self.energy, walk), starts, columns)
+            require_memory_for_fates(self.levels.size)
+            row = self._fates_from(Chain(self.levels, walk), starts, columns)
             return pd.Series(row, labels, name="probability")
-        require_memory_for_fates(self.energy.size, len(labels) - 1)
+        require_memory_for_fates(self.levels.size, len(labels) - 1)
         column_of = columns[self.attractors.owners]
         cuts = np.cumsum(np.bincount(column_of))[:-1]
         outcomes = np.split(self.attractors.states[np.argsort(column_of, kind="stable")], cuts)
-        fates = Chain(self.energy, walk).from_everywhere(outcomes, executor)
-        index = pd.RangeIndex(self.energy.size, name="state")
+        fates = Chain(self.levels, walk).from_everywhere(outcomes, executor)
+        index = pd.RangeIndex(self.levels.size, name="state")
         return pd.DataFrame(fates.T, index, labels, copy=False)
 
     def attractor_fates(
@@ -274,8 +297,8 @@ class Landscape:
         attractors = _as_list(attractors)
         chosen = self._chosen(attractors)
         index = pd.Index([self.attractors.names[at] for at in chosen], name="start")
-        require_memory_for_fates(self.energy.size, chains=THREADS)
-        chain = Chain(self.energy, walk)
+        require_memory_for_fates(self.levels.size, chains=THREADS)
+        chain = Chain(self.levels, walk)
         return self._fates_table(
             lambda at: (chain, self.attractors.states_of(at)), chosen, index, attractors
         )
@@ -303,13 +326,13 @@ class Landscape:
         DataFrame
             A row per β; columns as for `fates`.
         """
-        starts, locked = self.states(start), _as_list(locked)
-        betas = np.linspace(0, 5, 21) if betas is None else betas
+        starts, locked = self.states(start), check_locked(locked, self.model.genes)
+        betas = np.linspace(0, 5, 21) if betas is None else _as_list(betas)
         walks = [self._walk(beta, stays, locked) for beta in betas]
         index = pd.Index([walk.beta for walk in walks], name="beta")
-        require_memory_for_fates(self.energy.size, chains=THREADS)
+        require_memory_for_fates(self.levels.size, chains=THREADS)
         return self._fates_table(
-            lambda walk: (Chain(self.energy, walk), starts), walks, index, attractors
+            lambda walk: (Chain(self.levels, walk), starts), walks, index, attractors
         )
 
     def marbles(
@@ -425,7 +448,7 @@ class Landscape:
                 "marble": np.repeat(np.arange(len(tracks)), lengths),
                 "step": steps,
                 "state": states,
-                "energy": self.energy[states],
+                "energy": self.levels[states].astype(np.int64),
                 "flipped": pd.Categorical.from_codes(np.frexp(flips)[1] - 1, pd.Index(self.genes)),
                 "fate": pd.Categorical.from_codes(fates, self._outcomes(None)[0]),
             }
@@ -433,7 +456,7 @@ class Landscape:
 
     @cached_property
     def _basins(self) -> Basins:
-        return Basins(self.energy, self.attractors)
+        return Basins(self.levels, self.attractors)
 
     @cached_property
     def basin_sizes(self) -> NDArray[np.int64]:
@@ -458,12 +481,16 @@ class Landscape:
         raise unknown("cell type or attractor", name, [*named, *self.attractors.names[:100]])
 
     def _walk(self, beta: float, stays: int, locked: Any) -> Walk:
-        return Walk.checked(beta, stays, _as_list(locked) or (), self.genes, self._fixed)
+        return Walk.checked(beta, stays, check_locked(locked, self.model.genes), self.genes)
 
     def _chosen(self, names: Iterable[str] | None) -> list[int]:
         if names is None:
             return list(range(len(self.attractors)))
-        return list(dict.fromkeys(self.attractors.positions(_as_list(names))))
+        return list(
+            dict.fromkeys(
+                self.attractors.positions(getattr(each, "name", each) for each in _as_list(names))
+            )
+        )
 
     def _outcomes(self, names: Iterable[str] | None) -> tuple[pd.Index, NDArray[np.int64]]:
         """Return the fates' labels, and the one that each attractor, then Other, counts under."""
@@ -494,7 +521,7 @@ class Landscape:
     def _marbles(
         self, start: State, beta: float, stays: int, locked: Iterable[str], seed: int | None
     ) -> Marbles:
-        return Marbles(self.energy, self._walk(beta, stays, locked), self.states(start), seed)
+        return Marbles(self.levels, self._walk(beta, stays, locked), self.states(start), seed)
 
     def _count(self, stops: Iterable[NDArray], columns: NDArray) -> NDArray[np.int64]:
         counts = np.zeros(columns[-1] + 1, np.int64)
@@ -516,4 +543,4 @@ class Landscape:
 
 def _as_list(names: Any) -> Any:
     """Make one name, or an iterator of names, safe to go through more than once."""
-    return None if names is None else [names] if isinstance(names, str) else list(names)
+    return None if names is None else list(names) if is_collection(names) else [names]

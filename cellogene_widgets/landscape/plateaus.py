@@ -31,7 +31,7 @@ def find_plateaus(energy: NDArray[np.int8]) -> tuple[NDArray[np.int32], NDArray[
     require_memory(
         24 * minima,
         f"Listing the {minima:,} states on flat ground",
-        "Hold some genes with fixed=, above all those that nothing regulates.",
+        "Hold some genes ON or OFF, above all those that nothing regulates.",
     )
     states, bounds = np.empty(minima, np.int32), np.zeros(minima + 1, np.int32)
     count = _flood(energy, genes, marks, states, bounds)

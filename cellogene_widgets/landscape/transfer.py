@@ -6,8 +6,9 @@ import pandas as pd
 
 from ..errors import InputError, unknown
 from ..model import Model
-from ..model.states import Values, check_genes, check_named_states, check_values
+from ..model.states import Values, check_named_states, check_values, is_collection
 from .attractors import OTHER
+from .walk import check_locked
 
 UNNAMED = "Unnamed attractors"
 
@@ -43,6 +44,8 @@ def transfer(
         A row per (cell_type, medium). A column per named attractor of any of the media, then
         "Unnamed attractors" if there are any, then "Other".
     """
+    if not isinstance(model, Model):
+        raise InputError("transfer needs a model, not its landscape: each medium has its own.")
     named = model.named_states()
     starts = model.named_states(predicted=False) if starts is None else starts
     starts = list(dict.fromkeys([starts] if isinstance(starts, str) else starts))
@@ -51,12 +54,15 @@ def transfer(
     for start in starts:
         if start not in named:
             raise unknown("cell type", start, named)
-    held, locked = check_values(fixed or {}, model.genes), check_genes(locked, model.genes)
+    held, locked = (
+        check_values({} if fixed is None else fixed, model.genes),
+        check_locked(locked, model.genes),
+    )
     absent = {gene: 0 for gene in model.medium if gene not in model.fixed}
     media = _media(model, media)
     rows = {}
     for medium, values in media.items():
-        land = model.landscape(absent | held | values)
+        land = model.landscape(absent | values | held)
         # Numbered attractors of different media are unrelated, so they cannot share a column.
         known = [each.name for each in land.attractors if each.contains]
         for start in starts:
@@ -85,7 +91,7 @@ def _media(
         named = check_named_states(media, model.genes)
     else:
         named = {}
-        for each in media:
+        for each in media if is_collection(media) else [media]:
             values = check_values(each, model.genes)
             parts = [
                 gene if values[gene] else f"no {gene}"

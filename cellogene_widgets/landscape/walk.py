@@ -5,7 +5,7 @@ It stops after ``stays`` stays in a row.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -42,13 +42,11 @@ class Walk:
         cls,
         beta: float,
         stays: int,
-        locked: Iterable[str],
+        locked: Collection[str],
         genes: Sequence[str],
-        held: Iterable[str],
     ) -> "Walk":
         """Check a user's settings. Locking a gene that is held anyway changes nothing."""
-        still = check_genes(locked, [*genes, *held])
-        moving = tuple(bit for bit, gene in enumerate(genes) if gene not in still)
+        moving = tuple(bit for bit, gene in enumerate(genes) if gene not in locked)
         return cls(check_beta(beta), whole_number("stays", stays, 1, MAX_STAYS), moving)
 
     def weights(self, energy: NDArray[np.int8]) -> NDArray[np.float64]:
@@ -61,6 +59,15 @@ class Walk:
         beta = min(self.beta, _MAX_EXPONENT / max(1, high - low))
         levels = np.arange(256, dtype=np.uint8).view(np.int8).clip(low, high)
         return np.exp(-beta * (levels - (low + high) / 2))
+
+
+def check_locked(locked: Any, genes: Collection[str]) -> tuple[str, ...]:
+    """Return the genes that cannot flip."""
+    if isinstance(locked, Mapping):
+        raise InputError(
+            "locked= takes only names: they keep their start value. For values use fixed=."
+        )
+    return check_genes(() if locked is None else locked, genes)
 
 
 def check_beta(beta: Any) -> float:

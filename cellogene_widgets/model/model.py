@@ -200,6 +200,10 @@ class Model:
         -------
         Model
         """
+        if not isinstance(logic, Mapping | pd.Series):
+            raise InputError(
+                f"Give genes and their rules, as in {{'A': 'B UBOR ~C'}}, not {logic!r}."
+            )
         check_genes(logic.keys(), self._regulators)
         changed = dict(self._rules)
         for gene, text in logic.items():
@@ -253,7 +257,9 @@ class Model:
         """
         return replace(self, _cell_types=check_named_states(cell_types, self._regulators))
 
-    def landscape(self, fixed: Values | None = None, method: str = "auto") -> Landscape:
+    def landscape(
+        self, fixed: Values | None = None, method: str = "auto", seed: int = 0
+    ) -> Landscape:
         """Return the energy landscape.
 
         Parameters
@@ -263,6 +269,8 @@ class Model:
             over-expression (1). A held gene loses its own energy term.
         method : {"auto", "exact"}
             Both enumerate every state, for up to 28 free genes and the memory at hand.
+        seed : int
+            No effect on an exact landscape.
 
         Returns
         -------

@@ -1,6 +1,6 @@
 """Gene values (gene → 0/1), and the integers that index them: gene i is bit i."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -13,9 +13,14 @@ Values: TypeAlias = Mapping[str, int]
 _VALUES = {0: 0, 1: 1, "0": 0, "1": 1, "off": 0, "on": 1}
 
 
+def is_collection(value: Any) -> bool:
+    """Tell several things from one, where text is one."""
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
 def check_genes(names: Any, genes: Collection[str]) -> tuple[str, ...]:
     """Return one name or several as a tuple without repeats, if they are all genes."""
-    names = tuple(dict.fromkeys([names] if isinstance(names, str) else names))
+    names = tuple(dict.fromkeys(names if is_collection(names) else [names]))
     for name in names:
         if name not in genes:
             raise unknown("gene", name, genes)
@@ -42,6 +47,10 @@ def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
 
 def check_named_states(table: Any, genes: Collection[str]) -> dict[str, dict[str, int]]:
     """Return a DataFrame with a row per name, or a mapping of mappings, as name → gene → 0/1."""
+    if not isinstance(table, Mapping | pd.DataFrame):
+        raise InputError(
+            f"Give names and gene values, as in {{'stem': {{'Oct4': 1}}}}, not {table!r}."
+        )
     named: dict[str, dict[str, int]] = {}
     for name, values in table.iterrows() if isinstance(table, pd.DataFrame) else table.items():
         if str(name) in named:

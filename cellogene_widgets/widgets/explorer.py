@@ -1,5 +1,6 @@
 """The whole page: a list of parts that share one state."""
 
+from functools import cached_property
 from typing import Any
 
 import ipywidgets as ipw
@@ -7,9 +8,10 @@ import ipywidgets as ipw
 from ..model import Model
 from .controls.cell import MediumToggles, NoiseSlider, StartPicker, WalkOptions
 from .controls.gene import GenePicker
-from .controls.operators import OperatorPicker
+from .controls.operators import OperatorPicker, RuleList
 from .controls.toolbar import Toolbar
-from .part import Part
+from .finder import LogicFinder
+from .layout import box, tabs
 from .state import ExplorerState
 from .views.attractors import AttractorTable
 from .views.fates import AttractorFates, FateBars, TransferGrid
@@ -17,6 +19,8 @@ from .views.hypercube import HypercubeView
 from .views.marbles import MarbleRun
 from .views.network import NetworkView
 from .views.overview import BasinStrengthPlot, NoisePlot
+
+_PAGES = ("Explore", "Find the logic")
 
 
 def explore(model: Model, **settings: Any) -> "Explorer":
@@ -26,8 +30,8 @@ def explore(model: Model, **settings: Any) -> "Explorer":
     ----------
     model : Model
     **settings
-        What to open with: ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view`` and
-        ``gene``. See `ExplorerState.update`.
+        What to open with: ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view``,
+        ``gene`` and ``question``. See `ExplorerState.update`.
 
     Returns
     -------
@@ -54,6 +58,7 @@ class Explorer(ipw.VBox):
         self.medium = MediumToggles(state)
         self.gene = GenePicker(state)
         self.operators = OperatorPicker(state)
+        self.rules = RuleList(state)
         self.walk = WalkOptions(state)
         self.marbles = MarbleRun(state, active=False)
         self.attractor_fates = AttractorFates(state)
@@ -61,8 +66,8 @@ class Explorer(ipw.VBox):
         self.noise_plot = NoisePlot(state, active=False)
         self.transfers = TransferGrid(state, active=False)
 
-        beside = _tabs({"Exact fates": self.fates, "Marbles": self.marbles})
-        below = _tabs(
+        beside = tabs({"Exact fates": self.fates, "Marbles": self.marbles})
+        below = tabs(
             {
                 "From each attractor": self.attractor_fates,
                 "From every start": self.basin_strength,
@@ -70,33 +75,38 @@ class Explorer(ipw.VBox):
                 "Between media": self.transfers,
             }
         )
-        controls = [self.start, self.noise, self.medium, self.gene, self.operators, self.walk]
-        main = _box("cg-main", self.hypercube, _box("cg-column cg-side", beside, self.network))
-        results = _box("cg-column cg-results", main, self.attractors, below)
-        super().__init__(
-            [self.toolbar, _box("cg-body", _box("cg-column cg-controls", *controls), results)]
-        )
+        controls = [
+            self.start,
+            self.noise,
+            self.medium,
+            self.gene,
+            self.operators,
+            self.rules,
+            self.walk,
+        ]
+        main = box("cg-main", self.hypercube, box("cg-column cg-side", beside, self.network))
+        results = box("cg-column cg-results", main, self.attractors, below)
+        self._body = box("cg-body", box("cg-column cg-controls", *controls), results)
+        self.page = ipw.ToggleButtons(options=_PAGES)
+        self.page.observe(self._turn, "value")
+        about, *buttons = self.toolbar.row.children
+        self.toolbar.row.children = [about, self.page, *buttons]
+        super().__init__([self.toolbar, self._body])
         self.add_class("cg-explorer")
+
+    @cached_property
+    def finder(self) -> LogicFinder:
+        """The second page, made when first needed."""
+        finder = LogicFinder(self.state)
+        finder.search.on_load = lambda: setattr(self.page, "value", _PAGES[0])
+        return finder
+
+    def _turn(self, change: Any) -> None:
+        finding = change.new == _PAGES[1]
+        self.children = [self.toolbar, self._body, self.finder]
+        self._body.layout.display = "none" if finding else None
+        self.finder.layout.display = None if finding else "none"
+        self.finder.activate(finding)
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.state.model.name!r}>"
-
-
-def _box(classes: str, *children: ipw.Widget) -> ipw.Box:
-    return ipw.Box(children, _dom_classes=classes.split())
-
-
-def _tabs(parts: dict[str, Part]) -> ipw.Tab:
-    """Make tabs whose parts are drawn when first shown: a hidden figure has no size."""
-    contents = list(parts.values())
-    pages = [ipw.VBox(contents[:1]), *(ipw.VBox() for _ in contents[1:])]
-
-    def switch(change: Any) -> None:
-        for index, active in ((change.old, False), (change.new, True)):
-            if index is not None:
-                pages[index].children = [contents[index]]
-                contents[index].activate(active)
-
-    tabs = ipw.Tab(pages, titles=list(parts))
-    tabs.observe(switch, "selected_index")
-    return tabs

@@ -1,7 +1,7 @@
 """HTML in which users' text stays text, and the widget that makes such HTML interactive."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -17,6 +17,13 @@ def static(name: str) -> str:
 
 
 STYLE = Markup(f"<style>{static('explorer.css')}</style>")
+
+
+_CELLS = {
+    1: "<td class=cg-on>ON</td>",
+    0: "<td class=cg-off>off</td>",
+    None: "<td class=cg-either>any</td>",
+}
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Markup:
@@ -46,14 +53,70 @@ def _content(children: Iterable[Any]) -> str:
 
 
 def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], label: str) -> Markup:
-    """Build a menu of (value, text) options, which sends ``action`` and the chosen value."""
-    items = (tag("option", text, value=value, selected=value == chosen) for value, text in options)
+    """Build a menu of (value, text) options, which sends ``action`` and the chosen value.
+
+    An option without a value is a note, and cannot be chosen.
+    """
+    items = (
+        tag(
+            "option",
+            text,
+            value=value,
+            selected=value == chosen and not (at and not value),
+            disabled=not value,
+        )
+        for at, (value, text) in enumerate(options)
+    )
     return tag("select", items, action=action, aria_label=label)
 
 
 def swatch(colour: str, name: str) -> Markup:
     """Build a name with its colour beside it."""
     return tag("span.cg-name", tag("i", style=f"background:{colour}"), name, title=name)
+
+
+def bar(parts: Iterable[tuple[str, float]]) -> str:
+    """Style a table cell with a stacked bar of (colour, share) parts."""
+    stops, end = [], 0.0
+    for colour, share in parts:
+        end += share
+        stops.append(f"{colour} 0 {end:.1%}")
+    return f"background-image:linear-gradient(to right,{','.join(stops)},#eceff2 0)"
+
+
+def grid(head: Any, rows: Any, columns: int) -> Markup:
+    """Build a table of bars, which scrolls before its columns get too narrow."""
+    return tag("table.cg-grid", tag("tr", head), rows, style=f"min-width:{84 * columns + 110}px")
+
+
+def gene_cells(values: Mapping[str, int], genes: Iterable[str]) -> Markup:
+    """Build a table cell for each gene: ON, off or any."""
+    return Markup("".join(_CELLS[values.get(gene)] for gene in genes))
+
+
+def gene_heads(genes: Iterable[str], held: Collection[str] = ()) -> list[Markup]:
+    """Build the headings above `gene_cells`."""
+    return [
+        tag(
+            "th.cg-held" if gene in held else "th",
+            tag("span.cg-name", gene),
+            title=gene + " is held" * (gene in held),
+        )
+        for gene in genes
+    ]
+
+
+def pager(first: int, size: int, total: int) -> Markup:
+    """Build buttons that send ["page", first row], if the rows do not fit one page."""
+    if total <= size:
+        return Markup()
+    last = min(first + size, total)
+    return tag(
+        "p.cg-pager",
+        tag("button", "‹ Previous", action=["page", first - size], disabled=not first),
+        f"{first + 1:,} to {last:,} of {total:,}",
+        tag("button", "Next ›", action=["page", last], disabled=last == total),
+    )
 
 
 def percent(share: float) -> str:

@@ -42,7 +42,7 @@ class Part(ipw.VBox):
     def __init__(self, source: Model | ExplorerState, *, active: bool = True) -> None:
         self.state = source if isinstance(source, ExplorerState) else ExplorerState(source)
         self.error = ""
-        self._active = active
+        self._active, self._refused = active, False
         self._drawn: list[Any] | None = None
         self._dimming = threading.Lock()
         self._heading, self._notice = ipw.HTML(), ipw.HTML(STYLE)
@@ -77,13 +77,16 @@ class Part(ipw.VBox):
         if self._active and (key := self._key(scene)) != self._drawn:
             token = _drawing.set(True)
             try:
+                if not self._refused and not self.busy():
+                    self.report(None)
+                self._refused = False
                 self.draw(scene)
-                self.report(None)
                 self.remove_class("cg-failed")
             except Cancelled:
                 raise
             except Exception as error:
                 self.report(error)
+                self.caption("")
                 self.add_class("cg-failed")
             finally:
                 _drawing.reset(token)
@@ -95,6 +98,10 @@ class Part(ipw.VBox):
         with self._dimming:
             outdated = self._drawn != self._key(scene or self.state.scene)
             (self.add_class if outdated else self.remove_class)("cg-stale")
+
+    def busy(self) -> bool:
+        """Tell whether work of the part's own is in charge of its message."""
+        return False
 
     def report(self, error: Exception | None) -> None:
         """Show an error in the part, or clear the last one."""
@@ -115,15 +122,22 @@ class Part(ipw.VBox):
                     self.report(None)
                     action(*arguments)
                 except Exception as error:
-                    self.rejected()
                     self.report(error)
+                    self.rejected()
 
         return handle
 
     def rejected(self) -> None:
         """Put the controls back after a change that was refused."""
+        self._refused = True  # so that redrawing keeps the message
+        self.invalidate()
+        if not self.instant:
+            self.state.redraw(background=True)
+
+    def invalidate(self) -> None:
+        """Forget what is drawn, so that it is drawn again."""
+        self._drawn = None
         if self.instant:
-            self._drawn = None
             self.refresh(self.state.scene)
 
     def on_value(self, control: ipw.Widget, action: Callable[[Any], None]) -> None:
@@ -142,6 +156,11 @@ class Part(ipw.VBox):
 
     def _key(self, scene: Scene) -> list[Any]:
         return [getattr(scene.settings, name) for name in self.uses]
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        self._active = True  # it may belong to a hidden tab too
+        self.refresh(self.state.scene)
+        return super()._repr_mimebundle_(**options)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.state.model.name!r}>"

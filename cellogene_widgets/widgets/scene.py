@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,12 +17,16 @@ from .. import figures
 from ..errors import InputError
 from ..figures.palette import GREYS, named_colours
 from ..figures.projection import check_view
-from ..landscape import Attractor, Landscape, transfer
-from ..landscape.walk import Walk
+from ..inference.problem import Problem
+from ..landscape import OTHER_ATTRACTORS, Attractor, Landscape, transfer
+from ..landscape.walk import Walk, check_locked
 from ..model import Model
 from ..model.states import check_genes, check_values
+from .question import Question
 
 _MAX_LISTED_STARTS = 1024
+_MAX_SOLVED = 1 << 24
+_MAX_AVERAGED_GENES = 20
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Settings:
     ----------
     model : Model
     beta : float
-    start : str, dict or list of dict
+    start : str, dict, list of dict or Attractor
         A name in the model, or gene values, so that it keeps its meaning as genes are held.
     fixed : dict
         The medium, knock-outs and over-expressions.
@@ -42,6 +47,8 @@ class Settings:
         See `figures.project`.
     gene : str
         The gene being edited.
+    question : Question
+        What a search for the logic asks.
     """
 
     model: Model
@@ -52,6 +59,7 @@ class Settings:
     locked: tuple[str, ...] = ()
     stays: int = 3
     view: Any = "merged"
+    question: Question = field(default_factory=Question)
 
     @classmethod
     def opening(cls, model: Model) -> Settings:
@@ -60,13 +68,29 @@ class Settings:
             raise InputError("The explorer needs a model, such as cg.read(path) or cg.cases.toy().")
         # More genes offer more ways uphill, so marbles need less noise to settle.
         beta = round(1 + 0.75 * math.log(max(1, len(model.genes) / 14)), 1)
+        model = model.with_provisional_signs()
+        few = len(model.genes) - len(model.fixed) <= _MAX_AVERAGED_GENES
+        anywhere = {} if few else dict.fromkeys(model.genes, 0)
         joined = (gene for gene in model.rules if len(model.regulators(gene)) > 1)
         return cls(
             model,
             beta if model.beta is None else model.beta,
-            start=next(iter(model.named_states(predicted=False)), {}),
+            start=next(iter(model.named_states(predicted=False)), anywhere),
             gene=next(joined, model.genes[0]),
         )
+
+
+def network_key(settings: Settings) -> list[Any]:
+    """Return what a search depends on: all of the model but its rules, and the question."""
+    model = settings.model
+    wiring = [(gene, model.regulators(gene)) for gene in model.genes]
+    return [
+        wiring,
+        model.named_states(),
+        model.medium,
+        model.fixed,
+        settings.question.arguments(model),
+    ]
 
 
 class Scene:
@@ -87,8 +111,8 @@ class Scene:
             self.landscape = model.landscape(fixed)
             if before and before.settings.model.genes == model.genes:
                 self._before = before.coloured
-        locked = check_genes(settings.locked, model.genes)
-        walk = Walk.checked(settings.beta, settings.stays, locked, model.genes, ())
+        locked = check_locked(settings.locked, model.genes)
+        walk = Walk.checked(settings.beta, settings.stays, locked, model.genes)
         self.settings: Settings = replace(
             settings,
             fixed=fixed,
@@ -97,6 +121,7 @@ class Scene:
             locked=tuple(gene for gene in model.genes if gene in locked),
             start=self._portable(settings.start),
             gene=check_genes([settings.gene], model.genes)[0],
+            question=settings.question.checked(model),
             view=check_view(settings.view, model.genes),
         )
 
@@ -108,8 +133,11 @@ class Scene:
     def colour(self, name: str) -> str:
         """Return the colour of a fate or a cell type."""
         present = {each.name: colour for each, colour in self.coloured.items()}
-        known = GREYS | named_colours(self.settings.model) | present
-        return known.get(name, next(iter(GREYS.values())))
+        return present.get(name) or self.named_colour(name)
+
+    def named_colour(self, name: str) -> str:
+        """Return the colour of a cell type, which needs no landscape."""
+        return (GREYS | named_colours(self.settings.model)).get(name, GREYS[OTHER_ATTRACTORS])
 
     @cached_property
     def starts(self) -> NDArray[np.int64]:
@@ -126,10 +154,11 @@ class Scene:
         """The start, in words."""
         if isinstance(self.settings.start, str):
             return self.settings.start
-        for each in self.coloured:
-            if np.array_equal(each.states, self.starts):
-                return each.name
-        if len(self.starts) == self.landscape.energy.size:
+        attractors = self.landscape.attractors
+        (at,) = attractors.owner_of(self.starts[:1])
+        if at < len(attractors) and np.array_equal(attractors.states_of(at), self.starts):
+            return attractors.names[at]
+        if len(self.starts) == self.landscape.levels.size:
             return "any state"
         return "the chosen state" + "s" * (len(self.starts) > 1)
 
@@ -152,7 +181,15 @@ class Scene:
     @cached_property
     def basin_strength(self) -> figures.BasinStrength:
         """The exact fates from every start, arranged for plotting."""
-        return figures.basin_strength(self.landscape.fates(self.settings.beta, **self.walk))
+        walk = self.walk | ({"attractors": None} if self.can_solve_all else {})
+        fates = self.landscape.fates(self.settings.beta, **walk)
+        return figures.basin_strength(fates, self.walk["attractors"])
+
+    @property
+    def can_solve_all(self) -> bool:
+        """Whether the fates from every start are affordable for each attractor apart."""
+        count = len(self.landscape.attractors)
+        return count == len(self.coloured) or count * self.landscape.levels.size <= _MAX_SOLVED
 
     @cached_property
     def noise_scan(self) -> pd.DataFrame:
@@ -175,6 +212,19 @@ class Scene:
         projection = figures.project(self.landscape, self.settings.view, self.starts[0], shown)
         return figures.hypercube(self.landscape, projection, shown)
 
+    @cached_property
+    def problem(self) -> Problem | None:
+        """The required cell types, if there are any and they are quick to check."""
+        now = self.settings
+        asked = now.question.arguments(now.model)
+        with suppress(InputError):  # the search says what is wrong with its question
+            problem = Problem.checked(
+                now.model, asked["required"], asked["operators"], asked["medium"]
+            )
+            if problem.requirements and not any(map(problem.needs_landscape, problem.requirements)):
+                return problem
+        return None
+
     def _portable(self, start: Any) -> Any:
         """Say a start in terms that survive a change of logic or of held genes."""
         land = self.landscape
@@ -185,6 +235,10 @@ class Scene:
         if isinstance(start, list) and start and all(isinstance(each, dict) for each in start):
             return [check_values(each, land.model.genes) for each in start]
         states = land.states(start)
+        if isinstance(start, Attractor):
+            return start
+        if isinstance(start, str) and start in land.attractors:
+            return land.attractors[start]
         values = land.values(states)
         if len(states) == 1 << len(land.model.genes) - len(values):
             return values

@@ -51,8 +51,9 @@ class ExplorerState(traitlets.HasTraits):
         super().__init__()
         self.scene = self._shown = Scene(_changed(Settings.opening(model), settings))
         self.parts: list[Part] = []
-        self._opening = self.settings
+        self._opening: Settings = self.settings
         self._history: deque[tuple[Settings, Settings]] = deque(maxlen=_UNDO_STEPS)
+        self._shown_past = (tuple(self._history), self._opening)
         self._dragged = 0.0
         self._worker = Worker()
         self._changing, self._drawing = threading.RLock(), threading.RLock()
@@ -85,13 +86,15 @@ class ExplorerState(traitlets.HasTraits):
         background : bool
             Return at once, and redraw in another thread. See `wait`.
         **settings
-            Any of ``model``, ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view``
-            and ``gene``. A model with other genes is opened afresh.
+            Any of ``model``, ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view``,
+            ``gene`` and ``question``. A model with other genes is opened afresh.
         """
         with self._changing:
             model = settings.get("model", self.model)
             if getattr(model, "genes", None) == self.model.genes:
-                self._edit(_changed(self.settings, settings))
+                self._edit(
+                    _changed(self.settings, settings | {"model": model.with_provisional_signs()})
+                )
             else:
                 self._open(_changed(Settings.opening(model), settings))
         self.redraw(background)
@@ -119,12 +122,14 @@ class ExplorerState(traitlets.HasTraits):
                 self._history.pop()
                 self._opening, self._dragged = opening, 0
                 self._set(scene)
+        self._clear_errors()
         self.redraw(background)
 
     def reset(self, *, background: bool = False) -> None:
         """Go back to how this model was opened. This can be undone."""
         with self._changing:
             self._edit(self._opening)
+        self._clear_errors()
         self.redraw(background)
 
     def wait(self, timeout: float | None = None) -> bool:
@@ -137,6 +142,11 @@ class ExplorerState(traitlets.HasTraits):
             self._worker.submit(self._draw_in_background)
         else:
             self._draw()
+
+    def _clear_errors(self) -> None:
+        for part in self.parts:
+            if part.error:
+                part.invalidate()
 
     def _open(self, settings: Settings) -> None:
         self._edit(settings)
@@ -163,7 +173,8 @@ class ExplorerState(traitlets.HasTraits):
 
     def _draw(self) -> None:
         with self._drawing:
-            scene = self.scene
+            with self._changing:
+                scene, past = self.scene, (tuple(self._history), self._opening)
             try:
                 scene.coloured  # noqa: B018  (every view needs the attractors)
             except Cancelled:
@@ -171,7 +182,7 @@ class ExplorerState(traitlets.HasTraits):
             except BaseException:
                 self._roll_back(scene)
                 raise
-            self._shown = scene
+            self._shown, self._shown_past = scene, past
             for part in self.parts:
                 if not part.instant:
                     part.refresh(scene)
@@ -179,10 +190,8 @@ class ExplorerState(traitlets.HasTraits):
     def _roll_back(self, failed: Scene) -> None:
         with self._changing:
             if self.scene is failed and failed is not self._shown:
-                while self._history and self._history[-1][0] is not self._shown.settings:
-                    self._history.pop()
-                if self._history:
-                    self._opening = self._history.pop()[1]
+                history, self._opening = self._shown_past
+                self._history = deque(history, _UNDO_STEPS)
                 self._set(self._shown)
 
     def _draw_in_background(self) -> None:

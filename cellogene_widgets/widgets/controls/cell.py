@@ -48,7 +48,11 @@ class StartPicker(Part):
                 if gene not in hidden
             ),
         )
-        self.caption("Where cells begin. Dark genes are ON; click to flip.")
+        self.caption(
+            "Dark genes are ON"
+            + ", grey ones either" * (len(values) < len(model.genes))
+            + ". Click to flip."
+        )
 
     def _flip(self, gene: str) -> None:
         values = self.state.scene.start_values
@@ -103,9 +107,7 @@ class MediumToggles(Part):
                 discard(widget)
         for gene, toggle in self.toggles.items():
             toggle.value = {1: "ON", 0: "OFF", None: "free"}[scene.settings.fixed.get(gene)]
-        self.caption(
-            "Hold a factor, or let it flip as genes do." if medium else "This network has none."
-        )
+        self.caption("Hold a factor, or let it flip." if medium else "This network has none.")
 
     def _toggle(self, gene: str) -> ipw.ToggleButtons:
         toggle = ipw.ToggleButtons(options=["ON", "OFF", "free"])

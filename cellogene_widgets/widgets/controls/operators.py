@@ -2,19 +2,27 @@
 
 import json
 from collections.abc import Iterable
+from functools import partial
+from itertools import product
+from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
 from markupsafe import Markup
 
 from ...errors import InputError
+from ...inference.judge import trees_keep
+from ...inference.space import listed
+from ...inference.trees import from_rule
 from ...model import Input, Join, Model, Operator, Rule, rules
 from ..markup import Panel, menu, shorten, tag
 from ..part import Part
-from ..scene import Scene
+from ..scene import Scene, network_key
 
 _MAX_TABLE_INPUTS = 8
 _MAX_REGROUP_NODES = 60
+_MAX_MARKED_JOINS, _MARK_WORK = 20, 30_000
+_MAX_LISTED_INPUTS, _MAX_OFFERED, _LIST_WORK = 5, 60, 2_000_000
 _OPERATORS = [(each.name, f"{each.name}: {each.words}") for each in Operator]
 _EFFECTS = {1: "<td class=cg-up>activated</td>", 0: "<td>neutral</td>"}
 _EFFECTS[-1] = "<td class=cg-down>repressed</td>"
@@ -24,7 +32,7 @@ class OperatorPicker(Part):
     """Edits the selected gene's rule: a menu at each join, regrouping, and typed text."""
 
     title = "Rule"
-    uses = ("model", "gene")
+    uses = ("model", "gene", "question")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -46,10 +54,14 @@ class OperatorPicker(Part):
         rule = model.rules.get(gene)
         self.text.disabled = self.apply.disabled = not model.regulators(gene)
         self.text.value = str(rule or "")
-        self.tree.html = tag("div.cg-tree", _tree(gene, rule)) if rule else ""
+        self.tree.html = tag("div.cg-tree", _tree(scene, gene, rule)) if rule else ""
         self.table.html = _truth_table(model, gene) if rule else ""
         self.caption(
-            "How its regulators combine. Choose, or type." if rule else "It has no rule.",
+            "It has no rule."
+            if not rule
+            else "Choices with ✓ keep the cell types."
+            if scene.problem
+            else "Choose, or type.",
             f"Rule for {gene}",
         )
 
@@ -58,7 +70,7 @@ class OperatorPicker(Part):
         self.tree.send({})
 
     def _apply(self) -> None:
-        self.text.value = text = self.text.value.replace("\n", "")
+        self.text.value = text = self.text.value.replace("\n", " ").strip()
         self.state.set_rule(self.state.settings.gene, text, background=True)
 
     def _edit(self, gene: str, kind: str, path: list[int], choice: str) -> None:
@@ -72,14 +84,63 @@ class OperatorPicker(Part):
         self.state.set_rule(gene, str(rule), background=True)
 
 
-def _tree(gene: str, rule: Rule) -> Markup:
-    nodes = dict(rules.nodes(rule))
+class RuleList(Part):
+    """Offers those of the selected gene's rules that keep the required cell types."""
+
+    uses = ("model", "gene", "question")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel(self.handler(partial(self.state.set_rule, background=True)))
+        return [self.panel]
+
+    def draw(self, scene: Scene) -> None:
+        gene, problem = scene.settings.gene, scene.problem
+        options = (
+            next((each for each in problem.space if each.gene == gene), None) if problem else None
+        )
+        if not (problem and options and len(options.sources) > 1):
+            self.panel.html = ""
+        elif not options.listable or len(options.sources) > _MAX_LISTED_INPUTS:
+            self.panel.html = tag("p.cg-help", f"{gene} has too many rules to list here.")
+        else:
+            known = listed(options)
+            kept = trees_keep(problem, gene, known.trees, _LIST_WORK)
+            texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_MAX_OFFERED]]
+            title = f"{kept.sum():,} of {len(kept):,} rules keep the cell types"
+            more = [("", f"… the {_MAX_OFFERED} simplest are shown")] * int(
+                kept.sum() > _MAX_OFFERED
+            )
+            choices = [("", title), *zip(texts, texts, strict=True), *more]
+            self.panel.html = menu(choices, "", [gene], title)
+
+    def _key(self, scene: Scene) -> list[Any]:
+        now = scene.settings  # the gene's own rule makes no difference
+        return [now.gene, *network_key(now), now.model.rules | {now.gene: None}]
+
+
+def _marks(scene: Scene, gene: str, rule: Rule) -> dict[tuple[rules.Path, str], str]:
+    """Mark each operator at each join by whether the required cell types would hold with it."""
+    joins = [path for path, node in rules.nodes(rule) if isinstance(node, Join)]
+    if not (scene.problem and 0 < len(joins) <= _MAX_MARKED_JOINS):
+        return {}
+    sources = list(scene.settings.model.regulators(gene))
+    choices = list(product(joins, Operator))
+    edited = [from_rule(rules.with_operator(rule, *choice), sources) for choice in choices]
+    kept = trees_keep(scene.problem, gene, np.array(edited, np.int16), _MARK_WORK)
+    return {
+        (path, op.name): "✓ " if ok else "✗ " for (path, op), ok in zip(choices, kept, strict=False)
+    }
+
+
+def _tree(scene: Scene, gene: str, rule: Rule) -> Markup:
+    nodes, marks = dict(rules.nodes(rule)), _marks(scene, gene, rule)
 
     def draw(path: rules.Path) -> Markup:
         node = nodes[path]
         if isinstance(node, Join):
             action = [gene, "operator", path]
-            operators = menu(_OPERATORS, node.operator.name, action, f"Operator in {node}")
+            options = [(name, marks.get((path, name), "") + text) for name, text in _OPERATORS]
+            operators = menu(options, node.operator.name, action, f"Operator in {node}")
             operands = (tag("li", draw((*path, at))) for at in range(len(node.operands)))
             return operators + tag("ul", operands)
         effect = (

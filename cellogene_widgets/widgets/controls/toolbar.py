@@ -7,8 +7,9 @@ from typing import Any
 import ipywidgets as ipw
 
 from ... import cases
+from ...errors import listing
 from ...formats import read_bytes
-from ...model import Model
+from ...model import Model, rules
 from ..markup import tag
 from ..part import Part
 from ..scene import Scene
@@ -24,7 +25,7 @@ _PROMPT = "Open a case study…"
 class Toolbar(Part):
     """Names the model and its provenance, opens another, and undoes and resets."""
 
-    uses = ("model", "beta", "start", "fixed", "locked", "stays", "view")
+    uses = ("model", "beta", "start", "fixed", "locked", "stays", "view", "question")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -42,7 +43,8 @@ class Toolbar(Part):
         self.undo.on_click(self.handler(lambda _: self.state.undo(background=True)))
         self.reset = ipw.Button(description="Reset", tooltip="Go back to how this network opened")
         self.reset.on_click(self.handler(lambda _: self.state.reset(background=True)))
-        return [ipw.HBox([self._about, self.cases, self.upload, self.undo, self.reset])]
+        self.row = ipw.HBox([self._about, self.cases, self.upload, self.undo, self.reset])
+        return [self.row]
 
     def draw(self, scene: Scene) -> None:
         self._about.value = _about(scene.settings.model)
@@ -65,9 +67,17 @@ class Toolbar(Part):
 
 def _about(model: Model) -> str:
     summary, _, details = model.provenance.partition(". ")
-    size = f"{len(model.genes)} genes. "
+    size = f"{len(model.genes)} gene{'s' * (len(model.genes) > 1)}. "
     if details:
         about = tag("details", tag("summary", size, summary, "."), tag("p", details))
     else:
         about = tag("span", size, summary)
-    return tag("div.cg-about", tag("h2", model.name, title=model.name), about)
+    unknown = [
+        f"{leaf.gene} {'activates' if leaf.sign > 0 else 'represses'} {gene}"
+        for gene, rule in model.rules.items()
+        for leaf in rules.inputs(rule)
+        if model.regulators(gene)[leaf.gene] == 0
+    ]
+    note = f"Some signs are unknown. The present rules assume that {listing(unknown, 4)}."
+    head = tag("div.cg-about", tag("h2", model.name, title=model.name), about)
+    return head + (tag("p.cg-news", note) if unknown else "")

@@ -102,21 +102,24 @@ function paintNode(pen, shape, corners, corner) {
   }
   stroke(pen, corners.fills[corner], Math.max(0.8, radius / 14), () => circle(pen, at, pie));
   const owner = corners.owners[corner];
-  if (owner) stroke(pen, owner[1], 0.55 * radius, () => circle(pen, at, 1.18 * radius));
+  if (owner) {
+    const width = Math.min(0.55 * radius, 6);
+    stroke(pen, owner[1], width, () => circle(pen, at, 0.92 * radius + width / 2));
+  }
 }
 
 // Names each attractor and the start, on the side of its node that covers the least.
 function paintLabels(pen, shape, corners) {
   const wanted = new Map();
   const start = corners.starts.length === 1 ? corners.starts[0] : corners.beside[0];
-  if (start !== undefined) wanted.set(start, [corners.beside.length ? "start is near" : "start", INK]);
+  if (start !== undefined) wanted.set(start, [corners.beside.length ? "nearest to start" : "start", INK]);
   for (const [name, colour] of corners.attractors) {
     const own = corners.owners.flatMap((owner, corner) => (owner?.[0] === name ? [corner] : []));
     const short = name.length > 20 ? name.slice(0, 19) + "…" : name;
     if (own.includes(start) && !corners.beside.length) wanted.set(start, [`${short} · start`, colour]);
     else if (own.length) wanted.set(own[0], [short, colour]);
   }
-  const reach = 1.45 * shape.radius;
+  const reach = shape.radius + 5;
   const square = ([x, y], half) => [x - half, y - half, 2 * half, 2 * half];
   const taken = shape.nodes.map((at, corner) =>
     wanted.has(corner) || corners.owners[corner] ? [...square(at, reach), 30] : [...square(at, shape.radius), 1],
@@ -129,6 +132,7 @@ function paintLabels(pen, shape, corners) {
     const [w, h] = [pen.measureText(text).width + 10, 17];
     const inside = (value, extent) => Math.max(1, Math.min(value, shape.size - extent - 1));
     const cost = ([bx, by]) => taken.reduce((sum, [tx, ty, tw, th, k]) => sum + k * shared(bx, w, tx, tw) * shared(by, h, ty, th), 0);
+    const outward = ([bx, by]) => Math.hypot(bx + w / 2 - shape.size / 2, by + h / 2 - shape.size / 2) / 100;
     const [bx, by] = [
       [x - w / 2, y - reach - h],
       [x - w / 2, y + reach],
@@ -136,7 +140,7 @@ function paintLabels(pen, shape, corners) {
       [x - reach - w, y - h / 2],
     ]
       .map(([left, top]) => [inside(left, w), inside(top, h)])
-      .reduce((best, box) => (cost(box) < cost(best) ? box : best));
+      .reduce((best, box) => (cost(box) - outward(box) < cost(best) - outward(best) ? box : best));
     taken.push([bx, by, w, h, 60]);
     fill(pen, "white", () => pen.roundRect(bx, by, w, h, 4));
     stroke(pen, colour, 1.5, () => pen.roundRect(bx, by, w, h, 4));
@@ -159,7 +163,7 @@ function paintLandscape(pen, shape, corners) {
   pen.setLineDash(corners.beside.length ? [3, 3] : []);
   if (corners.starts.length < shape.nodes.length) {
     for (const corner of [...corners.starts, ...corners.beside]) {
-      stroke(pen, INK, 2, () => circle(pen, shape.nodes[corner], 1.5 * shape.radius));
+      stroke(pen, INK, 2, () => circle(pen, shape.nodes[corner], shape.radius + 5));
     }
   }
   pen.setLineDash([]);

@@ -22,7 +22,7 @@ function render({ model, el }) {
     for (const option of el.querySelectorAll("option[selected]")) option.selected = true;
   };
   el.addEventListener("click", ({ target }) => {
-    const button = target.closest("button[data-action]");
+    const button = target.closest("button[data-action], tr[data-action]");
     if (button) model.send(JSON.parse(button.dataset.action));
   });
   el.addEventListener("change", ({ target }) => {

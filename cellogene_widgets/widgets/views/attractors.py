@@ -11,13 +11,12 @@ from ...errors import listing
 from ...figures.palette import same
 from ...landscape import Attractor
 from ...model.states import Values, describe
-from ..markup import Panel, swatch, tag
+from ..markup import Panel, gene_cells, gene_heads, pager, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
-_PAGE = 25
-_CELLS = {1: "<td class=cg-on>ON</td>", 0: "<td class=cg-off>off</td>"}
-_EITHER = "<td class=cg-either>any</td>"
+_PAGE = 15
+_COMPARED = 100
 
 
 class _Shown(NamedTuple):
@@ -60,7 +59,7 @@ class AttractorTable(Part):
         land.basins()  # the slow step, done before anything on the page changes
         types = land.model.named_states(predicted=False)
         holding = [name for name in types if land.attractors.containing(name) is not None]
-        known = list(dict.fromkeys([*scene.coloured, *land.attractors[:_PAGE]]))
+        known = list(dict.fromkeys([*scene.coloured, *land.attractors[:_COMPARED]]))
         now = _Shown(land.model.genes, known, len(land.attractors), holding)
         self.news, self._gained = _compare(self._before, now)
         self._before, self._scene = now, scene
@@ -82,8 +81,9 @@ class AttractorTable(Part):
         def row(name: str, status: Markup, values: Values, numbers: Iterable[int]) -> Iterator:
             button = tag("button", swatch(scene.colour(name), name), action=["start", name])
             yield tag("th", button), tag("td.cg-status", status)
-            yield Markup("".join(_CELLS.get(values.get(gene, -1), _EITHER) for gene in genes))
             yield (tag("td.cg-number", f"{number:,}".replace("-", "−")) for number in numbers)
+            yield None if numbers else tag("td", colspan=len(_COLUMNS))
+            yield gene_cells(values, genes)
 
         rows = []
         basins = land.basins().to_numpy()[first : first + _PAGE].tolist()
@@ -101,20 +101,14 @@ class AttractorTable(Part):
         head = tag(
             "tr",
             tag("th", "Cell type", colspan=2),
-            (
-                tag(
-                    "th.cg-held" if gene in held else "th",
-                    tag("span.cg-name", gene, title=gene + " is held" * (gene in held)),
-                )
-                for gene in genes
-            ),
             (tag("th.cg-number", text, title=help_) for text, help_ in _COLUMNS.items()),
+            gene_heads(genes, held),
         )
         total = len(land.attractors)
         self.panel.html = (
             tag("div.cg-news", self.news, role="status", title=self.news)
-            + tag("div.cg-scroll", tag("table", tag("thead", head), tag("tbody", rows)))
-            + _pager(first, total)
+            + tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
+            + pager(first, _PAGE, total)
         )
         self.caption(
             "Stable states, deepest first. Click one to start there.",
@@ -130,18 +124,6 @@ _COLUMNS = {
 }
 
 
-def _pager(first: int, total: int) -> Markup:
-    if total <= _PAGE:
-        return Markup()
-    last = min(first + _PAGE, total)
-    return tag(
-        "p.cg-pager",
-        tag("button", "‹ Deeper", action=["page", first - _PAGE], disabled=not first),
-        f"{first + 1:,} to {last:,} of {total:,}",
-        tag("button", "Shallower ›", action=["page", last], disabled=last == total),
-    )
-
-
 def _compare(old: _Shown | None, new: _Shown) -> tuple[str, list[Attractor]]:
     """Say what changed between two landscapes of one network, and list the attractors gained."""
     if old is None or old.genes != new.genes:
@@ -150,7 +132,7 @@ def _compare(old: _Shown | None, new: _Shown) -> tuple[str, list[Attractor]]:
     mended = [name for name in new.holding if name not in old.holding]
     news = [f"{name} no longer holds." for name in failed] + [f"{n} now holds." for n in mended]
     gained = []
-    if max(old.total, new.total) <= _PAGE:  # beyond that, only the deepest are known here
+    if max(old.total, new.total) <= _COMPARED:  # beyond that, only the deepest are known here
         gained = [a for a in new.attractors if not any(same(a, b) for b in old.attractors)]
         lost = [b for b in old.attractors if not any(same(a, b) for a in new.attractors)]
         if names := [each.name for each in gained if each.name not in mended]:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from ...errors import listing
 from ...landscape import OTHER
-from ..markup import Panel, percent, swatch, tag
+from ..markup import Panel, bar, grid, percent, swatch, tag
 from ..part import Part
 from ..scene import Scene
 from .charts import BarChart
@@ -22,15 +22,6 @@ def conditions(scene: Scene, beta: bool = True) -> str:
     now = scene.settings
     parts = [f"β = {now.beta:g}"] * beta + [f"{listing(now.locked, 3)} locked"] * bool(now.locked)
     return ", ".join([*parts, f"{now.stays} stay{'s' * (now.stays > 1)} to stop"])
-
-
-def _bar(parts: Iterable[tuple[str, float]]) -> str:
-    """Style a table cell with a stacked bar of (colour, share) parts."""
-    stops, end = [], 0.0
-    for colour, share in parts:
-        end += share
-        stops.append(f"{colour} 0 {end:.1%}")
-    return f"background-image:linear-gradient(to right,{','.join(stops)},#eceff2 0)"
 
 
 class FateBars(Part):
@@ -80,14 +71,22 @@ class AttractorFates(Part):
         colours = {name: scene.colour(name) for name in table.columns}
 
         def cell(name: str, share: float) -> Markup:
-            return tag("td", percent(share), style=_bar([(colours[name], share)]))
+            return tag("td", percent(share), style=bar([(colours[name], share)]))
+
+        def plateau(name: str) -> Markup | None:
+            size = len(scene.landscape.attractors[name].states)
+            return tag("div.cg-help", f"mean of {size:,} states") if size > 1 else None
 
         head = tag("th", "From ↓  to →"), (tag("th", swatch(c, n)) for n, c in colours.items())
         rows = (
-            tag("tr", tag("th", swatch(colours[start], start)), map(cell, colours, shares))
+            tag(
+                "tr",
+                tag("th", swatch(colours[start], start), plateau(start)),
+                map(cell, colours, shares),
+            )
             for start, shares in zip(table.index, table.to_numpy().tolist(), strict=True)
         )
-        self.panel.html = tag("table.cg-grid", tag("tr", head), rows)
+        self.panel.html = grid(head, rows, len(colours))
         self.caption(
             f"Exact, at {conditions(scene)}. Cells start spread evenly over the attractor's "
             "states; the diagonal tells how stable each is."
@@ -123,14 +122,14 @@ class TransferGrid(Part):
 
         def cell(start: str, medium: str) -> Markup:
             fates = [(n, p) for n, p in zip(table.columns, shares[start, medium], strict=True) if p]
-            bar = _bar((colours[name], share) for name, share in fates)
+            fill = bar((colours[name], share) for name, share in fates)
             texts = [f"{n} {percent(p)}" for n, p in sorted(fates, key=lambda fate: -fate[1])]
-            return tag("td", texts[0], style=bar, title="\n".join(texts))
+            return tag("td", texts[0], style=fill, title="\n".join(texts))
 
         head = tag("th", "Into ↓  from →"), (tag("th", swatch(colours[n], n)) for n in starts)
         rows = (tag("tr", tag("th", m), (cell(start, m) for start in starts)) for m in media)
         legend = tag("p.cg-legend", (swatch(colours[name], name) for name in table.columns))
-        self.panel.html = tag("table.cg-grid", tag("tr", head), rows) + legend
+        self.panel.html = grid(head, rows, len(starts)) + legend
         self.caption(
             f"Exact, at {conditions(scene)}, with each medium held. "
             "Each cell names its likeliest fate; hover for the rest."

@@ -60,7 +60,7 @@ class HypercubeView(Part):
 
     def draw(self, scene: Scene) -> None:
         cube, land = scene.hypercube, scene.landscape
-        low, high = int(land.energy.min()), int(land.energy.max())
+        low, high = int(land.levels.min()), int(land.levels.max())
         names = land.attractors.names
         owners = [names[at] if at < len(names) else None for at in cube.owners.tolist()]
         starts = np.flatnonzero(np.isin(cube.states, scene.starts))
@@ -146,7 +146,7 @@ def _legend(scene: Scene, in_view: set[str | None], low: int, high: int) -> Mark
 
     def sector(at: int, group: Values) -> Markup:
         turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
-        names = ", ".join(gene if on else f"{gene} OFF" for gene, on in group.items())
+        names = ", ".join(gene if on else f"not {gene}" for gene, on in group.items())
         number = f"{at + 1}: " * (not isinstance(scene.settings.view, str))
         return tag(
             "li", tag("i", style=f"background:conic-gradient({turns})"), tag("span", number, names)

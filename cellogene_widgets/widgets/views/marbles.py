@@ -3,19 +3,16 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import partial
 
 import bqplot as bq
 import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 
-from ...compute import Cancelled, checkpoint, should_cancel
 from ...errors import ConvergenceError, InputError
+from ..job import Job, JobPart
 from ..markup import percent
-from ..part import Part
 from ..scene import Scene
-from ..worker import Worker
 from . import charts
 from .fates import WALK
 
@@ -24,7 +21,7 @@ _ROLLING = 24
 _FRAMES, _FRAME_SECONDS = 30, 0.13
 
 
-class MarbleRun(Part):
+class MarbleRun(JobPart):
     """Rolls marbles from the start: some on the hypercube, and all into a histogram.
 
     Attributes
@@ -32,85 +29,52 @@ class MarbleRun(Part):
     table : DataFrame or None
         The marbles so far, as `Landscape.marble_repeats` reports them.
     seed : int
-        The seed of the last run.
+        The seed of the last run. Each run takes the next.
     """
 
-    title = "Marbles"
+    title, verb = "Marbles", "Roll"
     uses = (*WALK, "beta", "start")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.table: pd.DataFrame | None = None
         self.seed = -1
-        self._worker = Worker()
-        self._run: object = None
         sizes = [(f"{_REPEATS} × {n:,} marbles", n) for n in (100, 1000, 10_000, 100_000)]
         self.size = ipw.Dropdown(options=sizes, value=10_000)
-        self.button = ipw.Button(description="Roll", button_style="primary")
-        self.button.on_click(self.handler(lambda _: self.stop() if self._run else self.roll()))
         self.chart = charts.BarChart(value_pixels=90)
-        self.chart.figure.layout.height = "184px"
+        self.chart.figure.layout.height = "176px"
         on = self.chart.scales
         self._exact = bq.Lines(scales=on, colors=[charts.INK], stroke_width=2, apply_clip=False)
         self._spread = bq.Lines(scales=on, colors=[charts.INK], stroke_width=1)
         self.chart.figure.marks = [*self.chart.figure.marks, self._exact, self._spread]
-        self.state.observe(self._scene_changed, "scene")
-        return ipw.HBox([self.size, self.button]), self.chart.figure
+        return self.bar(self.size), self.chart.figure
 
-    def roll(self, seed: int | None = None) -> None:
-        """Start a run in the background, by default with the next seed."""
-        self.seed = self.seed + 1 if seed is None else seed
-        self._run = run = object()
-        self.button.description = "Stop"
-        self._worker.submit(partial(self._roll, run, self.state.scene, self.size.value, self.seed))
-
-    def stop(self) -> None:
-        """End the run, keeping the marbles so far."""
-        self._run = self.state.tracks = None
-        self.button.description = "Roll"
-
-    def wait(self, timeout: float | None = None) -> bool:
-        """Wait until the run has ended. Return False if the time ran out first."""
-        return self._worker.wait(timeout)
-
-    def activate(self, active: bool) -> None:
-        """Roll when the part comes into view, so that it never opens empty."""
-        super().activate(active)
-        self.roll() if active else self.stop()
-
-    def draw(self, scene: Scene) -> None:
-        if self._run:
-            return
-        self.wait()
-        self.table = None
+    def clear(self, scene: Scene) -> None:
+        self.table = self.state.tracks = None
         self._show(scene, 0)
 
-    def _scene_changed(self, change: dict[str, Scene]) -> None:
-        if self._key(change["old"]) != self._key(change["new"]):
-            self.stop()
+    def activate(self, active: bool) -> None:
+        if not active:
+            self._drop()
+            self._opened, self.state.tracks = False, None
+        super().activate(active)
 
-    def _roll(self, run: object, scene: Scene, total: int, seed: int) -> None:
-        should_cancel.set(lambda: self._run is not run)
-        land, now = scene.landscape, scene.settings
-        try:
-            tracks = land.trajectories(
-                now.start, now.beta, _ROLLING, seed, locked=now.locked, stays=now.stays
-            )
-            checkpoint()
+    def work(self, job: Job) -> None:
+        land, now, total = job.scene.landscape, job.scene.settings, self.size.value
+        self.seed = seed = self.seed + 1
+        tracks = land.trajectories(
+            now.start, now.beta, _ROLLING, seed, locked=now.locked, stays=now.stays
+        )
+        with self.publish(job):
             self.state.tracks = tracks
-            # A seed's first marbles are the same in a run of any length, so the sample only grows.
-            for n in np.unique(np.geomspace(2, total, _FRAMES).round().astype(int)):
-                due = time.monotonic() + _FRAME_SECONDS
-                table = land.marble_repeats(now.start, now.beta, n, seed, **scene.walk)
-                checkpoint()
+        # A seed's first marbles are the same in a run of any length, so the sample only grows.
+        sizes = np.unique(np.geomspace(2, total, _FRAMES).round().astype(int))
+        for frame, n in enumerate(sizes, 1):
+            due = time.monotonic() + _FRAME_SECONDS
+            table = land.marble_repeats(now.start, now.beta, n, seed, **job.scene.walk)
+            with self.publish(job, frame / len(sizes)):
                 self.table = table
-                self._show(scene, n)
-                time.sleep(max(0, due - time.monotonic()))
-        except Cancelled:
-            return
-        except Exception as error:
-            self.report(error)
-        if self._run is run:
-            self._run, self.button.description = None, "Roll"
+                self._show(job.scene, n)
+            time.sleep(max(0, due - time.monotonic()))
 
     def _show(self, scene: Scene, n: int) -> None:
         exact = None

@@ -39,9 +39,9 @@ class NetworkView(Part):
         self._layout: figures.Network | None = None
         self._edges: list[dict[str, int]] = []
         self._gene = ""
-        marks = [*self._faint, *self._bold, self._halo, self.nodes, self._left, self._right]
+        marks = [self._halo, *self._faint, *self._bold, self.nodes, self._left, self._right]
         marks.append(self._targets)
-        figure = charts.figure(marks, [], height=214, top=5, bottom=3, left=70, right=70)
+        figure = charts.figure(marks, [], height=214, top=5, bottom=3, left=80, right=80)
         figure.min_aspect_ratio, figure.max_aspect_ratio = 0.5, 2
         return [figure]
 
@@ -65,7 +65,7 @@ class NetworkView(Part):
             charts.update(self._halo, x=selected.real, y=selected.imag)
         fills = [_FILLS[scene.start_values.get(each)] for each in layout.genes]
         charts.update(self.nodes, x=layout.nodes.real, y=layout.nodes.imag, colors=fills)
-        names = np.array([shorten(each, 12) for each in layout.genes])
+        names = np.array([shorten(each, 10) for each in layout.genes])
         colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
         left = layout.nodes.real < -1e-9
         beside = layout.nodes + np.where(left, -0.3, 0.3)
@@ -75,7 +75,7 @@ class NetworkView(Part):
             charts.update(
                 mark, x=at.real, y=at.imag, text=names[side], colors=colours[side].tolist()
             )
-        self.caption("→ activates, red ⊣ represses. Dark: ON at the start. Click a gene.")
+        self.caption("→ activates, red ⊣ represses. Click a gene.")
 
     def _trace(self, marks: list[bq.Lines], edges: Iterable[tuple[str, str, int]]) -> None:
         assert self._layout

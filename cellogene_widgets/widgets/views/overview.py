@@ -64,15 +64,20 @@ class BasinStrengthPlot(Part):
         )
         self._legend.value = tag(
             "p.cg-legend",
-            tag("b", "Likeliest from this share of starts:"),
             (
-                swatch(colour, f"{name} {percent(share)}" if share else str(name))
+                tag(
+                    "span",
+                    swatch(colour, str(name)),
+                    f": likeliest from {percent(share)}" * bool(share),
+                )
                 for colour, (name, share) in zip(colours, shares.items(), strict=True)
             ),
         )
         self.caption(
-            f"Exact fates from all {scene.landscape.energy.size:,} states, at {conditions(scene)}. "
+            f"Exact fates from all {scene.landscape.levels.size:,} states, at {conditions(scene)}. "
             "A strong attractor fills much of the plot."
+            + " The pooled attractors do not compete for likeliest."
+            * (not scene.can_solve_all)
         )
 
 

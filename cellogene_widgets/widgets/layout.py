@@ -1,0 +1,28 @@
+"""Arranging parts."""
+
+from typing import Any
+
+import ipywidgets as ipw
+
+from .part import Part
+
+
+def box(classes: str, *children: ipw.Widget) -> ipw.Box:
+    """Group widgets under some classes of the style sheet."""
+    return ipw.Box(children, _dom_classes=classes.split())
+
+
+def tabs(parts: dict[str, Part]) -> ipw.Tab:
+    """Make tabs whose parts are drawn when first shown: a hidden figure has no size."""
+    contents = list(parts.values())
+    pages = [ipw.VBox(contents[:1]), *(ipw.VBox() for _ in contents[1:])]
+
+    def switch(change: Any) -> None:
+        for index, active in ((change.old, False), (change.new, True)):
+            if index is not None:
+                pages[index].children = [contents[index]]
+                contents[index].activate(active)
+
+    made = ipw.Tab(pages, titles=list(parts))
+    made.observe(switch, "selected_index")
+    return made

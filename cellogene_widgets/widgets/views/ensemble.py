@@ -1,0 +1,219 @@
+"""What many logics say together: the census, and the ensemble of valid ones."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from ...inference import Ensemble, ensemble, prevalence
+from ...model.states import decode
+from ..job import Job, JobPart
+from ..markup import Panel, bar, gene_cells, gene_heads, percent, swatch, tag
+from ..scene import Scene, network_key
+from .fates import conditions
+
+_TOP = 10
+_BAR = "#52606d"
+
+
+def _share(share: float, error: float, colour: str, most: float = 1) -> Markup:
+    text = f"{100 * share:.3g}%" + (f" ± {100 * error:.1g}" if error > 0 else "")
+    return tag("td.cg-bar", text, style=bar([(colour, share / most)]))
+
+
+def _free(scene: Scene) -> list[str]:
+    model = scene.settings.model
+    return [gene for gene in model.genes if gene not in model.fixed]
+
+
+class PrevalenceChart(JobPart):
+    """Shows how often each state lies in an attractor (Figures S1A and S2A of the paper).
+
+    Attributes
+    ----------
+    table : DataFrame or None
+        As `prevalence` reports it.
+    """
+
+    title, verb, restarts = "Prevalence", "Count", True
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.table: pd.DataFrame | None = None
+        sizes = [(f"up to {n:,} logics", n) for n in (10_000, 100_000, 1_000_000)]
+        self.size = ipw.Dropdown(options=sizes, value=100_000)
+        self.on_value(self.size, lambda _: self.start())
+        self.panel = Panel()
+        return self.bar(self.size), self._notice, self.panel
+
+    def clear(self, scene: Scene) -> None:
+        self.table, self.panel.html = (
+            None,
+            tag("p.cg-help", "Counting…" if self.running else "Press Count."),
+        )
+        self.caption("How often each state lies in an attractor, over the paper's random logics.")
+
+    def work(self, job: Job) -> None:
+        model, asked, n = job.scene.settings.model, job.scene.settings.question, self.size.value
+
+        def show(table: pd.DataFrame) -> None:
+            with self.publish(job, table.attrs["logics"] / n):
+                self.table, self.panel.html = table, self._chart(job.scene, table)
+
+        show(prevalence(model, medium=asked.medium, n=n, progress=show, **asked.limits(model)))
+
+    def _chart(self, scene: Scene, table: pd.DataFrame) -> Markup:
+        genes, named = _free(scene), table.cell_type.to_numpy()
+        first = np.unique(named, return_index=True)[1]
+        rows = []
+        for at in sorted({*range(min(_TOP, len(table))), *first[named[first] != ""].tolist()}):
+            colour = scene.named_colour(named[at]) if named[at] else _BAR
+            rows.append(
+                tag(
+                    "tr",
+                    tag("td.cg-number", f"{at + 1:,}"),
+                    tag("td.cg-status", swatch(colour, named[at]) if named[at] else None),
+                    _share(table.share.iloc[at], table.error.iloc[at], colour, table.share.iloc[0]),
+                    gene_cells(decode(table.index[at], genes), genes),
+                )
+            )
+        count = table.attrs["logics"]
+        how = (
+            f"Exact, over all {count:,} logics"
+            if table.attrs["exhaustive"]
+            else f"Sampled from {count:,} logics, ± one standard error"
+        )
+        unseen = [name for name in scene.settings.model.named_states() if name not in named[first]]
+        head = tag(
+            "tr", tag("th", "Rank"), tag("th"), tag("th", "Share of logics"), gene_heads(genes)
+        )
+        return tag(
+            "p",
+            f"{how}, with the medium {scene.settings.question.medium}.",
+            f" Not seen: {', '.join(unseen)}." * bool(unseen),
+        ) + tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
+
+    def _key(self, scene: Scene) -> list[Any]:
+        now = scene.settings
+        return [*network_key(now)[:-1], now.question.medium, now.question.limits(now.model)]
+
+
+class EnsembleView(JobPart):
+    """Shows what a sample of valid logics agrees on: fates, extra attractors and rules.
+
+    Attributes
+    ----------
+    ensemble : Ensemble or None
+    spread : DataFrame or None
+        Of the fates from the page's start.
+    """
+
+    title, verb, restarts = "What the data settle", "Draw", True
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.ensemble: Ensemble | None = None
+        self.spread: pd.DataFrame | None = None
+        self._kept: tuple[list[Any], Ensemble] | None = None
+        self.size = ipw.Dropdown(
+            options=[(f"{n:,} valid logics", n) for n in (50, 200, 1000)], value=200
+        )
+        self.on_value(self.size, lambda _: self.start())
+        self.panel = Panel()
+        return self.bar(self.size), self._notice, self.panel
+
+    def clear(self, scene: Scene) -> None:
+        self.ensemble = self.spread = None
+        self.panel.html = tag("p.cg-help", "Drawing…" if self.running else "Press Draw.")
+        self.caption("Many logics fit the same data. Trust what most of them agree on.")
+
+    def work(self, job: Job) -> None:
+        now, n = job.scene.settings, self.size.value
+        key = [*network_key(now), n]
+
+        def report(share: float) -> None:
+            with self.publish(job, 0.7 * share):
+                pass
+
+        if self._kept and self._kept[0] == key:
+            sample = self._kept[1]
+        else:
+            sample = ensemble(now.model, n=n, progress=report, **now.question.arguments(now.model))
+            self._kept = None if job.stopped else (key, sample)
+        spread = sample.spread(now.start, now.beta, locked=now.locked, stays=now.stays)
+        html = tag(
+            "div.cg-sections",
+            tag("p.cg-verdict", f"{sample.distribution}. Shares are ± one standard error."),
+            self._fates(job.scene, spread),
+            self._extras(job.scene, sample),
+            self._rules(sample),
+        )
+        with self.publish(job, 1):
+            self.ensemble, self.spread, self.panel.html = sample, spread, html
+
+    def _fates(self, scene: Scene, spread: pd.DataFrame) -> Markup:
+        rows = []
+        for name, (mean, error, p5, p25, p50, p75, p95) in zip(
+            spread.index, spread.to_numpy(), strict=True
+        ):
+            colour, tick = scene.named_colour(name), 0.004
+            parts = [("#eceff2", p5), (colour + "55", p25 - p5), (colour, max(0, p50 - p25 - tick))]
+            parts += [("#1f2933", tick), (colour, p75 - p50), (colour + "55", p95 - p75)]
+            numbers = f"{percent(mean)} ± {100 * error:.1f}", f"{percent(p5)} to {percent(p95)}"
+            rows.append(
+                tag(
+                    "tr",
+                    tag("th", swatch(colour, name)),
+                    (tag("td", each) for each in numbers),
+                    tag("td.cg-spread", style=bar(parts)),
+                )
+            )
+        titles = [
+            "Fate",
+            "Mean",
+            "Nine logics in ten",
+            "From 0 to 100%: nine in ten, half, and the median",
+        ]
+        return tag("h4", f"Fates from {scene.start_name}, at {conditions(scene)}") + _table(
+            titles, rows
+        )
+
+    def _extras(self, scene: Scene, sample: Ensemble) -> Markup:
+        genes, rows = _free(scene), []
+        for at, (share, error, name, _, _, values) in enumerate(sample.extra_attractors.to_numpy()):
+            if at < _TOP // 2 or name:
+                colour = scene.named_colour(name) if name else _BAR
+                label = tag("td.cg-status", swatch(colour, name) if name else None)
+                rows.append(
+                    tag("tr", label, _share(share, error, colour), gene_cells(values, genes))
+                )
+        head = tag("tr", tag("th"), tag("th", "Share of logics"), gene_heads(genes))
+        table = tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
+        return tag("h4", "Extra attractors: predicted roadblocks") + (
+            table if rows else tag("p", "None.")
+        )
+
+    def _rules(self, sample: Ensemble) -> Markup:
+        rows = (
+            tag(
+                "tr",
+                tag("th", gene),
+                tag("td", rule),
+                _share(share, error, _BAR),
+                tag("td", "" if pd.isna(prior) else percent(prior)),
+                tag("td", f"{seen:,}", "" if pd.isna(possible) else f" of {possible:,}"),
+            )
+            for gene, rule, share, error, prior, seen, possible in sample.rules.itertuples()
+        )
+        titles = ["Gene", "Commonest rule", "Share of logics", "Before the data", "Rules seen"]
+        return tag("h4", "Which rules the data pin down") + _table(titles, rows)
+
+    def _key(self, scene: Scene) -> list[Any]:
+        now = scene.settings
+        return [*network_key(now), now.start, now.beta, now.locked, now.stays]
+
+
+def _table(titles: list[str], rows: Iterable[Markup]) -> Markup:
+    head = tag("tr", (tag("th", title) for title in titles))
+    return tag("table.cg-list", tag("thead", head), tag("tbody", rows))

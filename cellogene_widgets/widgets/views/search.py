@@ -1,0 +1,205 @@
+"""Running a search: its size and likely time, the logics as they come, proofs and repairs."""
+
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+from markupsafe import Markup
+
+from ...compute import checkpoint, uncancellable
+from ...errors import InputError
+from ...inference import Found, count_logics, repairs, search
+from ...inference.found import score
+from ...inference.problem import Problem
+from ...inference.search import forecast
+from ...model import Model
+from ..job import Job, JobPart
+from ..markup import Panel, pager, tag
+from ..scene import Scene, network_key
+
+BUDGET = 60
+_ROWS = 12
+_CHANGES = {
+    "flip": "Change the sign, so that",
+    "remove": "Remove the edge by which",
+    "add": "Add an edge, so that",
+}
+
+
+class SearchRun(JobPart):
+    """Searches for valid logics and ranks them. A click on a row loads it.
+
+    Attributes
+    ----------
+    found : Found or None
+    repairs : DataFrame or None
+        If no valid logic exists.
+    rank_by : callable or None
+        Gives a model's score, in place of the paper's.
+    on_load : callable
+        Called after a row is loaded.
+    """
+
+    title, verb = "Valid logics", "Search"
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.found: Found | None = None
+        self.repairs: pd.DataFrame | None = None
+        self.rank_by: Callable[[Model], float] | None = None
+        self.on_load: Callable[[], None] = lambda: None
+        self._scored: list[tuple[float, Model]] = []
+        self._first = 0
+        self.size = ipw.Dropdown(
+            options=[(f"up to {n:,} logics", n) for n in (10, 100, 1000)], value=100
+        )
+        self.on_value(self.size, self._resized)
+        self._outlook, self.panel = ipw.HTML(), Panel(self.handler(self._act))
+        return self._outlook, self.bar(self.size), self._notice, self.panel
+
+    @property
+    def ranked(self) -> list[tuple[float, Model]]:
+        """Each score and model, best first."""
+        return sorted(self._scored, key=lambda each: -each[0])
+
+    def draw(self, scene: Scene) -> None:
+        super().draw(scene)
+        model, asked = scene.settings.model, scene.settings.question
+        self._outlook.value = size = tag(
+            "p", f"The space has {count_logics(model, **asked.limits(model))}."
+        )
+        self.caption("Logics in which every required state lies in an attractor.")
+        if self._job is None:
+            with suppress(InputError):  # running it will say what is wrong
+                self._outlook.value = size + tag("p", self._expected(scene))
+
+    def clear(self, scene: Scene) -> None:
+        self.found = self.repairs = None
+        self._scored, self._first = [], 0
+        self.panel.html = tag("p.cg-help", "Searching…" if self.running else "Press Search.")
+
+    def work(self, job: Job) -> None:
+        model, n = job.scene.settings.model, self.size.value
+        asked = job.scene.settings.question.arguments(model)
+        if not (asked["required"] or asked["forbidden"]):
+            raise InputError("Require a cell type first: open a table of them, or add the start.")
+        scored: list[tuple[float, Model]] = []
+
+        def show(found: Found, seconds: float = 0.05) -> None:
+            until = time.monotonic() + seconds
+            while len(scored) < len(found.logics) and time.monotonic() < until:
+                each = model.with_logic(found.logics[len(scored)])
+                scored.append(
+                    (self.rank_by(each) if self.rank_by else score(found.problem, each), each)
+                )
+            with self.publish(job, max(len(scored) / n, found.seconds / BUDGET)):
+                self.found, self._scored = found, list(scored)
+                self._show()
+
+        found = search(model, n=n, budget=BUDGET, progress=show, **asked)
+        with uncancellable():  # a stopped search still shows what it found
+            show(found, 0.3)
+        while len(scored) < len(found.logics):
+            checkpoint()
+            show(found, 0.3)
+        if found.exists is False:
+
+            def show_repairs(table: pd.DataFrame) -> None:
+                with self.publish(job, table.attrs["tried"] / max(1, table.attrs["changes"])):
+                    self.repairs = table
+                    self._show()
+
+            show_repairs(repairs(model, progress=show_repairs, **asked))
+
+    def _resized(self, _: int) -> None:
+        self._drop()
+        self.state.redraw(background=True)
+
+    def _expected(self, scene: Scene) -> str:
+        model = scene.settings.model
+        problem = Problem.checked(model, **scene.settings.question.arguments(model))
+        share, seconds = forecast(problem, self.size.value)
+        if seconds is None:
+            return f"Valid logics are rare or absent, so the solver will decide, within {BUDGET} s."
+        wait = "under a second" if seconds < 1 else f"about {min(seconds, BUDGET):.0f} s"
+        return f"In a trial, the valid share was {share}. Expected time: {wait}."
+
+    def _show(self) -> None:
+        assert self.found
+        verdict = str(self.found)
+        if self.found.exists is None and not self.found.stopped:
+            verdict = f"Searching: {self.found.candidates:,} candidates screened so far."
+        body = self._repair_table() if self.repairs is not None else self._ranked_table()
+        self.panel.html = tag("p.cg-verdict", verdict, role="status") + body
+
+    def _ranked_table(self) -> Markup:
+        order = sorted(range(len(self._scored)), key=lambda at: -self._scored[at][0])
+        if not order:
+            return Markup()
+        rows = []
+        for rank, at in enumerate(order[self._first : self._first + _ROWS], self._first + 1):
+            value, model = self._scored[at]
+            texts = (
+                tag("span", tag("b", g), " ", r)
+                for g, r in model.logic.items()
+                if len(model.regulators(g)) > 1
+            )
+            cells = tag("td", str(rank)), tag("td", f"{value:,.1f}"), tag("td.cg-rules", texts)
+            rows.append(tag("tr", cells, tag("td", tag("button", "Load")), action=["logic", at]))
+        about = "The paper's score: large basins and small plateaus for the required states"
+        head = tag(
+            "tr",
+            tag("th", "Rank"),
+            tag("th", "Score", title=None if self.rank_by else about),
+            tag("th", "Rules"),
+        )
+        return tag("table.cg-list", tag("thead", head), tag("tbody", rows)) + pager(
+            self._first, _ROWS, len(order)
+        )
+
+    def _repair_table(self) -> Markup:
+        assert self.repairs is not None
+        fixes, counts = self.repairs[self.repairs.fits.notna()], self.repairs.attrs
+        rows = (
+            tag(
+                "tr",
+                tag(
+                    "td",
+                    f"{_CHANGES[change]} ",
+                    tag("b", source),
+                    " represses " if sign < 0 else " activates ",
+                    tag("b", target),
+                ),
+                tag("td", tag("button", "Load")),
+                action=["repair", at],
+            )
+            for at, (change, source, target, sign) in enumerate(fixes.iloc[:, :4].to_numpy())
+        )
+        undecided = len(self.repairs) - len(fixes)
+        return tag(
+            "div.cg-sections",
+            tag("h4", "Repairs"),
+            tag(
+                "p",
+                f"{len(fixes):,} of {counts['changes']:,} changes to one edge make the data fit",
+                f"; {undecided:,} are not decided yet" * (undecided > 0),
+                ".",
+            ),
+            tag("table.cg-list", tag("tbody", rows)),
+        )
+
+    def _act(self, kind: str, at: int) -> None:
+        if kind == "page":
+            self._first = at
+            self._show()
+            return
+        if kind == "repair" and self.repairs is not None:
+            self.change(model=self.repairs.model[at])
+        elif kind == "logic" and at < len(self._scored):
+            self.change(model=self._scored[at][1])
+        self.on_load()
+
+    def _key(self, scene: Scene) -> list[Any]:
+        return network_key(scene.settings)
