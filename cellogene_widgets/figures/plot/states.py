@@ -1,0 +1,116 @@
+"""Tables of states, with a dot for each gene."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...landscape import Landscape
+from ...model import Model
+from ...model.states import Values
+from .style import (
+    GREY,
+    INK,
+    PALE,
+    ROW,
+    SMALL,
+    WIDE,
+    Colours,
+    axes,
+    caption,
+    colours_of,
+    name_rows,
+    short,
+    write,
+)
+
+_MAX_ROWS = 15
+DOTS = "Genes: ● ON, ○ OFF, – either."
+_LOOKS: dict[int | None, dict[str, Any]] = {
+    1: {"marker": "o", "facecolors": INK, "edgecolors": INK, "label": "ON"},
+    0: {"marker": "o", "facecolors": "white", "edgecolors": GREY, "label": "OFF"},
+    None: {"marker": "_", "color": INK, "label": "either"},
+}
+# Each column's title, and its right edge in widths of a gene's column.
+_NUMBERS = {"Energy": 8.5, "States": 13, "Basin": 17.5, "Exclusive": 22}
+
+
+def attractors(land: Landscape, colours: Colours = None, *, ax: Axes | None = None) -> Axes:
+    """Tabulate the 15 deepest attractors, and then the cell types that do not hold.
+
+    Parameters
+    ----------
+    land : Landscape
+    colours : mapping of name to colour, Landscape or Model, optional
+        By default the explorer's.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    types, shown = land.model.named_states(predicted=False), land.attractors[:_MAX_ROWS]
+    rows: list[tuple[str, str, Values, list[int]]] = []
+    for each, basins in zip(shown, land.basin_sizes[:_MAX_ROWS], strict=True):
+        status = "holds" if types.keys() & each.contains else "predicted"
+        numbers = [each.energy, len(each.states), *basins]
+        rows.append((each.name, status, each.values | land.fixed, numbers))
+    homes = land.cell_types()["attractor"]
+    rows += [(name, "does not hold", types[name], []) for name in homes.index[homes.isna()]]
+
+    genes = free_genes(land.model)
+    heads = [short(gene) + " (held)" * (gene in land.fixed) for gene in genes]
+    ax = axes(ax, WIDE, table_height(len(rows), heads))
+    paint = colours_of([row[0] for row in rows], land if colours is None else colours)
+    for row, (name, status, _, numbers) in enumerate(rows):
+        ax.plot(0.4, row, "s", color=paint[name], markersize=5, clip_on=False)
+        write(ax, status, (0.4, row), (6, 0), **SMALL)
+        for x, number in zip(_NUMBERS.values(), numbers, strict=False):
+            write(ax, f"{number:,}".replace("-", "−"), (x, row), ha="right", **SMALL)
+    for title, x in _NUMBERS.items():
+        write(ax, title, (x, -0.6), (0, 2), ha="right", va="bottom", **SMALL)
+    dots(ax, [row[2] for row in rows], genes, heads, 23, 23 + min(len(genes), 22))
+    name_rows(ax, [short(row[0]) for row in rows])
+    ax.set_xlim(0, 23 + min(len(genes), 22))
+    total = len(land.attractors)
+    notes = [f"The {_MAX_ROWS} deepest of {total:,} attractors."] * (total > _MAX_ROWS)
+    listed = {row[0] for row in rows}
+    notes += [
+        f"{short(name)} holds, in {short(home)}."
+        for name, home in homes.dropna().items()
+        if name not in listed
+    ]
+    caption(ax, " ".join([*notes, DOTS]))
+    return ax
+
+
+def free_genes(model: Model) -> list[str]:
+    """List the genes that the model itself does not hold."""
+    held = model.fixed
+    return [gene for gene in model.genes if gene not in held]
+
+
+def table_height(rows: int, heads: Sequence[str]) -> float:
+    """Return the inches that some rows need, below upright headings and above a caption."""
+    return 0.6 + ROW * rows + 0.052 * max(map(len, heads), default=0)
+
+
+def dots(
+    ax: Axes,
+    states: Sequence[Values],
+    genes: Sequence[str],
+    heads: Sequence[str],
+    left: float,
+    right: float,
+) -> None:
+    """Draw a row of dots for each state, between two x values, under the genes' headings."""
+    xs = np.linspace(left, right, 2 * len(genes) + 1)[1::2]
+    for x, head in zip(xs, heads, strict=True):
+        write(ax, head, (x, -0.6), (0, 2), rotation=90, ha="center", va="bottom", **SMALL)
+    for row in range(0, len(states), 2):
+        ax.axhspan(row - 0.5, row + 0.5, color=PALE, linewidth=0, zorder=0)
+    values = np.array([[state.get(gene) for gene in genes] for state in states], object, ndmin=2)
+    for value, look in _LOOKS.items():
+        rows, columns = np.nonzero(values == value)
+        ax.scatter(xs[columns], rows, 20, linewidths=0.6, **look)
