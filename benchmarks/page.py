@@ -6,20 +6,21 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser import launch, open_page, serve
+from tests.browser import DASHBOARDS, launch, open_page, serve
 
 REPEATS = 12
 # From the input event to the frame after the last change that it causes anywhere on the page.
 MEASURE = """async ([selector, turn]) => {
   const all = document.querySelectorAll(selector), control = all[turn % all.length];
   let last, painted;
-  const watcher = new MutationObserver(() => {
+  const watcher = new MutationObserver((changes) => {
+    // The lost-kernel banner keeps a clock of its own.
+    if (changes.every(({target}) => target.matches?.(".cg-lost"))) return;
     last = performance.now();
     requestAnimationFrame(() => setTimeout(() => (painted = performance.now())));
   });
   const everything = {subtree: true, childList: true, attributes: true, characterData: true};
-  watcher.observe(document.querySelector(".cg-results"), everything);
-  watcher.observe(document.querySelector(".cg-controls"), everything);
+  watcher.observe(document.body, everything);
   const began = performance.now();
   if (control.tagName === "SELECT") {
     control.selectedIndex = (control.selectedIndex + 1) % Math.min(3, control.length);
@@ -52,9 +53,11 @@ def median_ms(page, selector):
     return f"{statistics.median(times):.0f}"
 
 
-def first_paint(browser, address):
+def first_paint(browser, address, name):
+    for context in browser.contexts:
+        context.close()
     began = time.perf_counter()
-    page = open_page(browser, address)
+    page = open_page(browser, address, name)
     return page, time.perf_counter() - began
 
 
@@ -62,17 +65,26 @@ def main():
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as empty:
         browser = launch(playwright)
         began = time.perf_counter()
-        with serve(environment={"NUMBA_CACHE_DIR": empty}) as address:
-            open_page(browser, address).close()
+        with serve(environment={"NUMBA_CACHE_DIR": empty}) as server:
+            open_page(browser, server.address).close()
             print(f"command to first paint, nothing compiled: {time.perf_counter() - began:.1f} s")
-        with serve() as address:
-            paints = []
-            for _ in range(5):
-                time.sleep(12)  # for the next kernel to preheat
-                page, seconds = first_paint(browser, address)
-                paints.append(seconds)
-            print(f"first paint, preheated: {statistics.median(paints):.1f} s\n")
-            time.sleep(12)
+        with serve() as server:
+            server.wait_until_preheated()
+            for name in DASHBOARDS[::-1]:
+                paints = []
+                for _ in range(3):
+                    page, seconds = first_paint(browser, server.address, name)
+                    paints.append(seconds)
+                    time.sleep(11)  # for the next kernel to preheat
+                answers = ""
+                if name != "explorer":
+                    page.locator(".cg-HypercubeView").scroll_into_view_if_needed()
+                    time.sleep(6)
+                    beta = median_ms(page, CONTROLS["β"])
+                    page.locator(".cg-OperatorPicker").scroll_into_view_if_needed()
+                    time.sleep(1)
+                    answers = f"; β {beta} ms; operator {median_ms(page, CONTROLS['operator'])} ms"
+                print(f"{name}: first paint {statistics.median(paints):.1f} s{answers}", flush=True)
             columns = [*CONTROLS, *(f"operator, with “{tab}” open" for tab in TABS)]
             print("| median ms |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
             for case in ("Toy model", "Pluripotency", "Reprogramming"):

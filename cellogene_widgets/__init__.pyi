@@ -4,6 +4,7 @@ from . import inference as inference
 from . import widgets as widgets
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
+from .figures import plot as plot
 from .formats import read as read
 from .inference import census as census
 from .inference import count_logics as count_logics
@@ -18,4 +19,7 @@ from .landscape import Landscape as Landscape
 from .landscape import transfer as transfer
 from .model import Model as Model
 from .model import Operator as Operator
+from .paper import compare_with_paper as compare_with_paper
+from .widgets import binder_badge as binder_badge
+from .widgets import binder_link as binder_link
 from .widgets import explore as explore

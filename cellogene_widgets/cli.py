@@ -11,47 +11,69 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import InputError
+from .errors import InputError, whole_number
 
 if TYPE_CHECKING:
     from .model import Model
 
 _CASES = ("toy", "pluripotency", "reprogramming")
+_DASHBOARDS = ("explorer", "primer", *_CASES)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run the command."""
     argv = sys.argv[1:] if argv is None else argv
-    searching = argv[:1] == ["search"]
-    parser = _search_parser() if searching else _serve_parser()
-    options = parser.parse_args(argv[searching:])
+    commands = {"search": (_search_parser, _search), "compare": (_compare_parser, _compare)}
+    named = bool(argv) and argv[0] in commands
+    parser, command = commands[argv[0]] if named else (_serve_parser, _serve)
+    options = parser().parse_args(argv[named:])
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: print(f"cellogene: {message}", file=sys.stderr)
         try:
-            (_search if searching else _serve)(options)
+            command(options)
         except InputError as error:
             sys.exit(f"cellogene: {error}")
+        except KeyboardInterrupt:
+            sys.exit(130)
 
 
 def _serve_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="cellogene",
         description="Explore a gene network's energy landscape in the browser.",
-        epilog="To find a network's logic from the command line, see: cellogene search --help",
+        epilog="Other commands: cellogene search --help, cellogene compare --help",
     )
     parser.add_argument(
         "network",
         nargs="?",
         type=Path,
-        help="a CSV file with the columns source, target, sign (default: the reprogramming case)",
+        help="a CSV file with the columns source, target, sign",
     )
     parser.add_argument("--cell-types", type=Path, metavar="FILE", help="a row for each cell type")
     parser.add_argument("--port", type=int, default=8866, help="default: 8866, or the next free")
+    parser.add_argument(
+        "--dashboard", choices=_DASHBOARDS, help="open this one (default: the landing page)"
+    )
+    parser.add_argument(
+        "--host",
+        nargs="?",
+        const="0.0.0.0",
+        metavar="ADDRESS",
+        help="serve other machines too, behind a token (default address: all of this machine's)",
+    )
+    parser.add_argument(
+        "--preheat",
+        type=int,
+        default=1,
+        metavar="N",
+        help="kernels kept waiting for that dashboard",
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     return parser
 
 
 def _serve(options: argparse.Namespace) -> None:
+    from .compute import require_memory
     from .server import serve
 
     if not 1 <= options.port <= 65535:
@@ -66,7 +88,27 @@ def _serve(options: argparse.Namespace) -> None:
         os.environ["CELLOGENE_NETWORK"] = str(options.network.resolve())
     if options.cell_types:
         os.environ["CELLOGENE_CELL_TYPES"] = str(options.cell_types.resolve())
-    serve(options.port, browser=not options.no_browser)
+    first = options.dashboard or ("explorer" if options.network else "index")
+    host = None if options.host is None else options.host or "0.0.0.0"
+    preheat = whole_number("--preheat", options.preheat, 0, 200)
+    require_memory(preheat * 3e8, f"Preheating {preheat} kernels", "Preheat fewer.")
+    serve(options.port, not options.no_browser, first, host, preheat)
+
+
+def _compare_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="cellogene compare", description="Compute a case study, beside the paper's numbers."
+    )
+    parser.add_argument("case", choices=_CASES)
+    return parser
+
+
+def _compare(options: argparse.Namespace) -> None:
+    from .paper import compare_with_paper
+
+    for what, paper, ours, agrees, basis in compare_with_paper(options.case).to_numpy():
+        verdict = "agrees" if agrees else "DIFFERS"
+        print(f"{what}\n  paper: {paper}\n  ours:  {ours}\n  {verdict}; {basis}")
 
 
 def _search_parser() -> argparse.ArgumentParser:
@@ -101,11 +143,10 @@ def _search(options: argparse.Namespace) -> None:
     model = _model(options.network, options.cell_types)
     if options.out and not os.access(options.out.parent, os.W_OK):
         raise InputError(f"Cannot write in {options.out.parent}.")
-    names = [name for name in model.named_states(predicted=False) if name not in options.forbid]
-    if not (options.require or names or options.forbid):
+    if not (options.require or options.forbid or model.named_states(predicted=False)):
         raise InputError("The network has no cell types. Give them with --cell-types FILE.")
     question = {
-        "required": options.require or names,
+        "required": options.require,
         "forbidden": options.forbid,
         **{name: getattr(options, name) for name in _PASSED_ON},
     }
@@ -114,6 +155,9 @@ def _search(options: argparse.Namespace) -> None:
         print(found)
         if found.exists is False and options.repairs:
             table = repairs(model, executor=executor, **question).drop(columns="model")
+            if undecided := table.fits.isna().sum():
+                print(f"{undecided:,} changes of one edge were not decided.")
+            table = table.dropna().drop(columns="fits")
             print("\nRepairs:", table.to_string(index=False) if len(table) else "none", sep="\n")
     if not found.exists:
         sys.exit(3 if found.exists is False else 4)

@@ -114,6 +114,8 @@ def _in_order(submit: Callable[[Any], Future], tasks: Iterable[Any], ahead: int)
 def _with_progress(results: Iterator[Result], total: int | None, label: str) -> Any:
     if total == 1 or threading.current_thread() is not threading.main_thread():
         return results
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        return results
     from tqdm import tqdm
 
     return tqdm(results, label, total, leave=False, delay=2, unit="part")

@@ -10,9 +10,34 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 COMMAND = [sys.executable, "-c", "from cellogene_widgets.cli import main; main()"]
+READY = ".cg-NetworkView text.label"
+DASHBOARDS = ["explorer", "primer", "toy", "pluripotency", "reprogramming"]
 FATES = ".cg-FateBars text.label"
+
+
+class Server(NamedTuple):
+    address: str
+    process: subprocess.Popen
+    log: Path
+
+    def kernels(self):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return [
+            each
+            for each in children
+            if each.status() != "zombie" and "ipykernel_launcher" in each.cmdline()
+        ]
+
+    def wait_until_preheated(self):
+        while "All waiting kernels" not in self.log.read_text("utf-8"):
+            assert self.process.poll() is None
+            time.sleep(0.5)
+        time.sleep(12)
 
 
 def find_chromium(playwright):
@@ -29,15 +54,15 @@ def launch(playwright):
 
 
 @contextlib.contextmanager
-def serve(*arguments, environment=None):
-    """Run `cellogene`, and yield its address."""
+def serve(*arguments, environment=None, command=None):
+    """Run `cellogene`, or another server's command, and yield its address and process."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
         with log.open("w") as output:
             server = subprocess.Popen(
-                [*COMMAND, "--no-browser", "--port", str(port), *map(str, arguments)],
+                [*(command or COMMAND), "--no-browser", "--port", str(port), *map(str, arguments)],
                 stdout=output,
                 stderr=output,
                 cwd=folder,
@@ -45,23 +70,23 @@ def serve(*arguments, environment=None):
             )
         try:
             deadline = time.monotonic() + 60
-            while not (address := re.search(r"(http://\S+)\n", log.read_text("utf-8"))):
+            while not (address := re.search(r"(http://127\S+)\n", log.read_text("utf-8"))):
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
                 time.sleep(0.05)
-            yield address[1]
+            yield Server(address[1], server, log)
         finally:
             server.terminate()
             server.wait(30)
 
 
-def open_page(browser, address):
-    """Open the explorer and wait for its first result. The page lists its faults as `.faults`."""
+def open_page(browser, address, dashboard="explorer", rest=""):
+    """Open a dashboard and wait for its first result. The page lists its faults as `.faults`."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.faults = []
     page.on("pageerror", lambda error: page.faults.append(str(error)))
     page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))
     ours = (address, "blob:", "data:")
     page.on("request", lambda ask: ask.url.startswith(ours) or page.faults.append(ask.url))
-    page.goto(address, timeout=120_000)
-    page.wait_for_selector(FATES, timeout=120_000)
+    page.goto(f"{address}voila/render/{dashboard}.ipynb{rest}", timeout=180_000)
+    page.wait_for_selector(".cards" if dashboard.endswith("index") else READY, timeout=180_000)
     return page

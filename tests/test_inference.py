@@ -422,6 +422,46 @@ def test_unlisted_genes_can_still_be_proved_impossible_or_complete(monkeypatch):
     assert (len(found.models), found.complete) == (6, True)
 
 
+def only_all_needed(inputs):
+    genes = [f"g{i}" for i in range(inputs)]
+    return [{gene: int(gene != off) for gene in genes} | {"T": 0} for off in genes]
+
+
+def test_a_rule_that_the_pool_lacks_is_found_and_its_share_is_covered():
+    found = cg.search(hub("+" * 13), only_all_needed(13), ["UBAND", "UBOR", "OBOR"], n=1)
+    assert "OR" not in found.logics[0]["T"]
+    assert found.share.low <= 3**-12 <= found.share.high
+
+
+def test_few_solutions_are_complete_for_many_inputs_too():
+    found = cg.search(hub("+" * 8), only_all_needed(8), PAIR, n=5)
+    assert (len(found.logics), found.complete) == (1, True)
+    found = cg.search(hub("?" + "+" * 11), [0], ["UBOR"], n=5)
+    assert (len(found.logics), found.complete) == (2, True)
+
+
+@pytest.mark.parametrize("signs", ["++--", "+?-", "+++-"])
+def test_bounds_hold_for_every_pair_of_operators(signs):
+    for pair in itertools.combinations(Operator, 2):
+        least, most = catalogue.bounds(tuple(hub(signs).edges.sign), pair)
+        assert least <= len(cg.logics(hub(signs), "T", pair)) <= most
+
+
+def test_an_attractor_stands_for_all_its_states_in_its_medium():
+    toy = cg.cases.toy()
+    found = cg.search(toy, ["blue"], PAIR, forbidden=[toy.landscape().attractors["red"]], n=1000)
+    assert not any({25, 29} & set(each.landscape().attractors.states) for each in found.models)
+    stem = cg.cases.pluripotency()
+    bare = stem.landscape(dict.fromkeys(stem.medium, 0)).attractors[0]
+    assert {each.open for each in Problem.checked(stem, [bare]).requirements} == {0}
+
+
+def test_cell_types_on_one_plateau_are_reported_as_merged():
+    model = cg.repairs(cg.cases.toy(), operators=["MIN"]).model[0]
+    fates = cg.ensemble(model, operators=["MIN"], n=2).fates("red").iloc[0]
+    assert fates["Merged cell types"] == approx(model.landscape().fates(start="red")["blue / red"])
+
+
 def test_undecided_is_none_and_never_false(monkeypatch):
     model = cg.cases.pluripotency()
     late = cg.search(model, operators=["OBAND", "OBOR"], medium="free", budget=0)
@@ -455,6 +495,7 @@ def test_an_interrupted_search_returns_what_it_found():
         ({"required": {"mine": {"A": 3}}}, "Required state mine: A must be 0"),
         ({"forbidden": [{"B": 1}]}, '"blue" is required, but it fits the forbidden state "B ON"'),
         ({"forbidden": ["101"]}, "Forbidden state 1: A bit string needs 5 digits"),
+        ({"required": {"b": 1, "d": 1}}, 'Unknown gene "b"'),
         ({"operators": ["XOR"]}, 'Unknown operator "XOR"'),
         ({"operators": []}, "at least one operator"),
         ({"medium": "fixed"}, 'Unknown medium mode "fixed"'),

@@ -1,36 +1,19 @@
 """The real page, served by `cellogene` and driven in Chromium."""
 
-import os
 import subprocess
 import urllib.error
 import urllib.request
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 from cellogene_widgets.figures import flat_layout, project
-from cellogene_widgets.widgets.markup import percent
+from cellogene_widgets.figures.labels import percent
 
-from .browser import COMMAND, FATES, find_chromium, launch, open_page, serve
+from .browser import COMMAND, FATES, open_page, serve
 
 MODEL = cg.cases.reprogramming()
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        if not find_chromium(playwright):
-            give_up = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-            give_up("No browser: install Chromium, or run `python -m playwright install chromium`.")
-        yield launch(playwright)
-
-
-@pytest.fixture(scope="module")
-def address():
-    with serve() as address:
-        yield address
 
 
 @pytest.fixture
@@ -154,8 +137,9 @@ def test_bad_input_and_odd_names(page):
 def test_the_command_opens_a_file(browser, tmp_path):
     path = tmp_path / "switch.csv"
     path.write_text("source;target;sign\nGata1;PU.1;-\nPU.1;Gata1;-\n")
-    with serve(path) as address:
-        page = open_page(browser, address)
+    with serve(path, "--preheat", 0) as server:
+        page = open_page(browser, server.address)
+        page.goto(server.address)  # the root leads to the file
         shows(page, cg.read(path).landscape().fates(1, {}))
         page.close()
 
@@ -171,4 +155,8 @@ def test_the_command_refuses_a_bad_file_in_one_line(tmp_path):
 def test_the_server_answers_only_as_this_machine(address):
     assert address.startswith("http://127.0.0.1:")
     with pytest.raises(urllib.error.HTTPError, match="403"):
-        urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "example.org"}))
+        urllib.request.urlopen(
+            urllib.request.Request(
+                address + "voila/render/index.ipynb", headers={"Host": "example.org"}
+            )
+        )

@@ -9,7 +9,7 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import compute, widgets
-from cellogene_widgets.widgets.markup import percent
+from cellogene_widgets.figures.labels import percent
 
 from .networks import random_model, switches, with_idle_genes
 

@@ -1,10 +1,15 @@
 """What each plot shows: geometry, colours and order, apart from how it is drawn."""
 
+import lazy_loader
+
 from .hypercube import Hypercube, flat_layout, hypercube
 from .network import Network, network
 from .palette import colours, energy_colours
 from .projection import Projection, project
 from .strength import BasinStrength, basin_strength
+
+# matplotlib is slow to load, so `plot` waits until it is asked for.
+__getattr__, _, _ = lazy_loader.attach(__name__, ["plot"])
 
 __all__ = [
     "BasinStrength",

@@ -85,4 +85,6 @@ def _stroke(source: complex, target: complex, sign: int) -> NDArray[np.complex12
         curve = source + (target - source) * np.array([0.3, 0.6])
     tip, heading = curve[-1], (curve[-1] - curve[-2]) / abs(curve[-1] - curve[-2])
     wings = {1: [-1 + 0.45j, 0, -1 - 0.45j], -1: [0.65j, -0.65j], 0: []}[sign]
-    return np.concatenate([curve[:-1:8], [tip], tip + _HEAD * heading * np.array(wings)])
+    return np.concatenate(
+        [curve[: -1 : 3 if source == target else 8], [tip], tip + _HEAD * heading * np.array(wings)]
+    )

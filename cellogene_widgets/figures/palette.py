@@ -8,13 +8,16 @@ from ..landscape import OTHER, OTHER_ATTRACTORS, Attractor, Landscape
 from ..model import Model
 
 # Okabe and Ito's colour-blind safe set, then Paul Tol's muted one.
-_COLOURS = (
+COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
     *("#332288", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499", "#117733", "#cc6677"),
 )
 _RESERVED = 9
 MAX_COLOURED = 10
 GREYS = {OTHER_ATTRACTORS: "#6f7780", OTHER: "#c3c8ce"}
+INK = "#1f2933"
+EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
+GENE_FILLS = {1: INK, 0: "white", None: "#aab2bb"}
 # Dark for deep, and never so pale that an ON sector looks OFF.
 ENERGY_RAMP = ("#10102e", "#44197a", "#93307f", "#d9587a", "#f7a584")
 
@@ -22,7 +25,7 @@ ENERGY_RAMP = ("#10102e", "#44197a", "#93307f", "#d9587a", "#f7a584")
 def named_colours(model: Model) -> dict[str, str]:
     """Return the colours that a model's cell types and predicted states always have."""
     names = [name for name in model.named_states() if name not in GREYS]
-    return dict(zip(names, _COLOURS[:_RESERVED], strict=False))
+    return dict(zip(names, COLOURS[:_RESERVED], strict=False))
 
 
 def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> dict[Attractor, str]:
@@ -53,7 +56,7 @@ def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> d
             found[each] = free[0]
     # A newcomer avoids the colour of an absent cell type, and of an attractor just lost.
     spare = sorted(
-        (colour for colour in _COLOURS if colour not in found.values()),
+        (colour for colour in COLOURS if colour not in found.values()),
         key=lambda colour: (colour in reserved.values(), colour in before.values()),
     )
     return {each: found.get(each) or spare.pop(0) for each in chosen}

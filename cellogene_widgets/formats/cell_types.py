@@ -7,16 +7,16 @@ from ..model.states import check_genes
 from . import table
 
 _VALUES = {"0": 0, "0.0": 0, "off": 0, "false": 0, "1": 1, "1.0": 1, "on": 1, "true": 1}
-_EITHER = {"", "?", "*", "any", "either", "na", "nan"}
+_EITHER = {"", "?", "*", "any", "either", "na", "n/a", "nan"}
 
 
 def parse_cell_types(text: str, genes: Collection[str]) -> dict[str, dict[str, int]]:
     """Return name → gene values, or say which line is at fault."""
-    known = set(genes)
+    known, lowered = set(genes), {gene.lower() for gene in genes}
     # The header is the row that names the most genes; the first, if several do.
     named, separator, first, header = max(
         (
-            (len(known.intersection(cells[1:])), separator, line, cells)
+            (len(lowered.intersection(map(str.lower, cells[1:]))), separator, line, cells)
             for separator, rows in table.heads(text).items()
             for line, cells in rows
         ),

@@ -101,7 +101,10 @@ def bounds(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> tuple[int
     kinds = len({each(values, values[:, None]).tobytes() for each in operators})
     survives = [(bool(each(1, 0)), bool(each(-1, 0))) for each in operators]
     sizes = [1]
-    if {(True, True), (False, False)} <= set(survives):
+    # AND does not count here: it gives 0 for opposite effects, as if an input were OFF.
+    if {(True, True), (False, False)} <= {
+        s for s, o in zip(survives, operators, strict=True) if o is not Operator.AND
+    }:
         sizes.append(len(signs))
     for side, sign in enumerate((1, -1)):
         if len({each[side] for each in survives}) == 2:

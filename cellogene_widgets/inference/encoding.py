@@ -201,12 +201,14 @@ class TreeRule:
             nodes.append([*a, *b, OPERATORS.index(operator)])
         return np.array(nodes[-1], np.int16)
 
-    def differs(self, tree: Trees) -> list[int]:
+    def differs(self, tree: Trees, every_row: bool = False) -> list[int]:
         """Return literals of which one holds if the effect is not the tree's, in some row.
 
-        That is every row if the gene's rules can be listed, and otherwise the rows made so far.
+        Unless the gene's rules can be listed, by default only the rows made so far count.
         """
-        rows = list(range(1 << self._size) if self._options.listable else self._effects)
+        rows = list(
+            range(1 << self._size) if every_row or self._options.listable else self._effects
+        )
         on = np.array(rows, np.int64) >> np.arange(self._size)[:, None] & 1
         values = trees.effects(tree[None], on)[0].tolist()
         return [

@@ -23,7 +23,7 @@ from .problem import Problem
 from .search import Search
 from .space import Operators, listed
 
-EXTRA = "Extra attractors"
+EXTRA, MERGED = "Extra attractors", "Merged cell types"
 _MAX_PLATEAU_STATES = 256
 _WEIGHTS = {
     "trees": "the paper's random logic (uniform over binary trees and operators)",
@@ -179,7 +179,8 @@ class Ensemble:
         -------
         DataFrame
             A row per model. A column per required state, then "Extra attractors" and "Other". An
-            attractor that contains several required states counts for the one that fits best.
+            attractor that contains several required states counts for the one whose medium fits
+            best, and if that is a tie, for "Merged cell types".
         """
         problem, locked = self.found.problem, [locked] if isinstance(locked, str) else list(locked)
         wanted = [each for each in problem.requirements if each.wanted]
@@ -195,17 +196,24 @@ class Ensemble:
                 problem.values(wanted[column]).get(gene, on) != on for gene, on in held.items()
             )
 
+        labels = pd.Index([*(each.name for each in wanted), MERGED, EXTRA, OTHER], name="fate")
+
         def row(model: Model) -> np.ndarray:
             land = model.landscape(held)
-            columns = np.append(np.full(len(land.attractors), len(wanted)), len(wanted) + 1)
-            for column in reversed(sorted(range(len(wanted)), key=mismatches)):
-                columns[holding(problem, land, wanted[column])] = column
+            columns = np.append(np.full(len(land.attractors), len(labels) - 2), len(labels) - 1)
+            inside = defaultdict(list)
+            for column, each in enumerate(wanted):
+                for at in holding(problem, land, each):
+                    inside[at].append(column)
+            for at, found in inside.items():
+                best = [each for each in found if mismatches(each) == min(map(mismatches, found))]
+                columns[at] = best[0] if len(best) == 1 else len(wanted)
             fates = land.fates(beta, start, locked=locked, stays=stays)
-            return np.bincount(columns, fates, len(wanted) + 2)
+            return np.bincount(columns, fates, len(labels))
 
-        labels = pd.Index([*(each.name for each in wanted), EXTRA, OTHER], name="fate")
         rows = list(run(row, self.models, "Ensemble"))
-        return pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
+        table = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
+        return table if table[MERGED].any() else table.drop(columns=MERGED)
 
     def spread(self, start: State, beta: float = 1.0, **options: Any) -> pd.DataFrame:
         """Summarise `fates`: each fate's mean with its error, and its quantiles."""

@@ -17,6 +17,7 @@ from ..landscape import Landscape
 from ..model import Model
 from ..model.states import encode
 from .problem import Problem, Requirement
+from .space import POOL
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,20 +29,22 @@ class Share:
     high: float
 
     @classmethod
-    def estimated(cls, hits: int, candidates: int, scale: float, variance: float) -> Share:
-        """Scale the Clopper–Pearson interval of a rate, and widen it by a relative variance."""
+    def estimated(cls, hits: int, candidates: int, scale: float, variance: float | None) -> Share:
+        """Scale the Clopper–Pearson interval of a rate, and widen it by that of any pools."""
         low = scipy.special.betaincinv(hits, candidates - hits + 1, 0.025) if hits else 0
         high = (
             scipy.special.betaincinv(hits + 1, candidates - hits, 0.975) if hits < candidates else 1
         )
-        wider = math.exp(1.96 * math.sqrt(max(variance, 0)))
+        if variance is not None and not hits:  # the pools may lack a rule that is needed
+            return cls(0, 0, min(1, scale * high + 3 / POOL))
+        wider = math.exp(1.96 * math.sqrt(max(variance or 0, 0)))
         return cls(scale * hits / candidates, scale * low / wider, min(1, scale * high * wider))
 
     @classmethod
-    def averaged(cls, estimates: list[float], variance: float) -> Share:
+    def averaged(cls, estimates: list[float], variance: float | None) -> Share:
         """Average independent estimates, with a t interval on the log scale: they are skewed."""
         mean, count = float(np.mean(estimates)), len(estimates)
-        variance = max(variance, 0) + np.var(estimates, ddof=1) / count / mean**2
+        variance = max(variance or 0, 0) + np.var(estimates, ddof=1) / count / mean**2
         wider = math.exp(scipy.special.stdtrit(count - 1, 0.975) * math.sqrt(variance))
         return cls(mean, mean / wider, min(1, mean * wider))
 
@@ -145,15 +148,20 @@ def holding(problem: Problem, land: Landscape, requirement: Requirement) -> list
 
 
 def score(problem: Problem, model: Model) -> float:
-    """Return the paper's score. A state with open genes counts its best attractor."""
+    """Return the paper's score.
+
+    A state with open genes counts its best attractor, in the first medium in which it holds.
+    """
     known: dict[tuple, Landscape] = {}
     total = 0.0
     for requirement in (each for each in problem.requirements if each.wanted):
-        best = 0.0
         for medium in problem.media(requirement):
-            land = known.setdefault(tuple(medium.values()), model.landscape(medium))
-            basins = land.basin_sizes @ [0.25, 0.75]
-            for at in holding(problem, land, requirement):
-                best = max(best, math.ldexp(basins[at], 1 - len(land.attractors.states_of(at))))
-        total += best
+            if (key := tuple(medium.values())) not in known:
+                known[key] = model.landscape(medium)
+            land = known[key]
+            if found := holding(problem, land, requirement):
+                basins = land.basin_sizes @ [0.25, 0.75]
+                sizes = {at: len(land.attractors.states_of(at)) for at in found}
+                total += max(math.ldexp(basins[at], 1 - size) for at, size in sizes.items())
+                break
     return total

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -14,7 +14,7 @@ import pandas as pd
 from ..errors import InputError, listing, unknown, whole_number
 from ..landscape import Attractor
 from ..model import Model
-from ..model.states import check_values, decode, describe, encode
+from ..model.states import check_values, decode, describe, encode, is_collection
 from . import trees
 from .space import Operators, Options, RuleSet, check_space, listed, pooled
 from .trees import Trees
@@ -22,6 +22,7 @@ from .trees import Trees
 MAX_GENES = 60
 MAX_OPEN = 24
 MAX_PLATEAU = 1 << 20
+_MAX_LISTED = 64
 # The bits that stand in for the genes that the model itself holds.
 OFF_BIT, ON_BIT = 61, 62
 
@@ -75,12 +76,13 @@ class Problem:
             raise InputError(
                 f"A search can have at most {MAX_GENES} free genes. Hold or drop some."
             )
-        if required is None and not (required := list(model.named_states(predicted=False))):
-            raise InputError("The model has no cell types. Add some, or give states as required=.")
-        requirements = (
-            *_requirements(model, required, True),
-            *_requirements(model, forbidden, False),
-        )
+        excluded = _requirements(model, forbidden, False)
+        if required is None:
+            names = [each.name for each in excluded]
+            required = [name for name in model.named_states(predicted=False) if name not in names]
+            if not (required or excluded):
+                raise InputError("The model has no cell types. Add some, or give required= states.")
+        requirements = (*_requirements(model, required, True), *excluded)
         _check_consistent(requirements)
         if max_plateau is not None:
             max_plateau = whole_number("max_plateau", max_plateau, 1, MAX_PLATEAU)
@@ -149,12 +151,12 @@ class Problem:
         values = decode(requirement.on, self.genes)
         return {g: on for g, on in values.items() if not requirement.open >> self.bits[g] & 1}
 
-    def media(self, requirement: Requirement) -> list[dict[str, int]]:
-        """List the held media that a state can be judged in: one, unless it leaves some open."""
+    def media(self, requirement: Requirement) -> Iterator[dict[str, int]]:
+        """Yield the held media that a state can be judged in: one, unless it leaves some open."""
         held = [gene for bit, gene in enumerate(self.genes) if bit not in self.moving]
         mask = encode(dict.fromkeys(held, 1), self.genes)[0]
         states = (requirement.on | chosen for chosen in subsets(requirement.open & mask))
-        return [{gene: state >> self.bits[gene] & 1 for gene in held} for state in states]
+        return ({gene: state >> self.bits[gene] & 1 for gene in held} for state in states)
 
     def needs_landscape(self, requirement: Requirement) -> bool:
         """Tell whether so many genes are open that the whole landscape is the quicker test."""
@@ -166,7 +168,7 @@ class Problem:
         sets = {each.operators for each in self.space if len(each.sources) > 1 and not each.pinned}
         names = [op.name for op in trees.OPERATORS if any(op in each for each in sets)]
         varied = " (gene by gene)" * (len(sets) > 1)
-        parts = [f"the operators {listing(names) or 'as pinned'}{varied}"]
+        parts = [f"the operators {listing(names) or '(none needed)'}{varied}"]
         parts.append(f"the medium {self.medium}")
         if pinned := [each.gene for each in self.space if each.pinned]:
             parts.append(f"rules pinned for {listing(pinned, 5)}")
@@ -194,50 +196,71 @@ def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
     named: Iterable[tuple[Any, Any]]
     if isinstance(states, pd.DataFrame):
         named = states.iterrows()
-    elif (isinstance(states, Mapping) and not states.keys() & set(model.genes)) or (
-        isinstance(states, Mapping) and any(isinstance(each, Mapping) for each in states.values())
-    ):
+    elif isinstance(states, Mapping) and not _are_values(states, model):
         named = states.items()
-    elif isinstance(states, str | Mapping | pd.Series) or not isinstance(states, Iterable):
+    elif isinstance(states, Mapping | pd.Series) or not is_collection(states):
         named = [] if states is None else [(None, states)]
     else:
         named = [(None, state) for state in states]
     genes = _free(model)
     found: list[Requirement] = []
-    for name, state in named:
+    for number, (given_name, state) in enumerate(named, 1):
         try:
-            values = _values(model, state)
+            each_values = _values(model, state)
         except InputError as error:
-            which = f"{'Required' if wanted else 'Forbidden'} state {name or len(found) + 1}"
+            which = f"{'Required' if wanted else 'Forbidden'} state {given_name or number}"
             raise InputError(f"{which}: {error}") from None
-        name = str(name or (state if isinstance(state, str) else describe(values)))
-        given, on = encode(values, genes)
-        if (left := len(genes) - given.bit_count()) > MAX_OPEN:
-            raise InputError(f"{name} leaves {left} genes open. The most is {MAX_OPEN}.")
-        requirement = Requirement(name, ~given % (1 << len(genes)), on, wanted)
-        if requirement not in found:
-            clash = name in [each.name for each in found]
-            found.append(requirement._replace(name=f"{name} ({len(found) + 1})" if clash else name))
+        for values in each_values:
+            own = state if isinstance(state, str) else describe(values)
+            name = str(given_name or (state.name if isinstance(state, Attractor) else own))
+            given, on = encode(values, genes)
+            if (left := len(genes) - given.bit_count()) > MAX_OPEN:
+                raise InputError(f"{name} leaves {left} genes open. The most is {MAX_OPEN}.")
+            requirement = Requirement(name, ~given % (1 << len(genes)), on, wanted)
+            if all(each[1:] != requirement[1:] for each in found):
+                clash = name in [each.name for each in found]
+                found.append(
+                    requirement._replace(name=f"{name} ({len(found) + 1})" if clash else name)
+                )
     return found
 
 
-def _values(model: Model, state: Any) -> dict[str, int]:
+def _are_values(mapping: Mapping, model: Model) -> bool:
+    """Tell gene → 0/1, even with misspelt genes, from name → state."""
+    if any(isinstance(each, Mapping | pd.Series | Attractor) for each in mapping.values()):
+        return False
+    binary = all(
+        str(each).lower() in ("0", "1", "on", "off", "true", "false") for each in mapping.values()
+    )
+    return bool(mapping) and (binary or not mapping.keys().isdisjoint(model.genes))
+
+
+def _values(model: Model, state: Any) -> list[dict[str, int]]:
+    """Return a state's gene values, or those of each state of an attractor."""
     genes, named = _free(model), model.named_states()
     if isinstance(state, Attractor):
-        return decode(state.states[0], state.genes)
+        if len(state.states) > _MAX_LISTED:
+            raise InputError(
+                f"{state.name} has over {_MAX_LISTED} states. Give its .values instead."
+            )
+        return [decode(each, state.genes) | dict(state.fixed) for each in state.states]
     if isinstance(state, str):
         if state in named:
-            return named[state]
+            return [named[state]]
         if len(state) == len(genes) and set(state) <= {"0", "1"}:
-            return decode(int(state, 2), genes)
+            return [decode(int(state, 2), genes)]
         if state.startswith("Attractor "):
             return _values(model, model.landscape().attractors[state])
         if state and set(state) <= {"0", "1"}:
             raise InputError(f"A bit string needs {len(genes)} digits here, not {len(state)}.")
         raise unknown("cell type", state, named)
     if isinstance(state, Integral):
-        return decode(whole_number("A state", state, 0, (1 << len(genes)) - 1), genes)
-    return check_values(state, model.genes)
+        return [decode(whole_number("A state", state, 0, (1 << len(genes)) - 1), genes)]
+    values = check_values(state, model.genes)
+    for gene, on in model.fixed.items():
+        if values.get(gene, on) != on:
+            raise InputError(f"The model holds {gene} {'ON' if on else 'OFF'}. Leave it out.")
+    return [values]
 
 
 def _check_consistent(requirements: tuple[Requirement, ...]) -> None:

@@ -25,6 +25,7 @@ Logic: TypeAlias = Sequence[Trees]
 
 MAX_INPUTS = 24
 _MAX_LISTED = 64
+_MAX_TABULATED = 10
 _MAX_EAGER_OPEN = 2
 _MAX_LEMMA_STATES = 4096
 _PROPAGATIONS = 50_000  # in one step
@@ -46,7 +47,7 @@ class Prover:
             short = options.listable and (
                 size <= 4 or options.pinned or len(options.operators) <= 2 or size > 7
             )
-            if short and len(rules := listed(options).trees) <= _MAX_LISTED:
+            if short and (len(rules := listed(options).trees) <= _MAX_LISTED or size > 7):
                 self._rules.append(ListedRule(self._formula, options, rules))
                 lengths.append(rules.shape[1])
             elif size <= MAX_INPUTS:
@@ -102,10 +103,12 @@ class Prover:
         exact = all(each.listable for each in self._problem.space) or same_tree
         clause = [-self._listing if exact else -self._novel]
         for rule, tree, options in zip(self._rules, logic, self._problem.space, strict=True):
-            if isinstance(rule, TreeRule) and same_tree and not options.listable:
-                clause += [-each if each in self._true else each for each in rule.shape()]
-            else:
+            if not (same_tree and isinstance(rule, TreeRule)):
                 clause += rule.differs(tree)
+            elif len(options.sources) <= _MAX_TABULATED:
+                clause += rule.differs(tree, every_row=True)
+            else:
+                clause += [-each if each in self._true else each for each in rule.shape()]
         self._formula.add(clause)
 
     def conflict(self) -> Generator[tuple[Requirement, ...] | None, None, None]:

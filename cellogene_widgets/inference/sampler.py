@@ -43,7 +43,7 @@ class Sampler:
     ----------
     normaliser : float
         Z: the valid share is Z times the rate at which candidates are hits.
-    pool_variance : float
+    pool_variance : float or None
         The relative variance that pools, standing in for full catalogues, add to that share.
     rows : ndarray
         Costs of flips. Row 0 is the part that no choice changes, and the last row is zero.
@@ -75,13 +75,14 @@ class Sampler:
         tilt = _best_tilt(costs, chances, floor)
         log_z, tilted = _tilted(tilt, costs, chances, floor)
         self.normaliser = float(np.exp(log_z))
-        self.pool_variance = sum(
+        variances = [
             (chance**2 / np.diff(bounds)).sum() - 1 / bounds[-1]
             for chance, (_, _, bounds), each in zip(
                 tilted, self._members, problem.space, strict=True
             )
             if not each.listable
-        )
+        ]
+        self.pool_variance = sum(variances) if variances else None
         self._lay_out(costs, tilted, floor, tilt)
 
     def _lay_out(

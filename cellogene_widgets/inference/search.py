@@ -63,8 +63,8 @@ def search(
     model : Model
         Its own rules are ignored, except for pinned genes. Edges of unknown sign get either.
     required : list of states, or mapping of name to state, optional
-        Names, gene values, integers or bit strings; by default the model's cell types. If genes
-        are left open, any state that fits will do.
+        Names, gene values, integers or bit strings; by default the model's cell types that are not
+        forbidden. If genes are left open, any state that fits will do.
     operators : iterable of str, or mapping of gene to those, optional
         By default the paper's six. In a mapping, the key None stands for the other genes.
     medium : {"held", "free"}

@@ -26,6 +26,7 @@ PAPER_OPERATORS = tuple(each for each in catalogue.PLAINEST if each is not Opera
 MAX_INPUTS = 200
 POOL = 20_000
 _POOL_ROUNDS = 25
+_MAX_READINGS = 256
 
 Operators: TypeAlias = (
     "Iterable[str | Operator] | Mapping[str | None, Iterable[str | Operator]] | None"
@@ -46,7 +47,8 @@ class Options(NamedTuple):
     @property
     def listable(self) -> bool:
         """Whether all of its rules can be listed."""
-        single = self.pinned is not None or catalogue.bounds(self.signs, self.operators)[1] == 1
+        forms, readings = catalogue.bounds(self.signs, self.operators)[1], 1 << self.signs.count(0)
+        single = self.pinned is not None or forms == readings <= _MAX_READINGS
         return single or catalogue.can_list(self.signs, self.operators)
 
 
@@ -98,12 +100,13 @@ def listed(options: Options) -> RuleSet:
     if options.pinned is not None:
         pinned = np.array([trees.from_rule(options.pinned, options.sources)], np.int16)
         return RuleSet(options, pinned, np.ones(1))
-    if size > catalogue.MAX_INPUTS:  # then there is only one
-        only = trees.random_trees(options.signs, options.operators[:1], 1, np.random.default_rng(0))
-        parts: list[tuple] = [(only, np.ones(1), np.ones(1))]
-    else:
-        readings = product(*([sign] if sign else [1, -1] for sign in options.signs))
-        parts = [catalogue.catalogue(signs, options.operators) for signs in readings]
+    parts: list[tuple] = []
+    for signs in product(*([sign] if sign else [1, -1] for sign in options.signs)):
+        if size > catalogue.MAX_INPUTS:  # then the signs leave one rule
+            only = trees.random_trees(signs, options.operators[:1], 1, np.random.default_rng(0))
+            parts.append((only, np.ones(1), np.ones(1)))
+        else:
+            parts.append(catalogue.catalogue(signs, options.operators))
     rules, counts, joins = (np.concatenate(each) for each in zip(*parts, strict=True))
     order = np.argsort(joins, kind="stable")
     order = order[passes(rules[order], size, options.filters)]
@@ -146,7 +149,11 @@ def check_space(
     known = set(model.genes)
 
     def genes(chosen: Any) -> tuple[str, ...]:
-        return model.genes if chosen is True else check_genes(chosen or (), known)
+        return (
+            model.genes
+            if chosen is True
+            else check_genes(() if chosen is False or chosen is None else chosen, known)
+        )
 
     by_gene: dict = dict(operators) if isinstance(operators, Mapping) else {None: operators}
     check_genes([gene for gene in by_gene if gene is not None], known)
@@ -252,7 +259,8 @@ class LogicCount:
 
     def __repr__(self) -> str:
         count = " to ".join(dict.fromkeys([about(self.at_least), about(self.at_most)]))
-        return f"{count} distinct logics (the paper's formula gives {about(self.paper)})"
+        plural = "s" * (self.at_most != 1)
+        return f"{count} distinct logic{plural} (the paper's formula gives {about(self.paper)})"
 
 
 def count_logics(model: Model, operators: Operators = None, **limits: Any) -> LogicCount:

@@ -335,6 +335,36 @@ class Landscape:
             lambda walk: (Chain(self.levels, walk), starts), walks, index, attractors
         )
 
+    def moves(self, state: State, beta: float = 1.0, locked: Iterable[str] = ()) -> pd.DataFrame:
+        """List what a marble can do in one update.
+
+        Parameters
+        ----------
+        state : one state
+        beta, locked
+            As for `fates`.
+
+        Returns
+        -------
+        DataFrame
+            A row for "stay", then one for each gene that can flip: the ``state`` reached, the
+            ``change`` of energy, and the ``probability``.
+        """
+        states, walk = self.states(state), self._walk(beta, 1, locked)
+        if len(states) > 1:
+            raise InputError(f"This is {len(states):,} states. Give every gene a value.")
+        reached = states[0] ^ walk.flips
+        levels = self.levels[reached]
+        odds = walk.weights(levels)[levels.view(np.uint8)]
+        columns = {
+            "state": reached,
+            "change": levels.astype(int) - levels[0],
+            "probability": odds / odds.sum(),
+        }
+        return pd.DataFrame(
+            columns, pd.Index(["stay", *(self.genes[bit] for bit in walk.moving)], name="move")
+        )
+
     def marbles(
         self,
         start: State,

@@ -28,8 +28,7 @@ class Marbles:
     def __init__(
         self, energy: NDArray[np.int8], walk: Walk, starts: NDArray[np.integer], seed: int | None
     ) -> None:
-        flips = np.array([0, *(1 << bit for bit in walk.moving)])  # a stay flips nothing
-        self._terrain = (energy.view(np.uint8), walk.weights(energy), flips, walk.stays)
+        self._terrain = (energy.view(np.uint8), walk.weights(energy), walk.flips, walk.stays)
         self._starts = starts.astype(np.int32)
         seed = None if seed is None else whole_number("The seed", seed, 0, 2**128)
         self._entropy = np.random.SeedSequence(seed).entropy

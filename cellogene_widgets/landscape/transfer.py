@@ -59,7 +59,7 @@ def transfer(
         check_locked(locked, model.genes),
     )
     absent = {gene: 0 for gene in model.medium if gene not in model.fixed}
-    media = _media(model, media)
+    media = check_media(model, media)
     rows = {}
     for medium, values in media.items():
         land = model.landscape(absent | values | held)
@@ -77,8 +77,8 @@ def transfer(
     return table[order].rename_axis(columns="fate")
 
 
-def _media(
-    model: Model, media: Mapping[str, Values] | Iterable[Values] | pd.DataFrame | None
+def check_media(
+    model: Model, media: Mapping[str, Values] | Iterable[Values] | pd.DataFrame | None = None
 ) -> dict[str, dict[str, int]]:
     """Return name → gene values. A medium without a name is called after what it contains."""
     if media is None:

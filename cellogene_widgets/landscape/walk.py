@@ -49,6 +49,11 @@ class Walk:
         moving = tuple(bit for bit, gene in enumerate(genes) if gene not in locked)
         return cls(check_beta(beta), whole_number("stays", stays, 1, MAX_STAYS), moving)
 
+    @property
+    def flips(self) -> NDArray[np.int64]:
+        """The bits that each move changes. The first is a stay, and changes none."""
+        return np.array([0, *(1 << bit for bit in self.moving)])
+
     def weights(self, energy: NDArray[np.int8]) -> NDArray[np.float64]:
         """Return exp(−βE) up to a common factor, indexed by the energy's byte.
 

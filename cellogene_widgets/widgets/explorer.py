@@ -9,6 +9,7 @@ from ..model import Model
 from .controls.cell import MediumToggles, NoiseSlider, StartPicker, WalkOptions
 from .controls.gene import GenePicker
 from .controls.operators import OperatorPicker, RuleList
+from .controls.share import Share
 from .controls.toolbar import Toolbar
 from .finder import LogicFinder
 from .layout import box, tabs
@@ -89,8 +90,13 @@ class Explorer(ipw.VBox):
         self._body = box("cg-body", box("cg-column cg-controls", *controls), results)
         self.page = ipw.ToggleButtons(options=_PAGES)
         self.page.observe(self._turn, "value")
-        about, *buttons = self.toolbar.row.children
-        self.toolbar.row.children = [about, self.page, *buttons]
+        self.share, bar = Share(state), self.toolbar
+        self.share.remember("page", self.page)
+        self.share.remember("beside", beside, "selected_index")
+        self.share.remember("below", below, "selected_index")
+        bar.arrange(self.page, bar.cases, bar.upload, bar.undo, bar.reset, self.share)
+        self.share.invalidate()
+        state.redraw()
         super().__init__([self.toolbar, self._body])
         self.add_class("cg-explorer")
 

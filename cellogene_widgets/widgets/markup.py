@@ -119,9 +119,15 @@ def pager(first: int, size: int, total: int) -> Markup:
     )
 
 
-def percent(share: float) -> str:
-    """Write a share as a percentage, keeping a small one apart from none."""
-    return "<0.1%" if 1e-6 <= share < 0.0005 else f"{100 * share:.1f}%"
+def titled_table(titles: list[str], rows: Iterable[Markup]) -> Markup:
+    """Build a plain table."""
+    head = tag("tr", (tag("th", title) for title in titles))
+    return tag("table.cg-list", tag("thead", head), tag("tbody", rows))
+
+
+def signed(number: int, plus: bool = False) -> str:
+    """Write a whole number with a true minus sign."""
+    return f"{number:{'+' * (plus and number != 0)},}".replace("-", "−")
 
 
 def shorten(text: str, most: int) -> str:
@@ -134,9 +140,11 @@ class Panel(anywidget.AnyWidget):
 
     _esm = static("panel.js")
     html = traitlets.Unicode().tag(sync=True)
+    watch = traitlets.Bool().tag(sync=True)
+    """Whether to send ["seen", True or False] as its part is scrolled in and out of view."""
 
-    def __init__(self, act: Callable[..., None] | None = None) -> None:
-        super().__init__()
+    def __init__(self, act: Callable[..., None] | None = None, watch: bool = False) -> None:
+        super().__init__(watch=watch)
         if act:
             self.act = act
             self.on_msg(lambda _, action, buffers: act(*action))

@@ -1,17 +1,21 @@
 """What all parts have in common: a title, a place for errors, and redrawing only when needed."""
 
 import logging
+import re
 import threading
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, ClassVar
 
 import ipywidgets as ipw
+from markupsafe import Markup
 
 from ..compute import Cancelled
 from ..errors import ConvergenceError, InputError
+from ..formats.table import to_csv
 from ..model import Model
-from .markup import STYLE, tag
+from .markup import STYLE, Panel, menu, tag
 from .scene import Scene
 from .state import ExplorerState
 
@@ -25,6 +29,10 @@ class Part(ipw.VBox):
     ----------
     source : Model or ExplorerState
         Give several parts one state to link them.
+    active : bool
+        False for a part that starts out hidden. See `activate`.
+    lazy : bool
+        Whether it follows the settings only while it is scrolled into view.
 
     Attributes
     ----------
@@ -39,15 +47,21 @@ class Part(ipw.VBox):
     instant: ClassVar[bool] = False
     """Whether it needs no results, and so is redrawn at once and not in the background."""
 
-    def __init__(self, source: Model | ExplorerState, *, active: bool = True) -> None:
+    def __init__(
+        self, source: Model | ExplorerState, *, active: bool = True, lazy: bool = False
+    ) -> None:
         self.state = source if isinstance(source, ExplorerState) else ExplorerState(source)
         self.error = ""
         self._active, self._refused = active, False
         self._drawn: list[Any] | None = None
         self._dimming = threading.Lock()
-        self._heading, self._notice = ipw.HTML(), ipw.HTML(STYLE)
-        self._notice.add_class("cg-notice")
-        super().__init__(list(dict.fromkeys([self._heading, *self.build(), self._notice])))
+        self._notice = ipw.HTML(STYLE).add_class("cg-notice")
+        body = list(self.build())
+        self._saves, lazy = self.saves(), lazy and not self.instant
+        self._heading = (
+            Panel(self._act_on_heading, watch=lazy) if self._saves or lazy else ipw.HTML()
+        )
+        super().__init__(list(dict.fromkeys([self._heading, *body, self._notice])))
         self.add_class("cg-part").add_class(f"cg-{type(self).__name__}")
         self.caption("")
         self.state.parts.append(self)
@@ -64,7 +78,55 @@ class Part(ipw.VBox):
     def caption(self, text: str, title: str | None = None) -> None:
         """Set the line of help, and the title if it varies."""
         title = title or self.title
-        self._heading.value = (tag("h3", title) if title else "") + tag("p.cg-help", text)
+        choices = [("", "Save"), *((name, name) for name in self._saves)]
+        save = (
+            tag("span.cg-save", menu(choices, "", ["save"], f"Save {title}"))
+            if self._saves
+            else Markup()
+        )
+        html = save + (tag("h3", title) if title else "") + tag("p.cg-help", text)
+        setattr(self._heading, "html" if isinstance(self._heading, Panel) else "value", html)
+
+    def figure(self, ax: Any = None) -> Any:
+        """Draw what the part shows with matplotlib, for print, and return the Axes."""
+        raise InputError(f"{type(self).__name__} has no figure.")
+
+    @property
+    def plot(self) -> Any:
+        """The figures for print, imported when first needed because matplotlib is slow to load."""
+        from ..figures import plot
+
+        return plot
+
+    def saves(self) -> dict[str, Callable[[], bytes]]:
+        """Return the files that the Save menu offers: the part's ``table`` and `figure`."""
+        has_table = "table" in vars(self) or hasattr(type(self), "table")
+        return files(
+            re.sub(r"\W+", "-", self.title.lower()),
+            (lambda: self.result(self.table)) if has_table else None,
+            self.figure if type(self).figure is not Part.figure else None,
+        )
+
+    def remembered(self) -> dict[str, ipw.Widget]:
+        """Return the part's own controls that a link should keep."""
+        return {}
+
+    @staticmethod
+    def result(value: Any) -> Any:
+        """Return a result, if there is one yet."""
+        if value is None:
+            raise InputError("There is nothing to save yet.")
+        return value
+
+    def _act_on_heading(self, kind: str, value: Any) -> None:
+        if kind == "seen":
+            self.activate(bool(value))
+            return
+        try:
+            self._heading.send({"file": value}, [self._saves[value]()])
+        except Exception as error:
+            self._heading.send({})
+            self.report(error)
 
     def activate(self, active: bool) -> None:
         """Say whether the part can be seen. A hidden one computes nothing."""
@@ -164,6 +226,22 @@ class Part(ipw.VBox):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.state.model.name!r}>"
+
+
+def files(
+    stem: str, table: Callable[[], Any] | None, figure: Callable[[], Any] | None
+) -> dict[str, Callable[[], bytes]]:
+    """Return file name → its maker, for a table and for a figure in each format."""
+
+    def drawn(figure: Callable[[], Any], kind: str) -> bytes:
+        from ..figures import plot
+
+        return plot.to_bytes(figure(), kind)
+
+    found = {f"{stem}.csv": lambda: to_csv(table()).encode("utf-8-sig")} if table else {}
+    return found | {
+        f"{stem}.{kind}": partial(drawn, figure, kind) for kind in ("svg", "pdf", "png") if figure
+    }
 
 
 def discard(widget: ipw.Widget) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..errors import unknown
+from ..errors import InputError, unknown
 from ..inference.space import PAPER_OPERATORS, check_operators
 from ..model import Model
 from ..model.states import check_genes
@@ -89,6 +89,13 @@ class Question:
             **{kind: [g for g, each in self.filters.items() if each == kind] for kind in FILTERS},
         }
         return {"operators": operators} | {name: value for name, value in limits.items() if value}
+
+    def asked(self, model: Model) -> dict[str, Any]:
+        """Return `arguments`, if they ask for anything."""
+        arguments = self.arguments(model)
+        if not (arguments["required"] or arguments["forbidden"]):
+            raise InputError("Require a cell type first: open a table of them, or add the start.")
+        return arguments
 
     def arguments(self, model: Model) -> dict[str, Any]:
         """Return the arguments of `search`."""

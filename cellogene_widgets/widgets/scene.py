@@ -132,8 +132,17 @@ class Scene:
 
     def colour(self, name: str) -> str:
         """Return the colour of a fate or a cell type."""
+        return self.palette.get(name, GREYS[OTHER_ATTRACTORS])
+
+    @property
+    def palette(self) -> dict[str, str]:
+        """Fate or cell type → colour."""
         present = {each.name: colour for each, colour in self.coloured.items()}
-        return present.get(name) or self.named_colour(name)
+        return GREYS | named_colours(self.settings.model) | present
+
+    def changed(self, **settings: Any) -> Scene:
+        """Return the scene for other settings, with the same colours."""
+        return Scene(replace(self.settings, **settings), self)
 
     def named_colour(self, name: str) -> str:
         """Return the colour of a cell type, which needs no landscape."""

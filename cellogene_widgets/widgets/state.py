@@ -105,6 +105,13 @@ class ExplorerState(traitlets.HasTraits):
             self._open(Settings.opening(model))
         self.redraw(background)
 
+    def restore(self, settings: Settings, *, background: bool = False) -> None:
+        """Take on all of some settings. This can be undone, and `reset` goes behind it."""
+        with self._changing:
+            same = settings.model.genes == self.model.genes
+            (self._edit if same else self._open)(settings)
+        self.redraw(background)
+
     def hold(self, gene: str, value: int | None, *, background: bool = False) -> None:
         """Hold one gene ON (1) or OFF (0), or set it free (None)."""
         self.update(fixed=self.settings.fixed | {gene: value}, background=background)

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from ...errors import InputError
 from ...landscape import OTHER, OTHER_ATTRACTORS
+from ..labels import percent
 from ..palette import MAX_COLOURED
 from ..strength import BasinStrength
 from .style import (
@@ -30,7 +31,6 @@ from .style import (
     legend,
     marks,
     name_rows,
-    percent,
     share_axis,
     short,
     write,

@@ -19,6 +19,8 @@ from ...landscape import OTHER_ATTRACTORS, Landscape
 from ...landscape.transfer import UNNAMED
 from ...model import Model
 from .. import palette
+from ..labels import percent
+from ..palette import INK
 from .export import to_bytes
 
 Colours: TypeAlias = Mapping[str, str] | Landscape | Model | None
@@ -26,7 +28,7 @@ Colours: TypeAlias = Mapping[str, str] | Landscape | Model | None
 
 COLUMN, WIDE = 3.4, 7.0  # inches
 ROW = 0.17
-INK, GREY, PALE = "#1f2933", "#7b8794", "#eceff2"
+GREY, PALE = "#7b8794", "#eceff2"
 TEXT: dict[str, Any] = {"fontsize": 7, "color": INK, "parse_math": False, "usetex": False}
 SMALL: dict[str, Any] = TEXT | {"fontsize": 6}
 POOLS = palette.GREYS | dict.fromkeys([EXTRA, UNNAMED], palette.GREYS[OTHER_ATTRACTORS])
@@ -59,14 +61,6 @@ def short(name: object, most: int = 25) -> str:
     """Cut the middle out of a long name: related names tend to differ at an end."""
     text, half = str(name), (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
-
-
-def percent(share: float, error: float = 0) -> str:
-    """Write a share with its error, if it has one, to as many decimals as the error needs."""
-    if error >= 1e-6:  # a smaller one is rounding, below the solver's accuracy
-        decimals = max(1, -int(np.floor(np.log10(100 * error))))
-        return f"{100 * share:.{decimals}f} ± {100 * error:.{decimals}f}%"
-    return "<0.1%" if 1e-6 <= share < 0.0005 else f"{share:.1%}"
 
 
 def write(ax: Axes, text: str, at: Any, offset: Any = (0, 0), **options: Any) -> None:
@@ -140,7 +134,7 @@ def colours_of(names: Iterable[str], colours: Colours) -> dict[str, str]:
         colours = palette.named_colours(colours)
     known, names = POOLS | dict(colours or {}), list(dict.fromkeys(names))
     used = {known.get(name) for name in names}
-    free = (colour for colour in palette._COLOURS if colour not in used)
+    free = (colour for colour in palette.COLOURS if colour not in used)
     spare = iter(sorted(free, key=lambda colour: colour in known.values()))
     return {name: known.get(name) or next(spare, GREY) for name in names}
 

@@ -7,10 +7,8 @@ from ... import figures
 from ...model import Model
 from ...model.rules import Input, Join, Path, nodes
 from ...model.states import Values, check_genes, check_values
+from ..palette import EDGE_COLOURS, GENE_FILLS
 from .style import COLUMN, INK, PALE, ROW, SMALL, WIDE, axes, caption, name_rows, short, write
-
-_EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
-_FILLS = {1: INK, 0: "white", None: "#aab2bb"}
 
 
 def network(
@@ -43,13 +41,13 @@ def network(
         ax.plot(
             stroke.real,
             stroke.imag,
-            color=_EDGE_COLOURS[sign],
+            color=EDGE_COLOURS[sign],
             linestyle="-" if sign else "--",
             linewidth=1.3 if target == gene else 0.6,
             alpha=1 if gene in (None, target) else 0.4,
             zorder=2 + (target == gene),
         )
-    fills = [_FILLS[values.get(each)] for each in layout.genes]
+    fills = [GENE_FILLS[values.get(each)] for each in layout.genes]
     x, y = layout.nodes.real, layout.nodes.imag
     ax.scatter(x, y, 40, fills, edgecolors=INK, linewidths=0.6, zorder=4, clip_on=False)
     for each, name, *at in zip(layout.genes, names, x, y, strict=True):
@@ -96,7 +94,7 @@ def rule(model: Model, gene: str, *, ax: Axes | None = None) -> Axes:
     def connect(path: Path, x: float, y: float) -> None:
         node, (x0, y0) = tree[path], places[path]
         sign = node.sign if isinstance(node, Input) else 1
-        ax.plot([x0, x, x], [y0, y0, y], color=_EDGE_COLOURS[sign], linewidth=0.8)
+        ax.plot([x0, x, x], [y0, y0, y], color=EDGE_COLOURS[sign], linewidth=0.8)
 
     for path, node in reversed(tree.items()):  # operands before their join
         if isinstance(node, Join):

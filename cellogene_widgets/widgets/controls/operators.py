@@ -8,6 +8,7 @@ from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from ...errors import InputError
@@ -41,13 +42,21 @@ class OperatorPicker(Part):
         self.on_value(self.text, lambda text: self._apply() if "\n" in text else None)
         self.apply = ipw.Button(description="Apply", tooltip="Use the typed rule")
         self.apply.on_click(self.handler(lambda _: self._apply()))
-        self.table = Panel()
-        return self.tree, ipw.HBox([self.text, self.apply]), self._notice, self.table
+        self._truth = Panel()
+        return self.tree, ipw.HBox([self.text, self.apply]), self._notice, self._truth
 
     @property
     def rule(self) -> str | None:
         """The selected gene's rule, if it has one."""
         return self.state.model.logic.get(self.state.settings.gene)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rule's truth table."""
+        return self.state.model.truth_table(self.state.settings.gene)
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.rule(self.state.model, self.state.settings.gene, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model, gene = scene.settings.model, scene.settings.gene
@@ -55,7 +64,7 @@ class OperatorPicker(Part):
         self.text.disabled = self.apply.disabled = not model.regulators(gene)
         self.text.value = str(rule or "")
         self.tree.html = tag("div.cg-tree", _tree(scene, gene, rule)) if rule else ""
-        self.table.html = _truth_table(model, gene) if rule else ""
+        self._truth.html = _truth_table(model, gene) if rule else ""
         self.caption(
             "It has no rule."
             if not rule

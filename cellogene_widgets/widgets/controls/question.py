@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as ipw
 from markupsafe import Markup
 
+from ...errors import InputError
 from ...formats import read_cell_types
 from ...model import Model, Operator
 from ..markup import Panel, menu, swatch, tag
@@ -122,6 +123,9 @@ class SearchForm(Part):
     def _add_start(self) -> None:
         model = self.state.model
         types, taken = model.named_states(predicted=False), model.named_states()
+        for known, values in taken.items():
+            if values == self.state.scene.start_values:
+                raise InputError(f"The start is {known} already. Choose another in the explorer.")
         name = next(f"Type {n}" for n in range(1, len(taken) + 2) if f"Type {n}" not in taken)
         self.change(model=model.with_cell_types(types | {name: self.state.scene.start_values}))
 

@@ -19,7 +19,7 @@ _CASES = {
     "Pluripotency": cases.pluripotency,
     "Reprogramming": cases.reprogramming,
 }
-_PROMPT = "Open a case study…"
+_PROMPT = "Case study…"
 
 
 class Toolbar(Part):
@@ -45,6 +45,10 @@ class Toolbar(Part):
         self.reset.on_click(self.handler(lambda _: self.state.reset(background=True)))
         self.row = ipw.HBox([self._about, self.cases, self.upload, self.undo, self.reset])
         return [self.row]
+
+    def arrange(self, *controls: ipw.Widget) -> None:
+        """Choose the controls that stand beside the title."""
+        self.row.children = [self._about, *controls]
 
     def draw(self, scene: Scene) -> None:
         self._about.value = _about(scene.settings.model)
@@ -79,5 +83,6 @@ def _about(model: Model) -> str:
         if model.regulators(gene)[leaf.gene] == 0
     ]
     note = f"Some signs are unknown. The present rules assume that {listing(unknown, 4)}."
-    head = tag("div.cg-about", tag("h2", model.name, title=model.name), about)
+    home = tag("a.cg-home", "‹ All", href="index.ipynb", title="All dashboards")
+    head = tag("div.cg-about", home, tag("h2", model.name, title=model.name), about)
     return head + (tag("p.cg-news", note) if unknown else "")

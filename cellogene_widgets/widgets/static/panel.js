@@ -17,6 +17,7 @@ function morph(shown, wanted) {
 }
 
 function render({ model, el }) {
+  let asked = false; // so that only this view of the widget downloads
   const draw = () => {
     morph(el, Object.assign(document.createElement("template"), { innerHTML: model.get("html") }).content);
     for (const option of el.querySelectorAll("option[selected]")) option.selected = true;
@@ -26,11 +27,33 @@ function render({ model, el }) {
     if (button) model.send(JSON.parse(button.dataset.action));
   });
   el.addEventListener("change", ({ target }) => {
-    if (target.dataset.action) model.send([...JSON.parse(target.dataset.action), target.value]);
+    if (!target.dataset.action) return;
+    asked = true;
+    model.send([...JSON.parse(target.dataset.action), target.value]);
   });
   model.on("change:html", draw);
-  model.on("msg:custom", draw); // a choice was refused
+  model.on("msg:custom", ({ file }, [content]) => {
+    draw(); // puts the menus back
+    if (file && asked) {
+      const href = URL.createObjectURL(new Blob([content]));
+      Object.assign(document.createElement("a"), { href, download: file }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60000);
+    }
+    asked = false;
+  });
   draw();
+  if (!model.get("watch")) return;
+  const tell = (inView) => {
+    try {
+      model.send(["seen", inView]);
+    } catch {
+      // the kernel is gone, as when the page is closing
+    }
+  };
+  const seen = new IntersectionObserver((changes) => tell(changes.at(-1).isIntersecting), { rootMargin: "100px" });
+  const placed = new ResizeObserver(() => el.closest(".cg-part") && seen.observe(el.closest(".cg-part")));
+  placed.observe(el);
+  return () => [seen, placed].forEach((each) => each.disconnect());
 }
 
 export default { render };

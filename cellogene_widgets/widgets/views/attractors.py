@@ -1,7 +1,7 @@
 """The attractor table, which also tells what the last edit changed."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 import pandas as pd
@@ -11,7 +11,7 @@ from ...errors import listing
 from ...figures.palette import same
 from ...landscape import Attractor
 from ...model.states import Values, describe
-from ..markup import Panel, gene_cells, gene_heads, pager, swatch, tag
+from ..markup import Panel, gene_cells, gene_heads, pager, signed, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
@@ -54,6 +54,9 @@ class AttractorTable(Part):
         counts.insert(1, "states", [len(each.states) for each in land.attractors])
         return pd.concat([counts, land.attractors.table()], axis=1)
 
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.attractors(self.state.landscape, self.state.scene.palette, ax=ax)
+
     def draw(self, scene: Scene) -> None:
         land = scene.landscape
         land.basins()  # the slow step, done before anything on the page changes
@@ -81,7 +84,7 @@ class AttractorTable(Part):
         def row(name: str, status: Markup, values: Values, numbers: Iterable[int]) -> Iterator:
             button = tag("button", swatch(scene.colour(name), name), action=["start", name])
             yield tag("th", button), tag("td.cg-status", status)
-            yield (tag("td.cg-number", f"{number:,}".replace("-", "−")) for number in numbers)
+            yield (tag("td.cg-number", signed(number)) for number in numbers)
             yield None if numbers else tag("td", colspan=len(_COLUMNS))
             yield gene_cells(values, genes)
 

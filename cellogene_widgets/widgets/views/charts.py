@@ -7,9 +7,8 @@ import bqplot as bq
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...figures.palette import INK
 from ..markup import shorten
-
-INK = "#1f2933"
 
 
 def update(mark: bq.Mark, **traits: Any) -> None:

@@ -1,6 +1,7 @@
 """What many logics say together: the census, and the ensemble of valid ones."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import ipywidgets as ipw
@@ -8,10 +9,12 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from ...figures.labels import percent
 from ...inference import Ensemble, ensemble, prevalence
 from ...model.states import decode
 from ..job import Job, JobPart
-from ..markup import Panel, bar, gene_cells, gene_heads, percent, swatch, tag
+from ..markup import Panel, bar, gene_cells, gene_heads, swatch, tag, titled_table
+from ..part import files
 from ..scene import Scene, network_key
 from .fates import conditions
 
@@ -20,7 +23,8 @@ _BAR = "#52606d"
 
 
 def _share(share: float, error: float, colour: str, most: float = 1) -> Markup:
-    text = f"{100 * share:.3g}%" + (f" ± {100 * error:.1g}" if error > 0 else "")
+    digits = max(0, -math.floor(math.log10(100 * error))) if error > 0 else 1
+    text = f"{100 * share:.{digits}f}%" + f" ± {100 * error:.{digits}f}" * bool(error > 0)
     return tag("td.cg-bar", text, style=bar([(colour, share / most)]))
 
 
@@ -51,7 +55,7 @@ class PrevalenceChart(JobPart):
     def clear(self, scene: Scene) -> None:
         self.table, self.panel.html = (
             None,
-            tag("p.cg-help", "Counting…" if self.running else "Press Count."),
+            tag("p.cg-help.cg-waiting", "Counting…" if self.running else "Press Count."),
         )
         self.caption("How often each state lies in an attractor, over the paper's random logics.")
 
@@ -63,6 +67,9 @@ class PrevalenceChart(JobPart):
                 self.table, self.panel.html = table, self._chart(job.scene, table)
 
         show(prevalence(model, medium=asked.medium, n=n, progress=show, **asked.limits(model)))
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.prevalence(self.result(self.table), self.state.model, ax=ax)
 
     def _chart(self, scene: Scene, table: pd.DataFrame) -> Markup:
         genes, named = _free(scene), table.cell_type.to_numpy()
@@ -125,7 +132,7 @@ class EnsembleView(JobPart):
 
     def clear(self, scene: Scene) -> None:
         self.ensemble = self.spread = None
-        self.panel.html = tag("p.cg-help", "Drawing…" if self.running else "Press Draw.")
+        self.panel.html = tag("p.cg-help.cg-waiting", "Drawing…" if self.running else "Press Draw.")
         self.caption("Many logics fit the same data. Trust what most of them agree on.")
 
     def work(self, job: Job) -> None:
@@ -139,7 +146,7 @@ class EnsembleView(JobPart):
         if self._kept and self._kept[0] == key:
             sample = self._kept[1]
         else:
-            sample = ensemble(now.model, n=n, progress=report, **now.question.arguments(now.model))
+            sample = ensemble(now.model, n=n, progress=report, **now.question.asked(now.model))
             self._kept = None if job.stopped else (key, sample)
         spread = sample.spread(now.start, now.beta, locked=now.locked, stays=now.stays)
         html = tag(
@@ -151,6 +158,28 @@ class EnsembleView(JobPart):
         )
         with self.publish(job, 1):
             self.ensemble, self.spread, self.panel.html = sample, spread, html
+
+    @property
+    def table(self) -> pd.DataFrame | None:
+        """The spread of the fates."""
+        return self.spread
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.fate_spread(self.result(self.spread), self.state.model, ax=ax)
+
+    def saves(self) -> dict[str, Callable[[], bytes]]:
+        def drawn() -> Ensemble:
+            return self.result(self.ensemble)
+
+        return (
+            files("fates", lambda: self.result(self.spread), self.figure)
+            | files(
+                "roadblocks",
+                lambda: drawn().extra_attractors,
+                lambda: self.plot.extra_attractors(drawn().extra_attractors, self.state.model),
+            )
+            | files("rules", lambda: drawn().rules, lambda: self.plot.rule_shares(drawn().rules))
+        )
 
     def _fates(self, scene: Scene, spread: pd.DataFrame) -> Markup:
         rows = []
@@ -175,7 +204,7 @@ class EnsembleView(JobPart):
             "Nine logics in ten",
             "From 0 to 100%: nine in ten, half, and the median",
         ]
-        return tag("h4", f"Fates from {scene.start_name}, at {conditions(scene)}") + _table(
+        return tag("h4", f"Fates from {scene.start_name}, at {conditions(scene)}") + titled_table(
             titles, rows
         )
 
@@ -207,13 +236,10 @@ class EnsembleView(JobPart):
             for gene, rule, share, error, prior, seen, possible in sample.rules.itertuples()
         )
         titles = ["Gene", "Commonest rule", "Share of logics", "Before the data", "Rules seen"]
-        return tag("h4", "Which rules the data pin down") + _table(titles, rows)
+        return tag("h4", "Which rules the data pin down") + (
+            titled_table(titles, rows) if len(sample.rules) else tag("p", "No gene has a choice.")
+        )
 
     def _key(self, scene: Scene) -> list[Any]:
         now = scene.settings
         return [*network_key(now), now.start, now.beta, now.locked, now.stays]
-
-
-def _table(titles: list[str], rows: Iterable[Markup]) -> Markup:
-    head = tag("tr", (tag("th", title) for title in titles))
-    return tag("table.cg-list", tag("thead", head), tag("tbody", rows))

@@ -1,14 +1,16 @@
 """Exact fates: from the start, from each attractor, and after a transfer to another medium."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
 from ...errors import listing
+from ...figures.labels import percent
 from ...landscape import OTHER
-from ..markup import Panel, bar, grid, percent, swatch, tag
+from ..markup import Panel, bar, grid, swatch, tag
 from ..part import Part
 from ..scene import Scene
 from .charts import BarChart
@@ -39,6 +41,9 @@ class FateBars(Part):
         """The probabilities shown."""
         return self.state.scene.fates.copy()
 
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.fates(self.table, self.state.scene.palette, ax=ax)
+
     def draw(self, scene: Scene) -> None:
         fates = scene.fates
         names = list(fates.index)
@@ -65,6 +70,9 @@ class AttractorFates(Part):
     def table(self) -> pd.DataFrame:
         """The probabilities shown: a row per start."""
         return self.state.scene.attractor_fates.copy()
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.attractor_fates(self.table, self.state.scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         table = scene.attractor_fates
@@ -107,6 +115,9 @@ class TransferGrid(Part):
     def table(self) -> pd.DataFrame:
         """The probabilities shown: a row per cell type and medium."""
         return self.state.scene.transfers.copy()
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.transfers(self.table, self.state.scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model

@@ -14,20 +14,45 @@ from ... import figures
 from ...figures.palette import ENERGY_RAMP
 from ...figures.projection import MAX_DIMENSIONS, Projection
 from ...model.states import Values
-from ..markup import Panel, menu, static, swatch, tag
+from ..markup import Panel, menu, signed, static, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
 _MAX_ANIMATED_STEPS = 400
 
 
-class _Canvas(anywidget.AnyWidget):
+class Canvas(anywidget.AnyWidget):
     """Paints the hypercube. Hover and the marbles' motion need no trip to Python."""
 
     _esm = static("hypercube.js")
     geometry = traitlets.Dict().tag(sync=True)
     corners = traitlets.Dict().tag(sync=True)
     marbles = traitlets.List().tag(sync=True)  # type: ignore[var-annotated]
+
+    def show(self, scene: Scene, low: int, high: int, with_start: bool = True) -> None:
+        """Paint a scene, with energy colours from ``low`` to ``high``."""
+        cube, land = scene.hypercube, scene.landscape
+        names = land.attractors.names
+        owners = [names[at] if at < len(names) else None for at in cube.owners.tolist()]
+        starts = np.flatnonzero(np.isin(cube.states, scene.starts))
+        beside = (
+            [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
+        )
+        with self.hold_sync():
+            if len(self.geometry.get("nodes", ())) != len(cube.states):
+                self.geometry = _geometry(cube)
+            self.corners = {
+                "genes": land.genes,
+                "states": cube.states.tolist(),
+                "energy": cube.energy.tolist(),
+                "fills": figures.energy_colours(cube.energy, low, high),
+                "drops": cube.drops.tolist(),
+                "owners": [name and [name, scene.colour(name)] for name in owners],
+                "attractors": [[each.name, colour] for each, colour in scene.coloured.items()],
+                "basins": (cube.basins @ (1 << np.arange(len(scene.coloured)))).tolist(),
+                "starts": starts.tolist() * with_start,
+                "beside": beside * with_start,
+            }
 
 
 class HypercubeView(Part):
@@ -37,7 +62,7 @@ class HypercubeView(Part):
     uses = ("model", "fixed", "start", "view")
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.canvas = _Canvas()
+        self.canvas = Canvas()
         self.canvas.on_msg(self.handler(lambda _, corner, buffers: self.choose(corner)))
         self.legend = Panel(self.handler(self._set_view))
         self.state.observe(lambda _: self._show_marbles(), "tracks")
@@ -58,35 +83,21 @@ class HypercubeView(Part):
         assert self._scene
         self.change(start=self._scene.landscape.values(self._scene.hypercube.states[corner]))
 
+    def figure(self, ax: Any = None) -> Any:
+        scene = self.state.scene
+        view, start = scene.hypercube.projection, scene.settings.start
+        return self.plot.hypercube(scene.landscape, view, start, scene.palette, ax=ax)
+
     def draw(self, scene: Scene) -> None:
         cube, land = scene.hypercube, scene.landscape
         low, high = int(land.levels.min()), int(land.levels.max())
-        names = land.attractors.names
-        owners = [names[at] if at < len(names) else None for at in cube.owners.tolist()]
-        starts = np.flatnonzero(np.isin(cube.states, scene.starts))
-        beside = (
-            [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
-        )
         with self.canvas.hold_sync():
-            if len(self.canvas.geometry.get("nodes", ())) != len(cube.states):
-                self.canvas.geometry = _geometry(cube)
-            self.canvas.corners = {
-                "genes": land.genes,
-                "states": cube.states.tolist(),
-                "energy": cube.energy.tolist(),
-                "fills": figures.energy_colours(cube.energy, low, high),
-                "drops": cube.drops.tolist(),
-                "owners": [name and [name, scene.colour(name)] for name in owners],
-                "attractors": [[each.name, colour] for each, colour in scene.coloured.items()],
-                "basins": (cube.basins @ (1 << np.arange(len(scene.coloured)))).tolist(),
-                "starts": starts.tolist(),
-                "beside": beside,
-            }
+            self.canvas.show(scene, low, high)
             moved = self._scene is None or self._scene.hypercube.projection != cube.projection
             self._scene = scene
             if moved:
                 self._show_marbles()
-        self.legend.html = _legend(scene, set(owners), low, high)
+        self.legend.html = _legend(scene, low, high)
         self.caption(_help(cube.projection))
 
     def rejected(self) -> None:
@@ -140,7 +151,8 @@ def _help(projection: Projection) -> str:
     return text + " This is one plane of the whole landscape." * bool(projection.rest)
 
 
-def _legend(scene: Scene, in_view: set[str | None], low: int, high: int) -> Markup:
+def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
+    """Build the legend of the sectors, and the colour bar."""
     projection = scene.hypercube.projection
     count = len(projection.groups)
 
@@ -158,21 +170,24 @@ def _legend(scene: Scene, in_view: set[str | None], low: int, high: int) -> Mark
         if (genes := [gene for gene, value in projection.rest.items() if value == on])
     ]
     ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(ENERGY_RAMP)})")
+    return [
+        tag("h4", "Filled sector: ON"),
+        tag("ul", (sector(at, group) for at, group in enumerate(projection.groups))),
+        *rest,
+        tag("h4", "Colour: energy"),
+        tag("div.cg-ramp", signed(low), ramp, signed(high)),
+    ]
+
+
+def _legend(scene: Scene, low: int, high: int) -> Markup:
+    attractors = scene.landscape.attractors
+    in_view = {attractors.names[at] for at in scene.hypercube.owners if at < len(attractors)}
     rings = (
         swatch(colour, each.name + " (not in view)" * (each.name not in in_view))
         for each, colour in scene.coloured.items()
     )
-    return tag(
-        "div.cg-key",
-        _chooser(scene),
-        tag("h4", "Filled sector: ON"),
-        tag("ul", (sector(at, group) for at, group in enumerate(projection.groups))),
-        rest,
-        tag("h4", "Colour: energy"),
-        tag("div.cg-ramp", (str(low).replace("-", "−"), ramp, str(high).replace("-", "−"))),
-        tag("h4", "Ring: can roll down to"),
-        tag("p.cg-legend", rings),
-    )
+    basins = tag("h4", "Ring: can roll down to"), tag("p.cg-legend", rings)
+    return tag("div.cg-key", _chooser(scene), sector_key(scene, low, high), basins)
 
 
 def _chooser(scene: Scene) -> Markup:
@@ -194,6 +209,8 @@ def _chooser(scene: Scene) -> Markup:
         for gene in scene.landscape.genes
         if chosen == "custom"
     )
-    return menu([*views, ("custom", "Choose the genes…")], chosen, [None], "View") + tag(
-        "div.cg-scroll.cg-places", rows
+    table = tag(
+        "details", tag("summary", "Each gene's sector"), tag("div.cg-scroll.cg-places", rows)
     )
+    chooser = menu([*views, ("custom", "Chosen genes")], chosen, [None], "View")
+    return chooser + (table if chosen == "custom" else "")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 import bqplot as bq
 import ipywidgets as ipw
@@ -10,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import ConvergenceError, InputError
+from ...figures.labels import percent
 from ..job import Job, JobPart
-from ..markup import percent
 from ..scene import Scene
 from . import charts
 from .fates import WALK
@@ -47,6 +48,10 @@ class MarbleRun(JobPart):
         self._spread = bq.Lines(scales=on, colors=[charts.INK], stroke_width=1)
         self.chart.figure.marks = [*self.chart.figure.marks, self._exact, self._spread]
         return self.bar(self.size), self.chart.figure
+
+    def figure(self, ax: Any = None) -> Any:
+        scene = self.state.scene
+        return self.plot.marbles(self.result(self.table), scene.fates, scene.palette, ax=ax)
 
     def clear(self, scene: Scene) -> None:
         self.table = self.state.tracks = None

@@ -6,15 +6,14 @@ from typing import Any
 import bqplot as bq
 import ipywidgets as ipw
 import numpy as np
+import pandas as pd
 
 from ... import figures
+from ...figures.palette import EDGE_COLOURS, GENE_FILLS
 from ..markup import shorten
 from ..part import Part
 from ..scene import Scene
 from . import charts
-
-_EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
-_FILLS = {1: charts.INK, 0: "white", None: "#aab2bb"}
 
 
 class NetworkView(Part):
@@ -25,8 +24,8 @@ class NetworkView(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         on = charts.scales((-1.1, 1.1), (-1.1, 1.1))
-        self._faint = [self._lines(on, sign, 1, 0.35) for sign in _EDGE_COLOURS]
-        self._bold = [self._lines(on, sign, 2, 1) for sign in _EDGE_COLOURS]
+        self._faint = [self._lines(on, sign, 1, 0.35) for sign in EDGE_COLOURS]
+        self._bold = [self._lines(on, sign, 2, 1) for sign in EDGE_COLOURS]
         self._halo = bq.Scatter(scales=on, colors=["#ffd34e"], default_size=480, apply_clip=False)
         self.nodes = bq.Scatter(scales=on, stroke=charts.INK, default_size=130, apply_clip=False)
         self._left = charts.labels(on, align="end", x_offset=-13)
@@ -49,7 +48,16 @@ class NetworkView(Part):
     def _lines(on: dict[str, bq.Scale], sign: int, width: float, opacity: float) -> bq.Lines:
         style = "dashed" if sign == 0 else "solid"
         look = {"stroke_width": width, "opacities": [opacity], "line_style": style}
-        return bq.Lines(scales=on, colors=[_EDGE_COLOURS[sign]], **look)
+        return bq.Lines(scales=on, colors=[EDGE_COLOURS[sign]], **look)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The edges."""
+        return self.state.model.edges.set_index("source")
+
+    def figure(self, ax: Any = None) -> Any:
+        now = self.state.settings
+        return self.plot.network(now.model, now.gene, self.state.scene.start_values, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model, gene = scene.settings.model, scene.settings.gene
@@ -63,7 +71,7 @@ class NetworkView(Part):
             self._trace(self._bold, [edge for edge in layout.strokes if edge[1] == gene])
             selected = layout.nodes[[each == gene for each in layout.genes]]
             charts.update(self._halo, x=selected.real, y=selected.imag)
-        fills = [_FILLS[scene.start_values.get(each)] for each in layout.genes]
+        fills = [GENE_FILLS[scene.start_values.get(each)] for each in layout.genes]
         charts.update(self.nodes, x=layout.nodes.real, y=layout.nodes.imag, colors=fills)
         names = np.array([shorten(each, 10) for each in layout.genes])
         colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
@@ -79,7 +87,7 @@ class NetworkView(Part):
 
     def _trace(self, marks: list[bq.Lines], edges: Iterable[tuple[str, str, int]]) -> None:
         assert self._layout
-        for mark, sign in zip(marks, _EDGE_COLOURS, strict=True):
+        for mark, sign in zip(marks, EDGE_COLOURS, strict=True):
             line = self._layout.line(edge for edge in edges if edge[2] == sign)
             charts.update(mark, x=line.real.astype(np.float32), y=line.imag.astype(np.float32))
 

@@ -1,6 +1,7 @@
 """Fates over a range: of all start states, and of noise levels."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import bqplot as bq
 import ipywidgets as ipw
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...figures import BasinStrength
-from ..markup import percent, shorten, swatch, tag
+from ...figures.labels import percent
+from ..markup import shorten, swatch, tag
 from ..part import Part
 from ..scene import Scene
 from . import charts
@@ -40,6 +42,14 @@ class BasinStrengthPlot(Part):
     def strength(self) -> BasinStrength:
         """What is shown: the share of starts that each attractor dominates, and the bands."""
         return self.state.scene.basin_strength
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The bands shown."""
+        return self.strength.bands.rename_axis("share of starts")
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.basin_strength(self.strength, self.state.scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         bands, shares = scene.basin_strength.bands, scene.basin_strength.dominated
@@ -107,6 +117,9 @@ class NoisePlot(Part):
     def table(self) -> pd.DataFrame:
         """The probabilities shown: a row per β."""
         return self.state.scene.noise_scan.copy()
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.noise_scan(self.table, self.state.scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         # β only moves the dashed line.

@@ -32,6 +32,8 @@ _CHANGES = {
 class SearchRun(JobPart):
     """Searches for valid logics and ranks them. A click on a row loads it.
 
+    ``n`` is how many logics it looks for at first.
+
     Attributes
     ----------
     found : Found or None
@@ -45,6 +47,10 @@ class SearchRun(JobPart):
 
     title, verb = "Valid logics", "Search"
 
+    def __init__(self, *arguments: Any, n: int = 100, **options: Any) -> None:
+        self._sizes = sorted({10, 100, 1000, n}), n
+        super().__init__(*arguments, **options)
+
     def build(self) -> Iterable[ipw.Widget]:
         self.found: Found | None = None
         self.repairs: pd.DataFrame | None = None
@@ -53,7 +59,7 @@ class SearchRun(JobPart):
         self._scored: list[tuple[float, Model]] = []
         self._first = 0
         self.size = ipw.Dropdown(
-            options=[(f"up to {n:,} logics", n) for n in (10, 100, 1000)], value=100
+            options=[(f"up to {n:,} logics", n) for n in self._sizes[0]], value=self._sizes[1]
         )
         self.on_value(self.size, self._resized)
         self._outlook, self.panel = ipw.HTML(), Panel(self.handler(self._act))
@@ -63,6 +69,16 @@ class SearchRun(JobPart):
     def ranked(self) -> list[tuple[float, Model]]:
         """Each score and model, best first."""
         return sorted(self._scored, key=lambda each: -each[0])
+
+    @property
+    def table(self) -> pd.DataFrame | None:
+        """The ranked logics, or the repairs."""
+        if self.repairs is not None:
+            return self.repairs.drop(columns="model").set_index("change")
+        return self.found.ranking(self.rank_by) if self.found else None
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.ranking(self.result(self.found).ranking(self.rank_by), ax=ax)
 
     def draw(self, scene: Scene) -> None:
         super().draw(scene)
@@ -78,13 +94,13 @@ class SearchRun(JobPart):
     def clear(self, scene: Scene) -> None:
         self.found = self.repairs = None
         self._scored, self._first = [], 0
-        self.panel.html = tag("p.cg-help", "Searching…" if self.running else "Press Search.")
+        self.panel.html = tag(
+            "p.cg-help.cg-waiting", "Searching…" if self.running else "Press Search."
+        )
 
     def work(self, job: Job) -> None:
         model, n = job.scene.settings.model, self.size.value
-        asked = job.scene.settings.question.arguments(model)
-        if not (asked["required"] or asked["forbidden"]):
-            raise InputError("Require a cell type first: open a table of them, or add the start.")
+        asked = job.scene.settings.question.asked(model)
         scored: list[tuple[float, Model]] = []
 
         def show(found: Found, seconds: float = 0.05) -> None:
@@ -119,7 +135,7 @@ class SearchRun(JobPart):
 
     def _expected(self, scene: Scene) -> str:
         model = scene.settings.model
-        problem = Problem.checked(model, **scene.settings.question.arguments(model))
+        problem = Problem.checked(model, **scene.settings.question.asked(model))
         share, seconds = forecast(problem, self.size.value)
         if seconds is None:
             return f"Valid logics are rare or absent, so the solver will decide, within {BUDGET} s."
@@ -186,6 +202,10 @@ class SearchRun(JobPart):
                 f"{len(fixes):,} of {counts['changes']:,} changes to one edge make the data fit",
                 f"; {undecided:,} are not decided yet" * (undecided > 0),
                 ".",
+            ),
+            tag(
+                "p.cg-help",
+                "A repair may put two cell types on one plateau. Limit plateaus to prevent that.",
             ),
             tag("table.cg-list", tag("tbody", rows)),
         )
