@@ -103,7 +103,7 @@ def test_a_class_needs_the_token_shares_nothing_and_survives_a_lost_kernel(brows
         for path in (
             "voila/render/explorer.ipynb",
             "voila/api/contents/",
-            "voila/files/pictures/toy.png",
+            "api/kernels/a-b-c-d-e",
         ):
             try:
                 with urllib.request.urlopen(address + path) as answer:

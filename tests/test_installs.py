@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
-    """A clone, and an environment built from its binder folder. JupyterLab stands for the base image."""
+    """A clone, and an environment built from its binder folder on top of JupyterLab."""
     folder = tmp_path_factory.mktemp("binder")
     clone, prefix = folder / "clone", folder / "prefix"
     environment = {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
