@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from tests.browser import DASHBOARDS, launch, open_page, serve
 
 REPEATS = 12
+PAINTS = 3
 # From the input event to the frame after the last change that it causes anywhere on the page.
 MEASURE = """async ([selector, turn]) => {
   const all = document.querySelectorAll(selector), control = all[turn % all.length];
@@ -48,7 +49,7 @@ def median_ms(page, selector):
     if not page.locator(selector).count():
         return "–"
     times = [page.evaluate(MEASURE, [selector, turn]) for turn in range(1, REPEATS + 1)]
-    page.get_by_role("button", name="Reset").click()
+    page.get_by_role("button", name="Reset").dispatch_event("click")
     page.wait_for_timeout(500)
     return f"{statistics.median(times):.0f}"
 
@@ -72,7 +73,7 @@ def main():
             server.wait_until_preheated()
             for name in DASHBOARDS[::-1]:
                 paints = []
-                for _ in range(3):
+                for _ in range(PAINTS):
                     page, seconds = first_paint(browser, server.address, name)
                     paints.append(seconds)
                     time.sleep(11)  # for the next kernel to preheat
@@ -90,10 +91,12 @@ def main():
             for case in ("Toy model", "Pluripotency", "Reprogramming"):
                 page.select_option(".cg-Toolbar select", case)
                 page.get_by_text("From each attractor", exact=True).click()
+                page.locator(".cg-Toolbar").scroll_into_view_if_needed()
                 page.wait_for_timeout(1000)
                 row = [median_ms(page, selector) for selector in CONTROLS.values()]
                 for tab in TABS:
                     page.get_by_text(tab, exact=True).click()
+                    page.mouse.wheel(0, 2000)
                     page.wait_for_timeout(1000)
                     row.append(median_ms(page, CONTROLS["operator"]))
                 print(f"| {case} |", " | ".join(row), "|", flush=True)

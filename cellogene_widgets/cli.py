@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import subprocess
 import sys
 import warnings
 from collections.abc import Sequence
@@ -73,9 +74,6 @@ def _serve_parser() -> argparse.ArgumentParser:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from .compute import require_memory
-    from .server import serve
-
     if not 1 <= options.port <= 65535:
         raise InputError("The port must be from 1 to 65535.")
     if options.cell_types and not options.network:
@@ -91,8 +89,18 @@ def _serve(options: argparse.Namespace) -> None:
     first = options.dashboard or ("explorer" if options.network else "index")
     host = None if options.host is None else options.host or "0.0.0.0"
     preheat = whole_number("--preheat", options.preheat, 0, 200)
-    require_memory(preheat * 3e8, f"Preheating {preheat} kernels", "Preheat fewer.")
-    serve(options.port, not options.no_browser, first, host, preheat)
+    if preheat > 1:
+        from .compute import require_memory
+
+        require_memory(preheat * 3e8, f"Preheating {preheat} kernels", "Preheat fewer.")
+    # On a fresh install, another core compiles the kernels while the server loads.
+    with subprocess.Popen([sys.executable, "-m", f"{__package__}.warm"]) as warming:
+        try:
+            from .server import serve
+
+            serve(options.port, not options.no_browser, first, host, preheat, warming)
+        finally:
+            warming.terminate()
 
 
 def _compare_parser() -> argparse.ArgumentParser:

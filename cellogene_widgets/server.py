@@ -4,7 +4,6 @@ import asyncio
 import os
 import secrets
 import subprocess
-import sys
 import webbrowser
 from pathlib import Path
 from typing import Any
@@ -23,11 +22,13 @@ IDLE_SECONDS = 1200
 _STAGGER_SECONDS = 3
 
 
-def serve(port: int, browser: bool, first: str, host: str | None, preheat: int) -> None:
+def serve(
+    port: int, browser: bool, first: str, host: str | None, preheat: int, warming: subprocess.Popen
+) -> None:
     """Run the server until it is interrupted.
 
     ``first`` is the dashboard at the root, which gets ``preheat`` kernels. With a ``host`` the
-    server listens there, behind a token.
+    server listens there, behind a token. The other kernels are preheated once ``warming`` has ended.
     """
     # Voilà looks for templates on Jupyter's path only.
     paths = [str(DASHBOARDS), os.environ.get("JUPYTER_PATH")]
@@ -53,20 +54,21 @@ def serve(port: int, browser: bool, first: str, host: str | None, preheat: int) 
     # Preheat the next kernel only after this page has painted, since both want the processor.
     config.VoilaKernelManager.fill_delay = 4
     server = Dashboards(config=config)
-    server.first, server.preheat = first, preheat
+    server.first, server.preheat, server.warming = first, preheat, warming
     server.initialize([str(DASHBOARDS)])
-    # The other core compiles the kernels that the first page does not, or finds them cached.
-    with subprocess.Popen([sys.executable, "-m", f"{__package__}.warm"]) as server.warming:
-        try:
-            server.start()
-        finally:
-            server.warming.terminate()
+    server.start()
 
 
 class _Page(TornadoVoilaHandler):
     async def get(self, path: str | None = None) -> None:
         # Reading this sets the cookie without which a closing tab cannot end its kernel.
         self.xsrf_token  # noqa: B018
+        # Just after the start, wait for the kernel that is being preheated, and start no second.
+        manager, name = self.kernel_manager, path or ""
+        for _ in range(100):
+            if not manager.get_pool_size(name) or name in manager.notebook_data:
+                break
+            await asyncio.sleep(0.1)
         await super().get(path)
 
 

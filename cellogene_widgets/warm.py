@@ -1,5 +1,7 @@
 """Compile the kernels ahead of their first use: ``python -m cellogene_widgets.warm``."""
 
+import os
+import sys
 from contextlib import suppress
 
 from . import cases, inference
@@ -9,9 +11,11 @@ from .inference.splitting import split
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
         model = cases.toy()
-        inference.keeps(model, "A")
+        land = model.landscape()
+        land.basins(), land.fates(), inference.keeps(model, "A")
+        if sys.platform != "win32":
+            os.nice(15)  # the first page needs none of the rest
+        land.marbles(0, n=1)
         inference.search(model, n=1)
         inference.census(model, n=1)
         split(Problem.checked(model), 0)
-        land = model.landscape()
-        land.basins(), land.fates(), land.marbles(0, n=1)

@@ -62,10 +62,10 @@ class Explorer(ipw.VBox):
         self.rules = RuleList(state)
         self.walk = WalkOptions(state)
         self.marbles = MarbleRun(state, active=False)
-        self.attractor_fates = AttractorFates(state)
-        self.basin_strength = BasinStrengthPlot(state, active=False)
-        self.noise_plot = NoisePlot(state, active=False)
-        self.transfers = TransferGrid(state, active=False)
+        self.attractor_fates = AttractorFates(state, lazy=True)
+        self.basin_strength = BasinStrengthPlot(state, active=False, lazy=True)
+        self.noise_plot = NoisePlot(state, active=False, lazy=True)
+        self.transfers = TransferGrid(state, active=False, lazy=True)
 
         beside = tabs({"Exact fates": self.fates, "Marbles": self.marbles})
         below = tabs(

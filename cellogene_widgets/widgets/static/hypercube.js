@@ -45,10 +45,13 @@ function paintEdge(pen, shape, corners, edge, colour, weight) {
   const drop = corners.drops[edge];
   const curve = drop < 0 ? shape.curves[edge].toReversed() : shape.curves[edge];
   const width = weight * Math.min(0.5 + 0.4 * Math.abs(drop), 5);
-  pen.setLineDash(drop ? [] : [4, 3]);
-  stroke(pen, colour, drop ? width : Math.max(weight, 0.8), () => curve.forEach((xy) => pen.lineTo(...xy)));
-  pen.setLineDash([]);
-  if (!drop) return;
+  const trace = () => curve.forEach(([x, y]) => pen.lineTo(x, y));
+  if (!drop) {
+    pen.setLineDash([4, 3]);
+    stroke(pen, colour, Math.max(weight, 0.8), trace);
+    return pen.setLineDash([]);
+  }
+  stroke(pen, colour, width, trace);
   const [[x0, y0], [x, y]] = curve.slice(-2);
   const angle = Math.atan2(y - y0, x - x0);
   const corner = (length, turn) => pen.lineTo(x + length * Math.cos(angle + turn), y + length * Math.sin(angle + turn));

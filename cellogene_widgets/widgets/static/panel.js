@@ -50,7 +50,7 @@ function render({ model, el }) {
       // the kernel is gone, as when the page is closing
     }
   };
-  const seen = new IntersectionObserver((changes) => tell(changes.at(-1).isIntersecting), { rootMargin: "100px" });
+  const seen = new IntersectionObserver((changes) => tell(changes.at(-1).isIntersecting));
   const placed = new ResizeObserver(() => el.closest(".cg-part") && seen.observe(el.closest(".cg-part")));
   placed.observe(el);
   return () => [seen, placed].forEach((each) => each.disconnect());
