@@ -28,7 +28,7 @@ def serve(
     """Run the server until it is interrupted.
 
     ``first`` is the dashboard at the root, which gets ``preheat`` kernels. With a ``host`` the
-    server listens there, behind a token. The other kernels are preheated once ``warming`` has ended.
+    server listens there, behind a token. Most kernels are preheated once ``warming`` has ended.
     """
     # Voilà looks for templates on Jupyter's path only.
     paths = [str(DASHBOARDS), os.environ.get("JUPYTER_PATH")]
@@ -117,6 +117,8 @@ class Dashboards(Voila):
             size = manager.get_pool_size(f"{name}.ipynb") + 1
             manager.kernel_pools_config[f"{name}.ipynb"] = {"pool_size": size}
             manager.fill_if_needed(0, f"{name}.ipynb")
+            # A class arrives once, so only the last waiting kernel is replaced.
+            manager.kernel_pools_config[f"{name}.ipynb"] = {"pool_size": 1}
 
         names = [self.first, "explorer", *sorted(each.stem for each in DASHBOARDS.glob("*.ipynb"))]
         names = list(dict.fromkeys(names)) if self.preheat else []

@@ -60,6 +60,7 @@ def test_a_reload_and_a_link_restore_the_page(browser, address):
     page.locator(".cg-MediumToggles").get_by_role("button", name="ON").click()
     page.select_option(".cg-key > select", "hyperplane")
     page.get_by_text("Against noise").click()
+    page.locator(".cg-NoisePlot").scroll_into_view_if_needed()
     fates = MODEL.with_logic({"Tcf3": "~MEKERK UBOR Klf4"}).landscape({"LIF": 1}).fates(0.8, "MEF")
     shows(page, fates)
     expect(page.locator(".cg-NoisePlot text.label").first).to_be_visible()

@@ -89,8 +89,10 @@ def test_clicks_on_the_network_and_the_hypercube(page):
 def test_every_tab(page):
     for tab, part in [("From every start", "BasinStrengthPlot"), ("Against noise", "NoisePlot")]:
         page.get_by_text(tab, exact=True).click()
+        page.locator(f".cg-{part}").scroll_into_view_if_needed()
         expect(page.locator(f".cg-{part} text.label", has_text="iPSC")).to_be_visible()
     page.get_by_text("Between media").click()
+    page.locator(".cg-TransferGrid").scroll_into_view_if_needed()
     expect(page.locator(".cg-TransferGrid td")).to_have_count(12)
     page.get_by_text("Marbles", exact=True).click()
     expect(page.locator(".cg-MarbleRun .cg-help")).to_contain_text("3 × 10,000 marbles")

@@ -310,3 +310,21 @@ def test_the_start_can_be_a_wide_attractor_and_survives_a_knock_out():
 def test_pooled_attractors_compete_one_by_one():
     plot = widgets.BasinStrengthPlot(switches(5))
     assert 0 < plot.strength.dominated["Other attractors"] < 0.7
+
+
+@pytest.mark.parametrize("part", PARTS, ids=lambda part: part.__name__)
+def test_every_file_in_a_save_menu_is_made(part):
+    model = (
+        cg.cases.pluripotency()
+        if part in (widgets.TransferGrid, widgets.MediumLandscapes)
+        else cg.cases.toy()
+    )
+    alone = part(model)
+    if isinstance(alone, widgets.job.JobPart):
+        alone.start()
+        finished(alone)
+    begins = {"csv": b"\xef\xbb\xbf", "svg": b"<?xml"}
+    for name, make in alone.saves().items():
+        if name.endswith(("csv", "svg")):
+            assert make().startswith(begins[name[-3:]])
+    assert ("Save" in str(getattr(alone.children[0], "html", ""))) == bool(alone.saves())

@@ -177,4 +177,5 @@ def _merged(
 def _facing_on(group: list[str], values: Values) -> dict[str, int]:
     """Let a filled sector mean ON for most of the group's genes."""
     flip = 2 * sum(values[gene] for gene in group) < len(group)
-    return {gene: values[gene] ^ flip for gene in group}
+    # The opposite genes go last, so that a legend's "not" cannot be read as covering the rest.
+    return dict(sorted(((gene, values[gene] ^ flip) for gene in group), key=lambda each: -each[1]))

@@ -42,7 +42,10 @@ class FateBars(Part):
         return self.state.scene.fates.copy()
 
     def figure(self, ax: Any = None) -> Any:
-        return self.plot.fates(self.table, self.state.scene.palette, ax=ax)
+        scene = self.state.scene
+        ax = self.plot.fates(self.table, scene.palette, ax=ax)
+        ax.set_title(f"From {scene.start_name}; {conditions(scene)}", size=7, parse_math=False)
+        return ax
 
     def draw(self, scene: Scene) -> None:
         fates = scene.fates
