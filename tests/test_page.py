@@ -59,7 +59,9 @@ def test_operator_beta_and_medium(page):
     shows(page, land.fates(2, "MEF"))
     rows = page.locator(".cg-AttractorTable tbody tr:not(.cg-absent)")
     expect(rows.locator("th")).to_have_text(land.attractors.names)
-    expect(rows.locator("td:last-child")).to_have_text([f"{n:,}" for n in land.basins().exclusive])
+    expect(rows.locator("td:nth-of-type(5)")).to_have_text(
+        [f"{n:,}" for n in land.basins().exclusive]
+    )
 
     page.get_by_role("button", name="Reset").click()
     shows(page, MODEL.landscape().fates(1, "MEF"))
