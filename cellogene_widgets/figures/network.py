@@ -49,8 +49,7 @@ def network(model: Model) -> Network:
     -------
     Network
     """
-    hidden = model.fixed if len(model.genes) > _MAX_DRAWN else {}
-    genes = tuple(gene for gene in model.genes if gene not in hidden)
+    genes = model.free if len(model.genes) > _MAX_DRAWN else model.genes
     nodes = _ring(len(genes))
     at = dict(zip(genes, nodes, strict=True))
     strokes = {

@@ -72,7 +72,7 @@ class Problem:
         ]:
             if value not in known:
                 raise unknown(what, value, known)
-        if len(model.genes) - len(model.fixed) > MAX_GENES:
+        if len(model.free) > MAX_GENES:
             raise InputError(
                 f"A search can have at most {MAX_GENES} free genes. Hold or drop some."
             )
@@ -93,7 +93,7 @@ class Problem:
     @cached_property
     def genes(self) -> tuple[str, ...]:
         """The genes that the model leaves free. Gene i is bit i of a state."""
-        return _free(self.model)
+        return self.model.free
 
     @cached_property
     def bits(self) -> dict[str, int]:
@@ -187,11 +187,6 @@ def subsets(mask: int) -> list[int]:
     return found
 
 
-def _free(model: Model) -> tuple[str, ...]:
-    held = model.fixed
-    return tuple(gene for gene in model.genes if gene not in held)
-
-
 def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
     named: Iterable[tuple[Any, Any]]
     if isinstance(states, pd.DataFrame):
@@ -202,7 +197,7 @@ def _requirements(model: Model, states: Any, wanted: bool) -> list[Requirement]:
         named = [] if states is None else [(None, states)]
     else:
         named = [(None, state) for state in states]
-    genes = _free(model)
+    genes = model.free
     found: list[Requirement] = []
     for number, (given_name, state) in enumerate(named, 1):
         try:
@@ -237,7 +232,7 @@ def _are_values(mapping: Mapping, model: Model) -> bool:
 
 def _values(model: Model, state: Any) -> list[dict[str, int]]:
     """Return a state's gene values, or those of each state of an attractor."""
-    genes, named = _free(model), model.named_states()
+    genes, named = model.free, model.named_states()
     if isinstance(state, Attractor):
         if len(state.states) > _MAX_LISTED:
             raise InputError(

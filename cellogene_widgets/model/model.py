@@ -143,6 +143,11 @@ class Model:
         return dict(self._fixed)
 
     @property
+    def free(self) -> tuple[str, ...]:
+        """The genes that the model itself does not hold, in order."""
+        return tuple(gene for gene in self.genes if gene not in self._fixed)
+
+    @property
     def cell_types(self) -> pd.DataFrame:
         """The observed cell types: a row per name, a 0/1 column per gene, missing = either."""
         return self._table(self._cell_types)

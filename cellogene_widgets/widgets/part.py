@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import ipywidgets as ipw
 from markupsafe import Markup
 
+from .. import figures
 from ..compute import Cancelled
 from ..errors import ConvergenceError, InputError
 from ..formats.table import to_csv
@@ -94,9 +95,7 @@ class Part(ipw.VBox):
     @property
     def plot(self) -> Any:
         """The figures for print, imported when first needed because matplotlib is slow to load."""
-        from ..figures import plot
-
-        return plot
+        return figures.plot
 
     def saves(self) -> dict[str, Callable[[], bytes]]:
         """Return the files that the Save menu offers: the part's ``table`` and `figure`."""
@@ -234,9 +233,7 @@ def files(
     """Return file name → its maker, for a table and for a figure in each format."""
 
     def drawn(figure: Callable[[], Any], kind: str) -> bytes:
-        from ..figures import plot
-
-        return plot.to_bytes(figure(), kind)
+        return figures.plot.to_bytes(figure(), kind)
 
     found = {f"{stem}.csv": lambda: to_csv(table()).encode("utf-8-sig")} if table else {}
     return found | {

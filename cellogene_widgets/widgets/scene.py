@@ -69,7 +69,7 @@ class Settings:
         # More genes offer more ways uphill, so marbles need less noise to settle.
         beta = round(1 + 0.75 * math.log(max(1, len(model.genes) / 14)), 1)
         model = model.with_provisional_signs()
-        few = len(model.genes) - len(model.fixed) <= _MAX_AVERAGED_GENES
+        few = len(model.free) <= _MAX_AVERAGED_GENES
         anywhere = {} if few else dict.fromkeys(model.genes, 0)
         joined = (gene for gene in model.rules if len(model.regulators(gene)) > 1)
         return cls(

@@ -32,7 +32,7 @@ class StartPicker(Part):
         with self.menu.hold_sync():
             self.menu.options = list(dict.fromkeys([*names, _ANY, scene.start_name]))
             self.menu.value = scene.start_name
-        values, hidden = scene.start_values, model.fixed
+        values = scene.start_values
         self.chips.html = tag(
             "div.cg-chips",
             (
@@ -44,8 +44,7 @@ class StartPicker(Part):
                     disabled=gene in held,
                     action=[gene],
                 )
-                for gene in model.genes
-                if gene not in hidden
+                for gene in model.free
             ),
         )
         self.caption(
@@ -132,7 +131,6 @@ class WalkOptions(Part):
     def draw(self, scene: Scene) -> None:
         now = scene.settings
         self.stays.value = now.stays
-        hidden = now.model.fixed
         self.locks.html = tag(
             "div.cg-chips",
             (
@@ -142,8 +140,7 @@ class WalkOptions(Part):
                     aria_pressed=str(gene in now.locked).lower(),
                     action=[gene],
                 )
-                for gene in now.model.genes
-                if gene not in hidden
+                for gene in now.model.free
             ),
         )
         self.caption("Click a gene to lock it at its start value. The landscape stays as it is.")

@@ -77,8 +77,7 @@ class AttractorTable(Part):
     def _show_page(self, first: int) -> None:
         scene = self._scene
         land, model = scene.landscape, scene.settings.model
-        held, hidden = land.fixed, model.fixed
-        genes = [gene for gene in model.genes if gene not in hidden]
+        held, genes = land.fixed, model.free
         types = model.named_states(predicted=False)
 
         def row(name: str, status: Markup, values: Values, numbers: Iterable[int]) -> Iterator:

@@ -28,11 +28,6 @@ def _share(share: float, error: float, colour: str, most: float = 1) -> Markup:
     return tag("td.cg-bar", text, style=bar([(colour, share / most)]))
 
 
-def _free(scene: Scene) -> list[str]:
-    model = scene.settings.model
-    return [gene for gene in model.genes if gene not in model.fixed]
-
-
 class PrevalenceChart(JobPart):
     """Shows how often each state lies in an attractor (Figures S1A and S2A of the paper).
 
@@ -72,7 +67,7 @@ class PrevalenceChart(JobPart):
         return self.plot.prevalence(self.result(self.table), self.state.model, ax=ax)
 
     def _chart(self, scene: Scene, table: pd.DataFrame) -> Markup:
-        genes, named = _free(scene), table.cell_type.to_numpy()
+        genes, named = scene.settings.model.free, table.cell_type.to_numpy()
         first = np.unique(named, return_index=True)[1]
         rows = []
         for at in sorted({*range(min(_TOP, len(table))), *first[named[first] != ""].tolist()}):
@@ -209,7 +204,7 @@ class EnsembleView(JobPart):
         )
 
     def _extras(self, scene: Scene, sample: Ensemble) -> Markup:
-        genes, rows = _free(scene), []
+        genes, rows = scene.settings.model.free, []
         for at, (share, error, name, _, _, values) in enumerate(sample.extra_attractors.to_numpy()):
             if at < _TOP // 2 or name:
                 colour = scene.named_colour(name) if name else _BAR
