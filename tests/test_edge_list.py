@@ -1,3 +1,4 @@
+import gzip
 import re
 
 import pandas as pd
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 import cellogene_widgets as cg
 from cellogene_widgets.formats import MAX_BYTES, read_bytes, read_cell_types
-from cellogene_widgets.formats.table import to_csv
+from cellogene_widgets.formats.table import decode, to_csv
 
 EDGES = [["Oct 4", "miR-200", 1], ["miR-200", "NA", -1], ["NA", "Oct 4", 1]]
 CLEAN = "source,target,sign\nOct 4,miR-200,1\nmiR-200,NA,-1\nNA,Oct 4,1\n"
@@ -53,7 +54,8 @@ def test_files_as_people_save_them(text, tmp_path):
         (CLEAN.encode() + b'"A,B,1\nC,D,1\n', "line 5 has a cell that runs onto the next"),
         (CLEAN.encode() + b"4-Oct,B,1\n", 'line 5 has the date "4-Oct"'),
         (CLEAN.encode() + b"A\x00,B,1\n", "line 5 has an invisible character"),
-        (CLEAN.encode() + b"\xe9,B,1\n", "line 5 is not UTF-8"),
+        (b"%PDF-1.4\n\x81\x8d", "it is not text"),
+        (gzip.compress(CLEAN.encode())[:-9], "damaged or incomplete .gz"),
         (b"A,B,1\n" + CLEAN.encode(), "line 1 is an edge above the header"),
         pytest.param(b" " * (MAX_BYTES + 1), "over 100 MB", id="large"),
     ],
@@ -146,3 +148,22 @@ def test_any_text_is_read_as_cell_types_or_refused(parts):
 def test_written_tables_hold_no_formulas():
     table = pd.DataFrame({"=1+1": ["@x", -1]}, pd.Index(["+y", "z"], name="gene"))
     assert to_csv(table) == "gene,'=1+1\n'+y,'@x\nz,-1\n"
+
+
+WORDS = ["Gata1", "Naïve", "µM", "°C", "±", "ß", "“x”", "NF-κB", "−1", "⊣", "遺伝子", "😀"]
+
+
+@given(
+    st.lists(st.sampled_from(WORDS)), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+)
+def test_text_is_read_as_it_was_written(words, codec):
+    content = ",".join(words).encode(codec, "ignore")
+    assert decode(content) == content.decode(codec)
+
+
+def test_gzipped_files_keep_their_format_and_their_limit(tmp_path):
+    (tmp_path / "mine.topo.gz").write_bytes(gzip.compress(b"A B 2\n"))
+    model = cg.read(tmp_path / "mine.topo.gz")
+    assert (model.name, model.regulators("B")) == ("mine", {"A": -1})
+    with pytest.raises(cg.InputError, match="unpacked, it is over 100 MB"):
+        read_bytes(gzip.compress(bytes(10**7), 1) * 1000, "large.csv.gz")

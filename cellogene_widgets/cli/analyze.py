@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
-from .source import add_expression, add_source, open_source
+from .source import add_expression, add_source, inputs, open_source
 
 
 def parser() -> argparse.ArgumentParser:
@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     from dataclasses import replace
 
     from ..formats.draft import CHECK
-    from ..formats.files import make_folder
+    from ..formats.output import prepare_folder
     from ..reports import analyze
 
     model = open_source(options).model
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
         raise InputError("--hold takes genes with values, as in --hold LIF=1 Oct4=0.")
     model.landscape(held)  # refuses bad input before a folder is made
     if options.out:
-        make_folder(options.out)
+        prepare_folder(options.out, inputs(options))
     results = analyze(model, options.beta, held, options.seed)
     print(
         results.title, *(each for each in results.summary if not each.startswith(CHECK)), sep="\n"

@@ -3,8 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..errors import InputError
-from .source import add_expression, add_source, open_source
+from .source import add_expression, add_source, inputs, open_source
 
 
 def parser() -> argparse.ArgumentParser:
@@ -29,10 +28,10 @@ def parser() -> argparse.ArgumentParser:
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from ..formats import write
+    from ..formats.output import check_file
 
     model, asked = open_source(options)
-    if options.out.resolve() == Path(options.network).resolve():
-        raise InputError("The output would replace the input. Choose another name.")
+    check_file(options.out, inputs(options))
     print(*(line for line in model.report if not line.startswith("Check")), sep="\n")
     if options.signed:
         from ..inference.fixed_points import signed_network

@@ -1,14 +1,13 @@
 """``cellogene search``: find the logic."""
 
 import argparse
-import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .source import add_expression, add_source, open_source
+from .source import add_expression, add_source, inputs, open_source
 
 
 def parser() -> argparse.ArgumentParser:
@@ -44,16 +43,16 @@ def parser() -> argparse.ArgumentParser:
 
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
-    from ..formats.files import make_folder
-    from ..formats.table import to_csv, write_atomically
+    from ..formats.output import check_file, prepare_folder, write_file
+    from ..formats.table import to_csv
     from ..inference import repairs, search
     from ..reports import Results, lgn
 
     model, asked = open_source(options)
     out = options.out or (Path(asked.name or f"{model.name}-results") if asked else None)
     one_table = out is not None and out.suffix.lower() == ".csv"
-    if out and one_table and not os.access(out.parent, os.W_OK):
-        raise InputError(f"Cannot write in {out.parent}.")
+    if out and one_table:
+        check_file(out, inputs(options))
     constrained = options.require or options.forbid or model.named_states(predicted=False)
     if not (constrained or asked):
         raise InputError(
@@ -62,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
             + "."
         )
     if out and not one_table:
-        make_folder(out)
+        prepare_folder(out, inputs(options))
     results, found = Results(model.name), None
     with _cluster(options.scheduler) as executor:
         question = {
@@ -96,7 +95,7 @@ def run(options: argparse.Namespace) -> None:
         results.save(out)
         print(f"Wrote {out / 'report.html'}, with the tables beside it.")
     elif out and "logics" in results.tables:
-        write_atomically(out, to_csv(results.tables["logics"]).encode())
+        write_file(out, to_csv(results.tables["logics"]).encode())
     if found and not found.exists:
         sys.exit(3 if found.exists is False else 4)
 

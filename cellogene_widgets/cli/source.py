@@ -34,6 +34,11 @@ def add_expression(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def inputs(options: argparse.Namespace) -> list[str]:
+    """List the files that a command reads."""
+    return [each for each in (options.network, options.cell_types, options.expression) if each]
+
+
 def open_source(options: argparse.Namespace) -> Opened:
     """Open a file or an example, and print what calls for a check."""
     from .. import cases, formats

@@ -58,8 +58,8 @@ def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from .. import tera
     from ..errors import unknown
-    from ..formats import write
-    from ..formats.files import make_folder
+    from ..formats import to_bytes
+    from ..formats.output import prepare_folder
     from ..reports.tera import FAILED, report
     from ..tera.checks import noting, within
 
@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> None:
     if options.components is not None:
         whole_number("--components", options.components, 1, 15)
     sheet, notes = tera.sample_sheet(*options.files), list[str]()
-    make_folder(folder)
+    prepare_folder(folder, [*options.files, *sheet.file])
     with noting(notes):
         study = tera.read_study(
             sheet, scan=options.scan, assembly=options.assembly, seed=seed, progress=_say
@@ -95,10 +95,11 @@ def run(options: argparse.Namespace) -> None:
     results = report(analysis, notes, _say)
     results.tables["Sample-sheet"] = sheet.set_index("file")
     _say("Drawing the figures")
-    results.save(folder)
     if any(name.endswith("Hypothetical-edges") for name in results.tables):
         with noting(notes), suppress(InputError):  # the summary has the reason
-            write(analysis.bridge().model, folder / "hypothetical-network.json")
+            network, _ = to_bytes(analysis.bridge().model, ".json")
+            results.files["hypothetical-network.json"] = network
+    results.save(folder)
     print(
         results, f"Wrote {folder / 'report.html'}, with the tables and figures beside it.", sep="\n"
     )

@@ -1,10 +1,15 @@
-"""Getting a file's content, within the limit on its size, and making folders."""
+"""Getting a file's content, within the limit on its size."""
 
+import gzip
+import io
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
+
+import charset_normalizer
 
 from ..errors import InputError
 
@@ -30,15 +35,45 @@ def load(path: FilePath) -> tuple[bytes, str]:
 
 
 @contextmanager
-def named_errors(content: bytes, name: str) -> Iterator[None]:
-    """Refuse content that is too large, and put the file's name before the errors in a block."""
+def opened(content: bytes, name: str) -> Iterator[bytes]:
+    """Yield a file's unpacked content, and put the file's name before the errors in a block."""
     _check_size(len(content), name)
     try:
-        if content.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
-            raise InputError("it is an old .xls or a .gz file. Save it as .xlsx, or unpack it.")
-        yield
+        if content.startswith(b"\xd0\xcf\x11\xe0"):
+            raise InputError("it is an old .xls file. Save it as .xlsx.")
+        yield unpacked(content)
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        error.args = (f"{name}: {error.args[0]}",)
+        raise
+
+
+def unpacked(content: bytes) -> bytes:
+    """Return what a gzipped file holds, or any other file as it is."""
+    if not content.startswith(b"\x1f\x8b"):
+        return content
+    try:
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("it is a damaged or incomplete .gz file.") from None
+    _check_size(len(content), "unpacked, it")
+    return content
+
+
+def encoding(sample: bytes) -> str:
+    """Return the name of the codec for a file, or for some whole lines from its start."""
+    # Gene names are no prose: judged by how it looks, the UTF-8 of "−1" would pass for cp1252.
+    # With nothing to judge, the first of these that can decode all bytes is taken.
+    found = charset_normalizer.from_bytes(
+        sample,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None:
+        raise InputError('it is not text, or its encoding is rare. Save a table as "CSV UTF-8".')
+    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
 
 
 def _check_size(size: int, name: str) -> None:
@@ -50,13 +85,3 @@ def check_count(count: int, parts: str, most: int = MAX_PARTS) -> None:
     """Refuse a file of very many small parts, which take far more memory than its size."""
     if count > most:
         raise InputError(f"it has over {most:,} {parts}. Keep only what you need.")
-
-
-def make_folder(folder: FilePath) -> None:
-    """Make sure that results can be written, before they are computed."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from None
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"Cannot write in {folder}.")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..model.samples import ANNOTATION
-from .files import MAX_CELLS, check_count, named_errors
+from .files import MAX_CELLS, check_count, opened
 from .table import Row, Table, restored, tables
 
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "-"}
@@ -31,7 +31,7 @@ def read_matrix(content: bytes, name: str) -> pd.DataFrame:
         Columns of numbers are floats, with NaN where one is missing; columns that hold no number
         stay text. Names may repeat.
     """
-    with named_errors(content, name):
+    with opened(content, name) as content:
         found = [each for table in tables(content) if (each := _start(table))]
         if not found:
             raise InputError("no header is followed by rows of a name and numbers.")

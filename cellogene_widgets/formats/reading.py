@@ -1,5 +1,6 @@
 """Reading a network, cell types or expression, from a file or from memory."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,7 +15,7 @@ from .cell_types import parse_cell_types
 from .detection import load_network, parse
 from .draft import CHECK
 from .edge_list import parse_edge_list
-from .files import FilePath, load, named_errors
+from .files import FilePath, load, opened
 from .graphs import from_networkx
 from .matrix import read_matrix
 
@@ -84,11 +85,12 @@ def read_bytes(content: bytes, name: str, genes: Iterable[str] | None = None) ->
 
 def open_bytes(content: bytes, name: str, genes: Iterable[str] | None = None) -> Opened:
     """Read the content of a file called ``name``."""
-    with named_errors(content, name):
-        found, run = parse(content, Path(name).suffix.lower())
+    with opened(content, name) as content:
+        path = Path(re.sub(r"(?i)\.gz$", "", name))
+        found, run = parse(content, path.suffix.lower())
         if isinstance(found, Model):
             return Opened(found if genes is None else found.subnetwork(genes))
-        return Opened(found.model(Path(name).stem, genes), run)
+        return Opened(found.model(path.stem, genes), run)
 
 
 def _frame_rows(frame: pd.DataFrame) -> Iterator[table.Row]:
@@ -103,7 +105,7 @@ def _frame_rows(frame: pd.DataFrame) -> Iterator[table.Row]:
 
 def read_cell_types(model: Model, content: bytes, name: str) -> Model:
     """Return a model with the cell types in the content of a file called ``name``."""
-    with named_errors(content, name):
+    with opened(content, name) as content:
         return model.with_cell_types(parse_cell_types(table.tables(content), model.genes))
 
 

@@ -2,19 +2,18 @@
 
 import csv
 import io
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
 from ..errors import InputError
+from .files import encoding
 
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 50
@@ -35,11 +34,7 @@ class Table(NamedTuple):
 
 def decode(content: bytes) -> str:
     """Return the text of a file."""
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f'line {line} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    return content.decode(encoding(content))
 
 
 def tables(content: bytes) -> list[Table]:
@@ -117,16 +112,3 @@ def to_csv(table: pd.DataFrame | pd.Series) -> str:
         if not pd.api.types.is_numeric_dtype(kind):
             frame.isetitem(at, frame.iloc[:, at].astype(object).map(inert).array)
     return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n")
-
-
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Write a file whole or not at all."""
-    path = Path(path)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)

@@ -12,9 +12,9 @@ from .edge_list import edge_rows, write_edge_list
 from .files import FilePath
 from .graphs import write_graphml
 from .lgn import Run, lgn_names, write_lgn
+from .output import write_file
 from .sbml import write_sbml
 from .sif import write_sif
-from .table import write_atomically
 
 SUFFIXES = {
     ".json": "everything",
@@ -51,7 +51,7 @@ def write(model: Model, path: FilePath, *, neutral: str = "keep", run: Run | Non
         If the format cannot keep a part of the model.
     """
     content, notes = to_bytes(model, Path(path).suffix, neutral, run)
-    write_atomically(path, content)
+    write_file(path, content)
     if notes:
         warnings.warn(f"{Path(path).name}: {notes}", stacklevel=2)
 

@@ -4,15 +4,15 @@ from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
 from .. import figures
-from ..formats.files import FilePath, make_folder
-from ..formats.table import to_csv, write_atomically
+from ..formats.files import FilePath
+from ..formats.output import write_folder
+from ..formats.table import to_csv
 
 _MAX_ROWS, _MAX_COLUMNS = 100, 60
 _PAGE = Markup("""<!doctype html>
@@ -46,6 +46,8 @@ class Results:
         Name → a function that draws the figure and returns its Axes.
     captions : dict
         Name → what the table or figure of that name shows, in the report's order.
+    files : dict
+        File name → the content of any further file, such as a model.
     """
 
     title: str
@@ -53,6 +55,7 @@ class Results:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
     captions: dict[str, str] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
 
     @cached_property
     def _images(self) -> dict[str, bytes]:
@@ -82,13 +85,14 @@ class Results:
         return str(_PAGE.format(title=self.title, body=Markup("\n").join(body)))
 
     def save(self, folder: FilePath) -> None:
-        """Write each table as CSV, each figure as SVG, and ``report.html``."""
+        """Write each table as CSV, each figure as SVG, and ``report.html``.
+
+        They take the place of an earlier run's files. No other file is ever replaced.
+        """
         files = {f"{name}.csv": to_csv(table).encode() for name, table in self.tables.items()}
         files |= {f"{name}.svg": image for name, image in self._images.items()}
         files["report.html"] = self.html().encode()
-        make_folder(folder)
-        for name, content in files.items():
-            write_atomically(Path(folder, name), content)
+        write_folder(folder, files | self.files)
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *self.summary])

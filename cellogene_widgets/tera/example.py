@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..formats.files import FilePath, make_folder
-from ..formats.table import write_atomically
+from ..formats.files import FilePath
+from ..formats.output import write_folder
 from .regions import COLUMNS
 from .simulation import simulate
 
@@ -13,12 +13,12 @@ from .simulation import simulate
 def write_example(folder: FilePath, seed: int = 0, genes: int = 300) -> Path:
     """Write `simulate`'s study into a folder, and return the path of its sample sheet."""
     study, sheet = simulate(seed, genes), ["file,type,mark,stage"]
-    make_folder(folder)
+    files: dict[str, bytes] = {}
 
     def write(name: str, kind: str, data: str | pd.DataFrame | None, *labels: str) -> None:
         assert data is not None
         text = data if isinstance(data, str) else data.to_csv(lineterminator="\n")
-        write_atomically(Path(folder, f"simulated-{name}"), text.encode())
+        files[f"simulated-{name}"] = text.encode()
         sheet.append(",".join([f"simulated-{name}", kind, *labels, "", ""][:4]))
 
     def bare(table: pd.DataFrame) -> str:
@@ -57,5 +57,6 @@ def write_example(folder: FilePath, seed: int = 0, genes: int = 300) -> Path:
     write("controls.bed", "controls", bare(study.controls[COLUMNS]))
     for factor, peaks in (study.chip or {}).items():
         write(f"{factor}.bed", "chip", bare(peaks[COLUMNS]), factor)
-    write_atomically(path := Path(folder, "samples.csv"), "\n".join([*sheet, ""]).encode())
-    return path
+    files["samples.csv"] = "\n".join([*sheet, ""]).encode()
+    write_folder(folder, files, "example")
+    return Path(folder, "samples.csv")

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...errors import InputError, unknown
-from ...formats.table import write_atomically
+from ...formats.output import write_file
 
 FORMATS = ("svg", "pdf", "png")
 DPI = 600
@@ -52,4 +52,4 @@ def save(ax_or_figure: Axes | Figure, path: str | os.PathLike[str]) -> None:
     path : str or path
         Ending in ``.svg``, ``.pdf`` or ``.png``. See `to_bytes`.
     """
-    write_atomically(path, to_bytes(ax_or_figure, Path(path).suffix[1:].lower()))
+    write_file(path, to_bytes(ax_or_figure, Path(path).suffix[1:].lower()))

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...compute import checkpoint
 from ...errors import InputError, listing
-from ...formats.table import write_atomically
+from ...formats.output import write_file
 from ...tera.checks import noting
 from ...tera.pipeline import read_study
 from ...tera.sheet import BY_LIBRARY, COLUMNS, TYPES, guess_type, read_sheet, sample_sheet
@@ -78,7 +78,7 @@ class Files(JobCard):
             raise InputError("The page holds up to 2 GB. For more, use the command cellogene tera.")
         faults = []
         for name, content in files.items():
-            write_atomically(path := self._path(name), content)
+            write_file(path := self._path(name), content)
             try:
                 if (kind := guess_type(path)) == "sheet":
                     rows = read_sheet(path).to_numpy()
