@@ -110,7 +110,7 @@ def test_pooled_attractors_sets_of_states_and_the_noise_scan():
     close(land.noise_scan(9, [0, 0.7], iter(["A"])).loc[0.7], land.fates(0.7, 9, "A"))
 
 
-@pytest.mark.parametrize("beta", [-0.1, float("nan"), float("inf"), "1", None])
+@pytest.mark.parametrize("beta", [-0.1, float("nan"), float("inf"), "1"])
 def test_bad_beta(beta):
     with pytest.raises(cg.InputError, match="β must be a number, 0 or more"):
         cg.cases.toy().landscape().fates(beta)

@@ -107,7 +107,10 @@ def test_editing_a_protocol_and_loading_an_order():
     act("remove", 0)
     act("remove", 2)  # from a view that is out of date
     assert page.protocol.error == ""
-    stages = [planner.Stage(40, {"Sox2": 1}), planner.Stage(20, medium={"LIF": 0}, beta=0.5)]
+    stages = [
+        planner.Stage(40, {"Sox2": 1}, beta=1),
+        planner.Stage(20, medium={"LIF": 0}, beta=0.5),
+    ]
     assert settle(page).protocol.table.equals(planner.time_course(MODEL, "MEF", stages))
     act("steps", 0, "-3")
     assert "whole number" in settle(page).protocol.error and list(page.plan.stages) == stages

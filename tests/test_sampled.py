@@ -133,7 +133,7 @@ def test_a_perturbation_is_held_and_released_as_in_the_exact_chains():
     exact, land = both(model)
     held = model.landscape(hold)
     size = held.energy.size
-    stops = Chain(held.levels, held._walk(1.0, 3, ())).from_start(np.array([0]), np.arange(size))
+    stops = Chain(held.levels, held.walk(1.0, 3, ())).from_start(np.array([0]), np.arange(size))
     expected = sum(p * exact.fates(1.0, held.values(state)) for state, p in enumerate(stops))
     names = exact.attractors.names
     assert_agree(land.perturbed_fates(0, hold, 1.0, targets=names, n=20_000), expected)

@@ -28,6 +28,7 @@ from .surface import Surface, lowest, place, telling_groups
 Points: TypeAlias = Any
 """A state, gene → level, an array with a last axis of genes, or a DataFrame with a row a point."""
 
+MAX_T = 1000
 _DT = 0.05
 
 
@@ -51,6 +52,8 @@ class ContinuousLandscape:
     model : Model
     genes : tuple of str
         The free genes, in order.
+    T : float
+        The temperature that calls use if given none: 1 / `Model.default_beta`, and 1,000 at most.
     """
 
     def __init__(self, model: Model, fixed: Values | None = None) -> None:
@@ -58,6 +61,7 @@ class ContinuousLandscape:
             raise InputError("Give a model, not its landscape, and hold genes with fixed=.")
         self._discrete = model.landscape(fixed)
         self.model, self.genes = model, self._discrete.genes
+        self.T = 1 / max(model.default_beta, 1 / MAX_T)
         if not self.genes:
             raise InputError("Every gene is held, so there is no landscape. Set some free.")
         self.diagram = diagram(model.rules, self.genes, self.fixed)
@@ -88,9 +92,9 @@ class ContinuousLandscape:
         """Return S = −Σ [x ln x + (1 − x) ln(1 − x)], shaped as by `energy`."""
         return _labelled(_entropy(self._levels(points)), points)
 
-    def free_energy(self, points: Points, T: float = 1.0) -> Any:
+    def free_energy(self, points: Points, T: float | None = None) -> Any:
         """Return F = E − TS, shaped as by `energy`. T plays the part of 1 / β."""
-        return _labelled(self._free_energy(self._levels(points), _temperature(T)), points)
+        return _labelled(self._free_energy(self._levels(points), self._temperature(T)), points)
 
     def gradient(self, points: Points, T: float = 0.0) -> Any:
         """Return ∂F/∂x for each gene, which at T = 0 is ∂E/∂x. If T > 0 it is infinite at 0 and 1.
@@ -100,19 +104,19 @@ class ContinuousLandscape:
         Series, DataFrame or ndarray
             For one point, a DataFrame of points, and an array.
         """
-        x, T = self._levels(points), _temperature(T)
+        x, T = self._levels(points), self._temperature(T)
         gradient = slopes(self.diagram, x.reshape(-1, len(self.genes)))[1].reshape(x.shape)
         return self._by_gene(gradient + T * logit(x) if T else gradient, points)
 
-    def gain(self, points: Points, T: float = 1.0) -> Any:
+    def gain(self, points: Points, T: float | None = None) -> Any:
         """Return σ(−∂E/∂x / T), the level that each gene heads for, shaped as by `gradient`."""
         x = self._levels(points)
-        made = production(self.diagram, x.reshape(-1, len(self.genes)), _temperature(T))
+        made = production(self.diagram, x.reshape(-1, len(self.genes)), self._temperature(T))
         return self._by_gene(made.reshape(x.shape), points)
 
     def minima(
         self,
-        T: float = 1.0,
+        T: float | None = None,
         n: int = 200,
         seed: int | None = 0,
         *,
@@ -124,7 +128,7 @@ class ContinuousLandscape:
 
         Parameters
         ----------
-        T : float
+        T : float, optional
             0 or more. A plateau of the discrete landscape has its varying genes between 0 and 1.
         n : int
         seed : int or None
@@ -137,7 +141,7 @@ class ContinuousLandscape:
             A row per minimum, deepest first, with each gene's level. It has the name of a named
             state that descends to it, with "near" if a few genes end on the other side of ½.
         """
-        found = self._search(n, seed, executor).minima(_temperature(T))
+        found = self._search(n, seed, executor).minima(self._temperature(T))
         return self._table(list(found.values()), pd.Index(list(found), name="minimum"))
 
     def scan(
@@ -163,7 +167,7 @@ class ContinuousLandscape:
             A row per (T, minimum), with each gene's level. A minimum keeps its first name.
         """
         given: Any = np.arange(1, 61) / 20 if T is None else T if is_collection(T) else [T]
-        if not (temperatures := sorted(set(map(_temperature, given)))):
+        if not (temperatures := sorted(set(map(self._temperature, given)))):
             raise InputError("Give at least one temperature.")
         found = zip(temperatures, self._search(n, seed, executor).follow(temperatures), strict=True)
         rows = {(at, name): levels for at, minima in found for name, levels in minima.items()}
@@ -173,7 +177,7 @@ class ContinuousLandscape:
     def trajectories(
         self,
         start: Points,
-        T: float = 1.0,
+        T: float | None = None,
         noise: float = 0.2,
         time: float = 20.0,
         n: int = 1,
@@ -184,7 +188,7 @@ class ContinuousLandscape:
         Parameters
         ----------
         start : one point
-        T : float
+        T : float, optional
         noise : float
             From 0 to 1. It is 1 / √m, where a gene that is fully ON has m molecules.
         time : float
@@ -198,7 +202,7 @@ class ContinuousLandscape:
         DataFrame
             A row per (cell, time), with each gene's level.
         """
-        T, noise = _temperature(T), _number("The noise", noise, 1)
+        T, noise = self._temperature(T), _number("The noise", noise, 1)
         steps = math.ceil(round(_number("The time", time, 50_000) / _DT, 6))
         n = whole_number("The number of cells", n, 1, 10**6)
         size = 24 * n * (steps + 1) * len(self.genes)
@@ -216,7 +220,7 @@ class ContinuousLandscape:
         self,
         start: Points,
         target: Points,
-        T: float = 1.0,
+        T: float | None = None,
         points: int = 61,
         tries: int = 6,
         seed: int | None = 0,
@@ -229,7 +233,7 @@ class ContinuousLandscape:
         ----------
         start, target : one point each
             The path joins the minima that they descend to.
-        T : float
+        T : float, optional
         points : int
             Along the path.
         tries : int
@@ -241,7 +245,7 @@ class ContinuousLandscape:
             Each gene's level, indexed by the distance along the path. ``attrs`` has ``T``, and the
             ``barrier``: the highest F less the first.
         """
-        T, random = _temperature(T), _random(seed)
+        T, random = self._temperature(T), _random(seed)
         shape = whole_number("tries", tries, 1, 100), whole_number("points", points, 5, 1000)
         require_memory(64 * math.prod(shape) * len(self.genes), "This path", "Use fewer points.")
         ends = np.array([self._point(start), self._point(target)])
@@ -263,7 +267,7 @@ class ContinuousLandscape:
         self,
         x: str | Iterable[str] | None = None,
         y: str | Iterable[str] | None = None,
-        T: float = 1.0,
+        T: float | None = None,
         *,
         through: Points = None,
         side: int = 25,
@@ -279,7 +283,7 @@ class ContinuousLandscape:
         ----------
         x, y : gene or iterable of genes, optional
             With no gene in common; by default `axes`.
-        T : float
+        T : float, optional
         through : one point, optional
             Cut a flat slice instead: the other genes stay as here, and a group moves as one.
         side : int
@@ -291,7 +295,7 @@ class ContinuousLandscape:
         -------
         Surface
         """
-        (x, y), T = self._groups(x, y), _temperature(T)
+        (x, y), T = self._groups(x, y), self._temperature(T)
         levels = np.linspace(0, 1, whole_number("side", side, 3, 201))
         require_memory(64 * levels.size**2 * len(self.genes), "This surface", "Use a smaller side.")
         means = np.column_stack([axis.ravel() for axis in np.meshgrid(levels, levels)])
@@ -316,6 +320,9 @@ class ContinuousLandscape:
             raise InputError("A surface needs two free genes.")
         groups = telling_groups(self.minima(0.25, 100).to_numpy()[:8])
         return tuple(compress(self.genes, groups == 0)), tuple(compress(self.genes, groups == 1))
+
+    def _temperature(self, T: Any) -> float:
+        return self.T if T is None else _number("The temperature T", T, MAX_T)
 
     def _groups(self, x: Any, y: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if x is None and y is None:
@@ -403,10 +410,6 @@ def _number(what: str, value: Any, most: float) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) <= most:
         raise InputError(f"{what} must be a number from 0 to {most:,}, not {value!r}.")
     return float(value)
-
-
-def _temperature(T: Any) -> float:
-    return _number("The temperature T", T, 1000)
 
 
 def _random(seed: int | None) -> np.random.Generator:

@@ -171,7 +171,7 @@ class Ensemble:
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
     def fates(
-        self, start: State, beta: float = 1.0, locked: Iterable[str] = (), stays: int = 3
+        self, start: State, beta: float | None = None, locked: Iterable[str] = (), stays: int = 3
     ) -> pd.DataFrame:
         """Compute the fates from one start under each logic: beyond 20 genes, of 100 marbles.
 
@@ -238,7 +238,7 @@ class Ensemble:
         )
         return sampled(table, _MARBLES) if self.sampled else table
 
-    def spread(self, start: State, beta: float = 1.0, **options: Any) -> pd.DataFrame:
+    def spread(self, start: State, beta: float | None = None, **options: Any) -> pd.DataFrame:
         """Summarise `fates`: each fate's mean with its error, and its quantiles."""
         fates = self.fates(start, beta, **options)
         table = fates.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).T

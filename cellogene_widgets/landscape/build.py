@@ -4,13 +4,11 @@ from ..compute import memory_at_hand
 from ..errors import InputError
 from ..model import Model
 from ..model.states import Values
-from .landscape import MAX_GENES, Landscape
+from .landscape import MAX_GENES, QUICK_GENES, Landscape
 from .sampled.landscape import SampledLandscape
 
 METHODS = ("auto", "exact", "sampled")
 _BYTES_PER_STATE = 8  # for the energy, the attractors and their basins
-QUICK_GENES = 20
-"""Beyond this many free genes exact fates take seconds: too long for a page or an ensemble."""
 
 
 def build_landscape(model: Model, fixed: Values, method: str, seed: int | None) -> Landscape:

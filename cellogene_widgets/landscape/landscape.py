@@ -30,6 +30,8 @@ State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]
 """A cell type's or attractor's name, gene values, an integer, a bit string, or several of them."""
 
 MAX_GENES = 28
+QUICK_GENES = 20
+"""Beyond this many free genes exact fates take seconds: too long for a page or an ensemble."""
 MAX_TRACKED_UPDATES = 20_000_000
 MARBLES = 10_000
 """Enough for a 95 % interval within ±1 %."""
@@ -47,13 +49,15 @@ class Landscape:
         The free genes, in order. Gene i is bit i of a state.
     exact : bool
         True if every state is enumerated, and False for a `SampledLandscape`.
+    beta : float
+        The β that calls use if given none: `Model.default_beta`.
     """
 
     exact = True
 
     def __init__(self, model: Model, fixed: Values, may_sample: bool = False) -> None:
         self.model, self._may_sample = model, may_sample
-        self._fixed = dict(fixed)
+        self._fixed, self.beta = dict(fixed), model.default_beta
         self.genes = tuple(gene for gene in model.genes if gene not in fixed)
         self._rules = model.rules
         if unsettled := [
@@ -243,12 +247,14 @@ class Landscape:
         return pd.DataFrame(self._basins.contain(chosen, rows), pd.Index(rows, name="state"), names)
 
     @overload
-    def fates(self, beta: float = ..., start: None = ..., **options: Any) -> pd.DataFrame: ...
+    def fates(
+        self, beta: float | None = ..., start: None = ..., **options: Any
+    ) -> pd.DataFrame: ...
     @overload
-    def fates(self, beta: float, start: State, **options: Any) -> pd.Series: ...
+    def fates(self, beta: float | None = ..., start: State = ..., **options: Any) -> pd.Series: ...
     def fates(  # type: ignore[misc]
         self,
-        beta: float = 1.0,
+        beta: float | None = None,
         start: State | None = None,
         locked: Iterable[str] = (),
         *,
@@ -263,8 +269,8 @@ class Landscape:
 
         Parameters
         ----------
-        beta : float
-            Inverse noise, 0 or more.
+        beta : float, optional
+            Inverse noise, 0 or more. By default `Model.default_beta`.
         start : state or set of states, optional
             See `states`. A set means its uniform average. By default, every state in turn.
         locked : iterable of str
@@ -288,7 +294,7 @@ class Landscape:
         ConvergenceError
             If the accuracy cannot be certified.
         """
-        walk = self._walk(beta, stays, locked)
+        walk = self.walk(beta, stays, locked)
         labels, columns = self._outcomes(attractors)
         if start is not None:
             starts = self.states(start)
@@ -305,8 +311,10 @@ class Landscape:
         index = pd.RangeIndex(self.levels.size, name="state")
         return pd.DataFrame(fates.T, index, labels, copy=False)
 
-    def fate_intervals(self, beta: float, start: State, **options: Any) -> pd.DataFrame:
-        """Return the `fates` from one start, each with its 95 % interval.
+    def fate_intervals(
+        self, beta: float | None = None, start: State | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Return the `fates`, each with its 95 % interval.
 
         Returns
         -------
@@ -317,7 +325,7 @@ class Landscape:
 
     def attractor_fates(
         self,
-        beta: float = 1.0,
+        beta: float | None = None,
         locked: Iterable[str] = (),
         *,
         stays: int = 3,
@@ -335,7 +343,7 @@ class Landscape:
         DataFrame
             A row per attractor, averaged over its plateau; columns as for `fates`.
         """
-        walk = self._walk(beta, stays, locked)
+        walk = self.walk(beta, stays, locked)
         attractors = _as_list(attractors)
         chosen = self._chosen(attractors)
         index = pd.Index([self.attractors.names[at] for at in chosen], name="start")
@@ -358,7 +366,8 @@ class Landscape:
         start, locked, stays, attractors
             As for `fates`.
         betas : iterable of float, optional
-            By default 0 to 5, in steps of 0.25.
+            By default 0 to 5, in steps of 0.25. For a model of over 20 genes, seven from half its
+            default β to twice that.
 
         Returns
         -------
@@ -366,12 +375,13 @@ class Landscape:
             A row per β; columns as for `fates`.
         """
         starts, locked = self.states(start), check_locked(locked, self.model.genes)
-        betas = np.linspace(0, 5, 21) if betas is None else _as_list(betas)
-        walks = [self._walk(beta, stays, locked) for beta in betas]
+        walks = [self.walk(beta, stays, locked) for beta in self._scanned(betas)]
         index = pd.Index([walk.beta for walk in walks], name="beta")
         return self._fates_table([(walk, starts) for walk in walks], index, attractors)
 
-    def moves(self, state: State, beta: float = 1.0, locked: Iterable[str] = ()) -> pd.DataFrame:
+    def moves(
+        self, state: State, beta: float | None = None, locked: Iterable[str] = ()
+    ) -> pd.DataFrame:
         """List what a marble can do in one update.
 
         Parameters
@@ -388,7 +398,7 @@ class Landscape:
         """
         if free := len(self.model.genes) - len(values := self.values(state)):
             raise InputError(f"This leaves {free:,} genes open. Give every gene a value.")
-        here, walk = encode(values, self.genes)[1], self._walk(beta, 1, locked)
+        here, walk = encode(values, self.genes)[1], self.walk(beta, 1, locked)
         reached = [here, *(here ^ 1 << bit for bit in walk.moving)]
         energies = self.energies(reached)
         odds = np.exp(-walk.beta * (energies - energies.min()))
@@ -404,7 +414,7 @@ class Landscape:
     def marbles(
         self,
         start: State,
-        beta: float = 1.0,
+        beta: float | None = None,
         n: int = 10_000,
         seed: int | None = 0,
         *,
@@ -437,7 +447,7 @@ class Landscape:
     def marble_repeats(
         self,
         start: State,
-        beta: float = 1.0,
+        beta: float | None = None,
         n: int = 10_000,
         seed: int | None = 0,
         *,
@@ -474,7 +484,7 @@ class Landscape:
     def trajectories(
         self,
         start: State,
-        beta: float = 1.0,
+        beta: float | None = None,
         n: int = 1,
         seed: int | None = 0,
         *,
@@ -541,8 +551,18 @@ class Landscape:
             return state
         raise unknown("cell type or attractor", name, [*named, *self.attractors.names[:100]])
 
-    def _walk(self, beta: float, stays: int, locked: Any) -> Walk:
+    def walk(self, beta: float | None, stays: int, locked: Any) -> Walk:
+        """Check how marbles move here. The arguments are those of `fates`."""
+        beta = self.beta if beta is None else beta
         return Walk.checked(beta, stays, check_locked(locked, self.model.genes), self.genes)
+
+    def _scanned(self, betas: Iterable[float] | None) -> Iterable[float]:
+        if betas is not None:
+            return _as_list(betas)
+        if len(self.model.genes) <= QUICK_GENES or not self.beta:
+            return np.linspace(0, 5, 21)
+        # With much noise, marbles on a large network hardly ever stop.
+        return np.round(self.beta * np.arange(2, 9) / 4, 2)
 
     def _chosen(self, names: Iterable[str] | None) -> list[int]:
         if names is None:
@@ -597,9 +617,9 @@ class Landscape:
         return table if solvable else sampled(table, MARBLES)
 
     def _marbles(
-        self, start: State, beta: float, stays: int, locked: Iterable[str], seed: int | None
+        self, start: State, beta: float | None, stays: int, locked: Iterable[str], seed: int | None
     ) -> Marbles:
-        return Marbles(self.levels, self._walk(beta, stays, locked), self.states(start), seed)
+        return Marbles(self.levels, self.walk(beta, stays, locked), self.states(start), seed)
 
     def _count(self, stops: Iterable[NDArray], columns: NDArray) -> NDArray[np.int64]:
         counts = np.zeros(columns[-1] + 1, np.int64)

@@ -40,7 +40,7 @@ def transfer(
         The genes that each medium holds; a medium gene that is left out is absent (OFF).
         By default the cell types' own media, then all of the medium and none of it.
     beta, locked, stays
-        As for `Landscape.fates`. By default β is 1, or `default_beta` where marbles are rolled.
+        As for `Landscape.fates`.
     starts : iterable of str, optional
         The cell types or predicted states to move; by default every cell type.
     fixed : mapping of gene to 0/1, optional
@@ -89,9 +89,7 @@ def transfer(
             else:
                 # Numbered attractors of different media are unrelated, so they share no column.
                 known = [each.name for each in land.attractors if each.contains]
-                fates = land.fates(
-                    1.0 if beta is None else beta, named[start], attractors=known, **walk
-                )
+                fates = land.fates(beta, named[start], attractors=known, **walk)
             notes.append(fates.attrs)
             labels = [UNNAMED if name == OTHER_ATTRACTORS else name for name in fates.index]
             rows[start, medium] = dict(zip(labels, fates, strict=True))

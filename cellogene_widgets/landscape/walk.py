@@ -66,11 +66,6 @@ class Walk:
         return np.exp(-beta * (levels - (low + high) / 2))
 
 
-def default_beta(genes: int) -> float:
-    """Return the paper's β = 1 up to 14 genes. More offer more ways uphill, and need less noise."""
-    return round(1 + 0.75 * math.log(max(1, genes / 14)), 1)
-
-
 def check_locked(locked: Any, genes: Collection[str]) -> tuple[str, ...]:
     """Return the genes that cannot flip."""
     if isinstance(locked, Mapping):

@@ -44,7 +44,7 @@ class Model:
     provenance : str
         Where the data come from, and what is reconstructed.
     beta : float or None
-        The noise level that the explorer opens with.
+        The model's own inverse noise, if it has one. See `default_beta`.
     report : tuple of str
         What was inferred, merged or dropped when the model was read from a file.
     """
@@ -189,6 +189,23 @@ class Model:
     def free(self) -> tuple[str, ...]:
         """The genes that the model itself does not hold, in order."""
         return tuple(gene for gene in self.genes if gene not in self._fixed)
+
+    @property
+    def default_beta(self) -> float:
+        """The β of every call, command and page that is given none.
+
+        It is the model's own `beta`, or else the paper's 1 up to 14 genes. More genes offer more
+        ways uphill and need less noise, so beyond that it is 1 + 0.75 ln(genes / 14). Held genes
+        count too, so that a knock-out and its control have the same noise.
+
+        Examples
+        --------
+        >>> Model.from_edges([("A", "B", 1)]).default_beta
+        1.0
+        """
+        if self.beta is not None:
+            return float(self.beta)
+        return round(1 + 0.75 * math.log(max(1, len(self.genes) / 14)), 1)
 
     @property
     def cell_types(self) -> pd.DataFrame:

@@ -72,9 +72,8 @@ class Culture:
         return land
 
     def walk(self, beta: float | None, stays: int) -> Walk:
-        """Check how the cells move. Without a β, they take the landscape's."""
-        beta = getattr(self.land, "beta", 1.0) if beta is None else beta
-        return Walk.checked(beta, stays, self.locked, self.land.genes)
+        """Check how the cells move."""
+        return self.land.walk(beta, stays, self.locked)
 
     def portable(self, state: Any) -> Any:
         """Say a state in terms that keep their meaning when the medium is held."""

@@ -32,7 +32,9 @@ class Drift:
         Where each state is in the arrays that `steps` yields.
     """
 
-    def __init__(self, land: Landscape, held: Values, beta: float, locked: Iterable[str]) -> None:
+    def __init__(
+        self, land: Landscape, held: Values, beta: float | None, locked: Iterable[str]
+    ) -> None:
         require_memory(
             _BYTES << len(land.genes),
             f"Following every state of {len(land.genes)} free genes",

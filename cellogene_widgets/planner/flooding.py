@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..compute import checkpoint, kernel, require_memory, with_progress
 from ..errors import InputError, unknown
 from ..landscape import Landscape
-from ..landscape.walk import Walk, check_locked
+from ..landscape.walk import Walk
 from ..model import Model
 from ..model.states import is_collection
 from .direct import DirectPaths
@@ -102,7 +102,7 @@ def tree(
     Tree
     """
     land = landscape_of(land)
-    walk = Walk.checked(0, 1, check_locked(locked, land.model.genes), land.genes)
+    walk = land.walk(0, 1, locked)
     names = _chosen(land, attractors)
     if not land.exact:
         return _bounded(land, walk, names)

@@ -14,7 +14,7 @@ UNRECOGNISED = np.iinfo(np.int32).max
 
 
 def held_walk(
-    land: Landscape, held: Iterable[str], beta: float, stays: int, locked: Iterable[str]
+    land: Landscape, held: Iterable[str], beta: float | None, stays: int, locked: Iterable[str]
 ) -> tuple[NDArray[np.int8], Walk]:
     """Return the energy and the walk while some genes are held: they lose their terms, and stay.
 
@@ -23,7 +23,7 @@ def held_walk(
     held = set(held)
     rules = {gene: rule for gene, rule in land.model.rules.items() if gene in held}
     levels = land.levels - compute_energy(rules, land.genes, land.fixed) if rules else land.levels
-    return levels, Walk.checked(beta, stays, {*locked, *held}, land.genes)
+    return levels, land.walk(beta, stays, {*locked, *held})
 
 
 def with_values(states: NDArray[np.integer], land: Landscape, values: Values) -> NDArray[np.int64]:

@@ -23,7 +23,7 @@ def best_order(
     start: State,
     target: State,
     factors: Values,
-    beta: float = 1.0,
+    beta: float | None = None,
     steps: int = 10,
     *,
     keep: bool = True,
@@ -60,7 +60,7 @@ def best_order(
     if not 2 <= (count := len(stage.perturbation)) <= MAX_FACTORS:
         raise InputError(f"Give 2 to {MAX_FACTORS} factors to put in order, not {count}.")
     columns = columns_for(culture.land, [culture.targets(target)], -1)
-    success = fates_by_column(culture.land, columns, beta, stays, culture.locked)[0]
+    success = fates_by_column(culture.land, columns, stage.beta, stays, culture.locked)[0]
     orders = _Orders(protocol, keep, success)
     together = Stage(count * stage.steps, stage.perturbation, beta=stage.beta)
     baseline = float(orders.after(culture.starts(), together) @ success)

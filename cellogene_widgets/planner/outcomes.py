@@ -37,7 +37,11 @@ def columns_for(land: Landscape, groups: Sequence[Sequence[int]], rest: int) -> 
 
 
 def fates_by_column(
-    land: Landscape, columns: NDArray[np.integer], beta: float, stays: int, locked: Iterable[str]
+    land: Landscape,
+    columns: NDArray[np.integer],
+    beta: float | None,
+    stays: int,
+    locked: Iterable[str],
 ) -> Floats:
     """Return the chance of stopping in each column's attractors (row), then Other, from each state.
 

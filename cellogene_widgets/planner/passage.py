@@ -38,7 +38,7 @@ def expected_steps(
         The last one goes on until every cell has arrived, and the target must be an attractor in
         its medium.
     beta : float, optional
-        In place of ``stages``, for the unperturbed cell; 1 by default.
+        In place of ``stages``, for the unperturbed cell. By default `Model.default_beta`.
 
     Returns
     -------
@@ -50,7 +50,7 @@ def expected_steps(
         If cells can get stuck for about a billion steps or more.
     """
     if stages is None:
-        stages = Stage(1, beta=1.0 if beta is None else beta)
+        stages = Stage(1, beta=beta)
     elif beta is not None:
         raise InputError("Each stage has its own noise, as in Stage(20, beta=2). Leave out beta=.")
     protocol = Protocol(model, start, stages, fixed, locked)

@@ -18,7 +18,7 @@ from ..compute import checkpoint, kernel, require_memory
 from ..errors import InputError, listing, unknown
 from ..landscape import Landscape, State
 from ..landscape.sampled.words import state_array
-from ..landscape.walk import Walk, check_locked
+from ..landscape.walk import Walk
 from ..model import Model
 from ..model.states import encode
 from .culture import examples, holding, name_of, no_attractor
@@ -35,7 +35,7 @@ def path(
     start: State,
     target: State,
     kind: str = "lowest barrier",
-    beta: float = 1.0,
+    beta: float | None = None,
     locked: Iterable[str] = (),
 ) -> pd.DataFrame:
     """Find the best path from a state to an attractor.
@@ -66,7 +66,7 @@ def path(
     land = landscape_of(land)
     if kind not in KINDS:
         raise unknown("kind of path", kind, KINDS)
-    walk = Walk.checked(beta, 1, check_locked(locked, land.model.genes), land.genes)
+    walk = land.walk(beta, 1, locked)
     name, found = name_of(target, "the target"), holding(land, target)
     if not found:
         raise no_attractor(name_of(target, "The target"), land)

@@ -39,7 +39,8 @@ class Stage:
         Knock-outs and over-expressions, held for this stage only.
     medium : mapping of gene to 0/1
         Changes to the medium, which last until they are changed again.
-    beta : float
+    beta : float, optional
+        By default `Model.default_beta`.
     name : str
         For figures; by default what the stage does.
     """
@@ -47,7 +48,7 @@ class Stage:
     steps: int
     perturbation: Values = field(default_factory=dict)
     medium: Values = field(default_factory=dict)
-    beta: float = 1.0
+    beta: float | None = None
     name: str = ""
 
 
@@ -126,7 +127,7 @@ def time_course(
     cells = culture.starts()
     opening = replace(protocol.stages[0], steps=0, perturbation={})
     still = Drift(culture.land, {}, opening.beta, culture.locked)
-    solved: dict[tuple[Landscape, float], tuple[list[str], Floats]] = {}
+    solved: dict[tuple[Landscape, float | None], tuple[list[str], Floats]] = {}
     for stage, land, drift in [(opening, culture.land, still), *protocol]:
         if readout == "state":
             names, read = _states(land, stage.perturbation, drift.place)
@@ -155,7 +156,7 @@ def _laid_out(cells: Floats, drift: Drift) -> Floats:
 
 
 def check_stages(model: Model, stages: Iterable[Stage] | Stage) -> list[Stage]:
-    """Return the stages with their values checked, and each with a name."""
+    """Return the stages with their values checked, and each with a name and a β."""
     given: list = list(stages) if is_collection(stages) else [stages]  # type: ignore[arg-type]
     if not given or not all(isinstance(stage, Stage) for stage in given):
         raise InputError(
@@ -171,7 +172,8 @@ def check_stages(model: Model, stages: Iterable[Stage] | Stage) -> list[Stage]:
         steps = whole_number("A stage's steps", stage.steps, 1, MAX_STEPS)
         idle = "Released" if checked and checked[-1].perturbation else "Unperturbed"
         name = str(stage.name) or switches(held | medium) or idle
-        checked.append(Stage(steps, held, medium, check_beta(stage.beta), name))
+        beta = check_beta(model.default_beta if stage.beta is None else stage.beta)
+        checked.append(Stage(steps, held, medium, beta, name))
     whole_number("A protocol's steps", sum(stage.steps for stage in checked), 1, MAX_STEPS)
     return checked
 

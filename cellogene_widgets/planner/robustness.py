@@ -30,7 +30,7 @@ def screen_ensemble(
     ensemble: Any,
     start: State,
     target: State,
-    beta: float = 1.0,
+    beta: float | None = None,
     size: int = 2,
     *,
     release: bool = True,
@@ -70,6 +70,8 @@ def screen_ensemble(
                 raise InputError(
                     f'"{state}" is another state under each logic. Give its genes, or a cell type.'
                 )
+    if beta is None and len({each.default_beta for each in models}) > 1:
+        raise InputError("These models differ in their own β. Choose one for all, with beta=.")
     walk = culture.walk(beta, stays)
     groups = all_perturbations(candidates(culture, genes), check_size(size))
     rows = [each for group in groups for each in group]

@@ -64,9 +64,7 @@ def screen(
         See `Landscape.states`.
     target : state or set of states
         Success is to end in an attractor that holds one of them, whatever their medium.
-    beta : float, optional
-        By default 1, and more on a sampled landscape, as for its fates.
-    locked, stays
+    beta, locked, stays
         As for `Landscape.fates`.
     size : {1, 2, 3}
         The most genes to perturb at once.

@@ -10,7 +10,7 @@ from ..errors import listing
 from ..figures.labels import percent
 from ..inference.fixed_points import list_fixed_points
 from ..landscape import Landscape
-from ..landscape.walk import default_beta
+from ..landscape.walk import check_beta
 from ..model import Model
 from ..model.model import check_model
 from ..model.states import Values
@@ -31,7 +31,7 @@ def analyze(
     ----------
     model : Model
     beta : float, optional
-        By default the model's own, or one that suits its size.
+        By default `Model.default_beta`.
     fixed : mapping of gene to 0/1, optional
         Genes to hold.
     seed : int
@@ -45,9 +45,7 @@ def analyze(
     land = check_model(model).landscape(fixed, seed=seed)
     if len(land.genes) > MAX_EXACT_GENES:
         land = model.landscape(fixed, "sampled", seed)
-    beta = next(
-        each for each in (beta, model.beta, default_beta(len(land.genes))) if each is not None
-    )
+    beta = land.beta if beta is None else check_beta(beta)
     how = "exact" if land.exact else "sampled, and the list of attractors may be incomplete"
     held = [f"{gene} {'ON' if on else 'OFF'}" for gene, on in land.fixed.items()]
     results = Results(model.name, [*filter(None, [model.provenance]), *model.report])

@@ -66,7 +66,7 @@ class Sampling:
         return figures.basin_strength(fates)
 
     def noise_scan(self) -> pd.DataFrame:
-        """Return the fates from the start, around the usual β for this many genes."""
+        """Return the fates from the start, at several noise levels."""
         return self._by_group(partial(self._land.noise_scan, self._now.start))
 
     def _by_group(self, call: Callable[..., pd.DataFrame]) -> pd.DataFrame:

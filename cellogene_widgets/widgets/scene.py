@@ -20,7 +20,7 @@ from ..inference.problem import Problem
 from ..landscape import OTHER_ATTRACTORS, Attractor, Landscape, SampledLandscape, transfer
 from ..landscape.build import QUICK_GENES, check_method
 from ..landscape.sampled.attractors import SampledAttractor
-from ..landscape.walk import Walk, check_locked, default_beta
+from ..landscape.walk import check_locked
 from ..model import Model
 from ..model.states import check_genes, check_values, decode
 from .question import Question
@@ -77,7 +77,7 @@ class Settings:
         joined = (gene for gene in model.rules if len(model.regulators(gene)) > 1)
         return cls(
             model,
-            default_beta(len(model.genes)) if model.beta is None else model.beta,
+            model.default_beta,
             start=next(iter(model.named_states(predicted=False)), anywhere),
             gene=next(joined, model.genes[0]),
             # With f flat moves a marble takes about f ** stays updates, and f grows with the genes.
@@ -128,7 +128,7 @@ class Scene:
             if before and before.settings.model.genes == model.genes:
                 self._before = before.coloured
         locked = check_locked(settings.locked, model.genes)
-        walk = Walk.checked(settings.beta, settings.stays, locked, model.genes)
+        walk = self.landscape.walk(settings.beta, settings.stays, locked)
         self.settings: Settings = replace(
             settings,
             fixed=fixed,

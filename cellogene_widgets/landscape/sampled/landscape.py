@@ -20,7 +20,7 @@ from ...model.states import Values, check_values, decode, encode
 from ..attractors import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Marks, count_text
 from ..intervals import clopper_pearson, intervals, sampled
 from ..landscape import MARBLES, MAX_TRACKED_UPDATES, Landscape, State, _as_list
-from ..walk import MAX_STAYS, Walk, default_beta
+from ..walk import MAX_STAYS, Walk
 from .attractors import MAX_LISTED_STATES, Ground, SampledAttractor, SampledAttractors
 from .marbles import Batch, Ends, Hold, examine_ends, roll_all
 from .plateaus import MISFIT, Plateaus
@@ -45,14 +45,12 @@ class SampledLandscape(Landscape):
     """A landscape of any size. Get one from `Model.landscape`.
 
     Attractors are found by descents, so there may be more. Fates are shares of marbles: they are
-    labelled as sampled, and `intervals` gives their error. By default β grows with the genes.
+    labelled as sampled, and `intervals` gives their error.
 
     Attributes
     ----------
     exact : bool
         False.
-    beta : float
-        The β that calls use if given none.
     """
 
     exact = False
@@ -67,7 +65,7 @@ class SampledLandscape(Landscape):
     ) -> None:
         super().__init__(model, fixed)
         genes = len(self.genes)
-        self.beta, self._seed = default_beta(genes), check_seed(seed)
+        self._seed = check_seed(seed)
         block = (4096 if genes <= 24 else 1024) if block is None else block
         if descents is not None:
             self._descents = whole_number("The number of descents", descents, 1, MAX_MARBLES)
@@ -268,7 +266,7 @@ class SampledLandscape(Landscape):
             Labelled by the listed attractors, then any others that were reached, "Still moving" if
             any marble is, and "Other". ``attrs`` holds the ``marbles`` and their mean ``updates``.
         """
-        walk = self._walk(beta, stays, locked)
+        walk = self.walk(beta, stays, locked)
         if start is not None:
             table = self._table([(walk, self._starts(start))], n, **options)
             return sampled(table.iloc[0] / table.attrs["marbles"], table.attrs["marbles"])
@@ -295,7 +293,7 @@ class SampledLandscape(Landscape):
         names = _as_list(options.get("attractors"))
         if names is None and len(self.attractors) > 20:
             names, options = self._leaders(), {"grouped": True} | options
-        chosen, walk = self._named_attractors(names), self._walk(beta, stays, locked)
+        chosen, walk = self._named_attractors(names), self.walk(beta, stays, locked)
         index = pd.Index([each.name for each in chosen], name="start")
         rows = [(walk, [each]) for each in chosen]
         return self._shares(rows, index, n, options | {"attractors": names})
@@ -312,10 +310,10 @@ class SampledLandscape(Landscape):
     ) -> pd.DataFrame:
         """Estimate the fates at each of several noise levels, with ``n`` marbles each.
 
-        By default there are seven, from half the usual β to twice that. See `fates`.
+        See `Landscape.noise_scan`, and `fates` for options.
         """
-        betas = np.round(self.beta * np.arange(2, 9) / 4, 2) if betas is None else _as_list(betas)
-        walks, starts = [self._walk(beta, stays, locked) for beta in betas], self._starts(start)
+        walks = [self.walk(beta, stays, locked) for beta in self._scanned(betas)]
+        starts = self._starts(start)
         index = pd.Index([walk.beta for walk in walks], name="beta")
         return self._shares([(walk, starts) for walk in walks], index, n, options)
 
@@ -331,7 +329,7 @@ class SampledLandscape(Landscape):
         **options: Any,
     ) -> pd.Series:
         """Roll marbles, and count where they stop. The options are those of `fates`."""
-        row = self._walk(beta, stays, locked), self._starts(start)
+        row = self.walk(beta, stays, locked), self._starts(start)
         return self._table([row], n, seed=seed, **options).iloc[0].rename("marbles")
 
     def marble_repeats(
@@ -347,7 +345,7 @@ class SampledLandscape(Landscape):
         **options: Any,
     ) -> pd.DataFrame:
         """Repeat a marble experiment. See `Landscape.marble_repeats`, and `fates` for options."""
-        row = self._walk(beta, stays, locked), self._starts(start)
+        row = self.walk(beta, stays, locked), self._starts(start)
         rows = [row] * whole_number("The number of repeats", repeats, 2, 10_000)
         shares = self._table(rows, n, seed=seed, **options) / n
         return pd.DataFrame({"mean": shares.mean(), "sd": shares.std()})
@@ -397,7 +395,7 @@ class SampledLandscape(Landscape):
         marks = [Marks.of(wanted[name], self.model.medium, self.genes, held) for name in names]
         ground = Ground(self._ground.terrain, self._block, marks)
         bits = tuple(bit for bit, gene in enumerate(self.genes) if gene in values)
-        row = self._walk(beta, stays, locked), self._starts(start)
+        row = self.walk(beta, stays, locked), self._starts(start)
         holding = Hold(bits, encode(values, self.genes)[1], release)
         batches = self._batches([row], n, check_seed(seed))
         ends = roll_all(ground, batches, _check_steps(steps), holding, executor)
@@ -427,7 +425,7 @@ class SampledLandscape(Landscape):
         **labelling: Any,
     ) -> pd.DataFrame:
         """Record every update of some marbles. See `Landscape.trajectories`, and `fates`."""
-        row = self._walk(beta, stays, locked), self._starts(start)
+        row = self.walk(beta, stays, locked), self._starts(start)
         ((walk, starts, streams),) = self._batches([row], n, check_seed(seed))
         terrain, steps, genes = self._ground.terrain, _check_steps(steps), len(self.genes)
         track = np.empty((min(steps, MAX_TRACKED_UPDATES + 1), 2), np.int32)
@@ -477,9 +475,6 @@ class SampledLandscape(Landscape):
         named = self.model.named_states().values()
         marks = [Marks.of(each, self.model.medium, self.genes, self._fixed) for each in named]
         return Ground(terrain_of(self._rules, self.genes, self._fixed), self._block, marks)
-
-    def _walk(self, beta: float | None, stays: int, locked: Any) -> Walk:
-        return super()._walk(self.beta if beta is None else beta, stays, locked)
 
     def _cube(self, values: Values) -> Cube:
         return Cube(*encode(values, self.genes))

@@ -6,7 +6,7 @@ from functools import partial
 import ipywidgets as ipw
 
 from ...landscape.build import QUICK_GENES
-from ...landscape.walk import MAX_STAYS, default_beta
+from ...landscape.walk import MAX_STAYS
 from ...model.states import Values
 from ..card import discard
 from ..markup import Panel, tag
@@ -86,9 +86,7 @@ class NoiseSlider(Part):
 
     def draw(self, scene: Scene) -> None:
         beta = scene.settings.beta
-        self.slider.max = end = max(
-            _SLIDER_END, round(2 * default_beta(len(scene.settings.model.genes)))
-        )
+        self.slider.max = end = max(_SLIDER_END, round(2 * scene.settings.model.default_beta))
         self.slider.value, self.number.value = min(beta, end), beta
         self.caption("more noise ↔ less noise")
 

@@ -216,6 +216,7 @@ class Journey:
         """Three genes to suggest, set as in the target: first those of the most probable path."""
         goal, flips = self.land.values(self.target), []
         with suppress(InputError):  # the parts that need the target say what is wrong with it
+            # The odds only order the genes, which must not change as the page's β is dragged.
             way = path(self.land, self.origin, self.target, "most probable", 1, self.culture.locked)
             flips = way.gene.iloc[1:].drop_duplicates(keep=False).tolist()
         genes = [gene for gene in dict.fromkeys([*flips, *self.free]) if gene in goal]

@@ -50,7 +50,7 @@ class ProtocolView(PlanPart):
             Stage(40, beta=now.beta),
         ]
         medium = [gene for gene in model.medium if gene not in model.fixed]
-        self.editor.html = self._editor(journey.free, medium)
+        self.editor.html = self._editor(journey.free, medium, model.default_beta)
         table = time_course(model, start, stages, self.readout, stays=now.stays, **journey.options)
         try:
             mean = expected_steps(model, start, target, stages, **journey.options)
@@ -72,7 +72,7 @@ class ProtocolView(PlanPart):
     def figure(self, ax: Any = None) -> Any:
         return self.plot.time_course(self.result(self.table), self.journey.colours(), ax=ax)
 
-    def _editor(self, free: list[str], medium: list[str]) -> Markup:
+    def _editor(self, free: list[str], medium: list[str], beta: float) -> Markup:
         def number(at: int, name: str, value: float, step: float) -> Markup:
             about = {"aria_label": f"{name} of stage {at + 1}", "action": [name, at]}
             return tag(
@@ -84,7 +84,7 @@ class ProtocolView(PlanPart):
                 "tr",
                 tag("th", str(at + 1)),
                 number(at, "steps", stage.steps, 1),
-                number(at, "beta", stage.beta, 0.05),
+                number(at, "beta", beta if stage.beta is None else stage.beta, 0.05),
                 tag("td", editor(stage.perturbation, free, ["perturbation", at], "Hold a gene…")),
                 tag("td", editor(stage.medium, medium, ["medium", at], "Change…")),
                 tag(
