@@ -359,7 +359,9 @@ def test_the_command_runs_the_example_and_writes_everything(tmp_path, capsys, mo
         report.count("<img") == len(list(out.glob("*.svg"))) > 12 and "For the motif PAX6" in report
     )
     options = parser().parse_args(["--no-center", "--test", "refit"])
-    assert (options.center, options.test) == (False, "refit")
+    assert (options.center, options.test, options.gc) == (False, "refit", True)
+    assert parser().parse_args(["--gc"]).gc and not parser().parse_args(["--no-gc"]).gc
+    assert "corrected for GC" in said.out and "network. Better than chance" in said.out
     for arguments, message in [
         ([sheet, "--out", out], "not empty"),
         ([sheet], "--out DIR"),

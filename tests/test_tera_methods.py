@@ -8,7 +8,6 @@ import pytest
 from scipy import integrate, stats
 from scipy.spatial.distance import pdist, squareform
 
-import cellogene_widgets as cg
 from cellogene_widgets import InputError, tera
 from cellogene_widgets.tera import expression, footprinting, matching
 from cellogene_widgets.tera.regions import make_regions
@@ -158,7 +157,7 @@ def test_expression_that_does_not_match_is_reported(study):
     ("call", "message"),
     [
         (lambda s: tera.Analysis("samples.csv"), "read_study"),
-        (lambda s: tera.Analysis(s, motif="rfx4").chosen, 'Did you mean "RFX4"'),
+        (lambda s: tera.Analysis(s, motif="RFX44").chosen, 'Did you mean "RFX4"'),
         (lambda s: tera.footprints("a.bam", s.controls), "read_track"),
         (lambda s: tera.combine({"a": s.expression}), "not a DataFrame"),
         (lambda s: tera.modules(s.expression), "not a DataFrame"),
@@ -490,37 +489,3 @@ def test_the_papers_screen_agrees_with_edger_and_the_published_scores():
     assert (
         70 < len(tera.score_screen(counts, recipe="printed").depleted) < len(screen.depleted) == 111
     )
-
-
-@pytest.mark.parametrize("states", ["activity", "expression"])
-def test_the_bridge_recovers_the_planted_network_and_its_stages(study, states):
-    found = tera.Analysis(study).bridge(states=states)
-    edges, planted = (
-        set(zip(found.edges.source, found.edges.target, strict=True)),
-        set(study.truth.edges),
-    )
-    assert len(edges & planted) >= len(planted) - 1 and len(edges - planted) <= 4
-    expected = study.truth.activity.rename({"POU5F1::SOX2": "POU5F1"}).T
-    assert (found.model.cell_types[expected.columns].to_numpy() == expected.to_numpy()).all()
-    assert found.edges.set_index(["source", "target"]).sign["RFX4", "KLF4"] == -1
-    assert found.model.provenance.startswith("Hypotheses") and isinstance(found.model, cg.Model)
-
-
-def test_the_bridge_passes_over_lookalikes_and_takes_named_motifs(study):
-    analysis = tera.Analysis(study)
-    assert "GSC" in analysis.bridge(12, alike=None).model.genes  # it matches OTX2's sites
-    assert "GSC" not in analysis.bridge(12).model.genes
-    assert analysis.bridge(["RFX4", "POU5F1::SOX2"]).model.genes == ("RFX4", "POU5F1")
-
-
-def test_edges_to_unrelated_genes_come_at_the_stated_rate(study):
-    fitted, regions, random = (
-        study.activities("H3K27ac"),
-        study.regions("H3K27ac"),
-        np.random.default_rng(0),
-    )
-    counts = []
-    for _ in range(6):
-        moved = regions.set_axis(random.permutation(regions.index))
-        counts.append(len(tera.bridge(fitted, moved, study.tss, inputs=8).edges))
-    assert np.mean(counts) / 64 <= 0.07

@@ -8,11 +8,12 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets.figures import tera as shapes
+from cellogene_widgets.reports.tera import report
 from cellogene_widgets.tera.analysis import ALL, ANALYSES, tables_of
 
 from .browser import open_page, serve
 from .shared import shared
-from .studies import simulated
+from .studies import misplaced, simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::cellogene_widgets.tera.Note")
 HOSTILE = "<b>$x^$"
@@ -85,12 +86,34 @@ def test_the_heat_map_follows_the_controls(page, study):
     printed = cg.tera.activities(signal, binding, center=False, test="refit")
     assert len(page.heat_map.shown) and page.heat_map.shown.equals(printed.top())
     page.controls.center.value, page.controls.test.value = True, "motif"
-    page.controls.gc.value, page.controls.mark.value = True, ALL
+    assert page.controls.gc.value
+    page.controls.gc.value, page.controls.mark.value = False, ALL
+    page.controls.time_course.value = False
     assert not settle(page)
     scope = {"given": study}
     exec(page.python().replace("cg.tera.simulate(seed=0)", "given"), scope)
-    assert scope["study"] is study
-    assert scope["analysis"].ranking.top().equals(page.heat_map.shown)
+    assert scope["study"].marks is study.marks and not scope["analysis"].gc
+    assert list(page.heat_map.shown) == list(fitted.etfa) and not page.factor.course.stroke_width
+    assert scope["analysis"].ranking.top().sort_index().equals(page.heat_map.shown.sort_index())
+    assert "more active than in the other groups" in page.heat_map._heading.html
+
+
+def test_a_factor_can_be_chosen_by_its_own_name(page):
+    assert ("SOX2 (under POU5F1::SOX2)", "SOX2") in page.factor.motif.options
+    page.factor.motif.value = "SOX2"
+    assert not settle(page) and page.selection.analysis.chosen == "POU5F1::SOX2"
+
+
+def test_the_page_and_the_report_show_a_chance_network_as_such(page):
+    assert not settle(page, page.bridge) and "Better than chance" in page.bridge.picture.value
+    assert not page.bridge.search.disabled
+    page.selection.open(misplaced())
+    assert not settle(page) and page.bridge.search.disabled and page.bridge.explore.disabled
+    shown = page.bridge.picture.value
+    assert "No better than chance" in shown and "<rect" in shown and "activates" not in shown
+    made = report(cg.tera.Analysis(misplaced()))
+    assert "H3K27ac network. No better than chance" in str(made)
+    assert [name for name in made.figures if "dges" in name] == ["H3K27ac-Edges-against-chance"]
 
 
 def test_footprints_follow_the_threshold(page, study):
@@ -123,7 +146,8 @@ def test_uploads_replace_the_simulation_and_a_bad_file_loses_nothing(page, study
     page.files.wait(60)
     page.files.start()
     assert not settle(page) and page.selection.analysis.study.truth is None
-    assert np.allclose(page.heat_map.shown, study.activities("H3K27ac").top())
+    assert np.allclose(page.heat_map.shown, study.activities("H3K27ac", gc=False).top())
+    assert page.controls.gc.disabled and not page.controls.gc.value
     assert HOSTILE not in page.heat_map.panel.html and "planted" not in page.heat_map.panel.html
     mine = page.selection.analysis.study
     page.files.add({"genes.gtf": b"not a gene\n"})

@@ -29,7 +29,17 @@ def parser() -> argparse.ArgumentParser:
     add("--example", type=Path, metavar="DIR", help="write a simulated study and its sheet here")
     add("--fdr", type=float, default=0.05, help="default: 0.05")
     add("--components", type=int, metavar="N", help="default: by cross-validation")
-    add("--gc", action="store_true", help="regress GC content out of the signal first")
+    add(
+        "--groups",
+        action="store_true",
+        help="the stages are no time course: compare each with the mean of the others",
+    )
+    add(
+        "--gc",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="correct for GC content, wherever the sequences are known (default: yes)",
+    )
     add(
         "--no-center",
         dest="center",
@@ -42,7 +52,11 @@ def parser() -> argparse.ArgumentParser:
         default="motif",
         help="shuffle each motif (default), refit on shuffled regions as the paper does, or both",
     )
-    add("--motif", metavar="NAME", help="the one to look at closely (default: the strongest)")
+    add(
+        "--motif",
+        metavar="NAME",
+        help="the motif or factor to look at closely (default: the strongest)",
+    )
     add(
         "--scan",
         choices=["footprints", "regions"],
@@ -57,10 +71,10 @@ def parser() -> argparse.ArgumentParser:
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from .. import tera
-    from ..errors import unknown
     from ..formats import to_bytes
     from ..formats.output import prepare_folder
     from ..reports.tera import FAILED, report
+    from ..tera.activity import MOST_COMPONENTS
     from ..tera.checks import noting, within
 
     folder, seed = options.example or options.out, whole_number("--seed", options.seed, 0, 2**64)
@@ -73,22 +87,26 @@ def run(options: argparse.Namespace) -> None:
         return
     fdr = within("--fdr", options.fdr, 0, 1)
     if options.components is not None:
-        whole_number("--components", options.components, 1, 15)
+        whole_number("--components", options.components, 1, MOST_COMPONENTS)
     sheet, notes = tera.sample_sheet(*options.files), list[str]()
     prepare_folder(folder, [*options.files, *sheet.file])
     with noting(notes):
         study = tera.read_study(
-            sheet, scan=options.scan, assembly=options.assembly, seed=seed, progress=_say
+            sheet,
+            time_course=not options.groups,
+            scan=options.scan,
+            assembly=options.assembly,
+            seed=seed,
+            progress=_say,
         )
-    if options.motif and options.motif not in study.motifs:
-        raise unknown("motif", options.motif, study.motifs)
+        motif = study.motifs.find(options.motif) if options.motif else None
     analysis = tera.Analysis(
         study,
         None,
         options.components,
         fdr,
         options.gc,
-        options.motif,
+        motif,
         options.center,
         options.test,
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..tera.activity import Ranking
 from ..tera.footprinting import EDGES, footprints, summits_of
 from ..tera.motifs import Counts, frequencies
 from ..tera.tracks import Track
@@ -141,6 +142,12 @@ def by_peak(table: pd.DataFrame) -> pd.DataFrame:
     """Order rows by the column in which they are highest, and then by that height."""
     values = table.to_numpy()
     return table.iloc[np.lexsort([-values.max(axis=1), values.argmax(axis=1)])]
+
+
+def top_rows(ranking: Ranking, rows: int, fdr: float) -> pd.DataFrame:
+    """Return the rows of a heat map: the top motifs, step by step or group by group."""
+    top = ranking.top(rows, fdr)
+    return top if ranking.time_course else by_peak(top)
 
 
 def strongest(table: pd.DataFrame, rows: int) -> pd.DataFrame:

@@ -18,6 +18,7 @@ from ..tera.analysis import (
     tables_of,
 )
 from ..tera.checks import noting
+from ..tera.marks import METHYLATION
 from ..tera.shrna import RECIPES
 from ..tera.study import Missing
 from .results import Results
@@ -69,6 +70,10 @@ def report(
                 made.figures[name] = draw
             if title == "TERA scores":
                 made.summary.append(_finding(mark, each))
+                if not study.time_course:
+                    made.summary.extend(_by_group(mark, each))
+            elif title == "Edges against chance":
+                made.summary.append(f"{mark} network. {each.usual_bridge.verdict}")
     for mark, data in study.marks.items():
         if data.stages is not None:
             groups = data.stages.groupby(data.stages, sort=False).size()
@@ -79,6 +84,7 @@ def report(
                 footprints, data.tracks, data.peaks
             )
     if study.fitted_marks:
+        made.summary.append(_design(analysis))
         made.summary.append(
             f"Fitted with center={analysis.center}, test={analysis.test!r} and gc={analysis.gc}."
         )
@@ -107,14 +113,38 @@ def _caption(title: str, analysis: Analysis) -> str:
         return f"For the motif {analysis.chosen}."
     if title == "Screen scores":
         return RECIPES[analysis.screen.recipe]
-    return analysis.bridge().model.provenance if title == "Hypothetical edges" else ""
+    if title in ("TERA scores", "First stage to last", "Expressed factors"):
+        return f"A motif scores above 0 if {analysis.meaning}."
+    if title in ("ETFA scores", "Region enrichment") and analysis.main in METHYLATION:
+        return "The signal is the share of reads that are unmethylated."
+    if title == "Edges against chance":
+        return analysis.usual_bridge.verdict
+    return analysis.usual_bridge.model.provenance if title == "Hypothetical edges" else ""
+
+
+def _design(analysis: Analysis) -> str:
+    study = analysis.study
+    signal = study.mark(study.fitted_marks[0]).signal
+    stages = listing([] if signal is None else signal.columns, 50)
+    if study.time_course:
+        return f"The stages are taken as a time course: {stages}. If they are none, add --groups."
+    return f"Each group is compared with the mean of the others: {stages}."
 
 
 def _finding(mark: str, analysis: Analysis) -> str:
     called = analysis.ranking.significant(analysis.fdr).abs().max(axis=1)
     names = called[called > 0].sort_values(ascending=False, kind="stable").index
-    found = (
-        f"{len(names):,} motifs at an FDR of {analysis.fdr:g}"
-        + f": {listing(names, 8)}" * bool(len(names))
-    )
-    return f"{mark}: {found}." + (f" {repr(analysis.activities)[1:-1]}." if mark != ALL else "")
+    found = f"{mark}: {len(names):,} motifs at an FDR of {analysis.fdr:g}"
+    found += f": {listing(names, 8)}." if len(names) else "."
+    if mark == ALL:
+        return found
+    if analysis.data.sequences is None:
+        found += " Without sequences there is no correction for GC content."
+    return f"{found} {repr(analysis.activities)[1:-1]}."
+
+
+def _by_group(mark: str, analysis: Analysis) -> Iterator[str]:
+    for group in analysis.ranking.scores:
+        ranked = analysis.ranking.ranked(group)
+        names = ranked.index[(ranked.score > 0) & (ranked.q <= analysis.fdr)]
+        yield f"{mark}, highest in {group}: {listing(names, 8) or 'none is significant'}."

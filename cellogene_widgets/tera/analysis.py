@@ -7,23 +7,24 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
+from ..errors import InputError, listing
 from . import cobinding, dynamics, genesets, validation
 from .activity import Activities, Ranking, combine
 from .bridging import Bridge, bridge
 from .checks import note
+from .covariates import Covariates, gc_of
 from .expression import FDR, Groups, cluster_expression
 from .gev import binding
-from .marks import Mark
-from .motifs import assign_factors, factors_of, relative_entropy
+from .marks import METHYLATION, Mark
+from .motifs import assign_factors, factors_of, motif_in, relative_entropy
 from .shrna import Screen, score_screen
+from .signal import differential
 from .study import Missing, Study, needed
 
 ALL = "All marks"
-_PRIMING = ("H3K4me1", "DNAme")
+_PRIMING = ("H3K4me1", *METHYLATION)
 _REPRESSIVE = ("H3K27me3", "H3K9me3")
 _MOST_CLUSTERED = 3000
 
@@ -42,9 +43,9 @@ class Analysis:
         By default by cross-validation.
     fdr : float
     gc : bool
-        Whether GC content is regressed out of the signal.
+        Whether to correct for GC content, if the sequences are known.
     motif : str, optional
-        The one that is looked at closely. By default the strongest.
+        The one that is looked at closely, or a factor of it. By default the strongest.
     center, test
         As for `activities`.
     """
@@ -53,7 +54,7 @@ class Analysis:
     mark: str | None = None
     components: int | None = None
     fdr: float = 0.05
-    gc: bool = False
+    gc: bool = True
     motif: str | None = None
     center: bool = True
     test: str = "motif"
@@ -83,8 +84,7 @@ class Analysis:
     @cached_property
     def activities(self) -> Activities:
         """That mark's activities."""
-        found = self._fit(self.main)
-        return found.with_components(self.components or found.components)
+        return self.study.activities(self.main, self.gc, self.center, self.test, self.components)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -98,20 +98,39 @@ class Analysis:
     def chosen(self) -> str:
         """The motif that is looked at closely."""
         strength = self.ranking.scores.abs().max(axis=1)
-        if self.motif is not None and self.motif not in strength.index:
-            if self.motif not in self.study.motifs:
-                raise unknown("motif", self.motif, map(str, strength.index))
-            note(f"The motif {self.motif} was not fitted, so the strongest is shown.")
-        return str(self.motif if self.motif in strength.index else strength.idxmax())
+        if self.motif is not None:
+            name = self.motif
+            if name not in self.study.motifs:
+                name = motif_in(self.activities.binding, name)
+            if name in strength.index:
+                return name
+            note(f"The motif {name} was not fitted, so the strongest is shown.")
+        return str(strength.idxmax())
+
+    @property
+    def meaning(self) -> str:
+        """What a positive score says of a motif, in words."""
+        if self.mark == ALL:
+            change, level = "become more active", "are more active"
+        elif self.main in METHYLATION:
+            change, level = "lose methylation", "are less methylated"
+        else:
+            change, level = "gain the mark", "have more of the mark"
+        if self.study.time_course:
+            return f"its sites {change}"
+        return f"its sites {level} than in the other groups"
 
     @property
     def gc_share(self) -> float:
         """The share of the signal's changes that GC content alone explains."""
         signal = self.activities.signal
-        changes = signal.sub(signal.mean(axis=1), axis=0)
-        gc = self.study.gc_content(self.main)[signal.index].to_numpy()
-        covariance = (gc - gc.mean()) @ changes.to_numpy() / len(gc)
-        return float(np.sum(covariance**2) / max(gc.var() * changes.var(ddof=0).sum(), 1e-300))
+        gc = needed(gc_of(self.activities.binding), "the regions' sequences")
+        changes = signal.sub(signal.mean(axis=1), axis=0).to_numpy()
+        explained = Covariates(gc.to_frame()).explained(changes)
+        return float(explained.var(axis=0).sum() / max(changes.var(axis=0).sum(), 1e-300))
+
+    def _need_time_course(self) -> None:
+        needed(self.study.time_course or None, "a time course, and these are groups")
 
     @property
     def screen(self) -> Screen:
@@ -136,6 +155,7 @@ class Analysis:
 
     def overall(self) -> pd.DataFrame:
         """Return the scores of the change from the first stage to the last, losses first."""
+        self._need_time_course()
         return self.activities.between(*self.activities.etfa.columns[[0, -1]]).to_frame()
 
     def factors(self) -> pd.DataFrame:
@@ -160,6 +180,7 @@ class Analysis:
 
     def core(self) -> pd.Series:
         """Return the core factors."""
+        self._need_time_course()
         return cobinding.core_factors(self._expression, self._changes, self.screen.scores)
 
     def core_network(self) -> pd.DataFrame:
@@ -171,6 +192,7 @@ class Analysis:
 
     def priming(self) -> pd.DataFrame:
         """Return the candidates for priming, by H3K4me1 and by demethylation (Fig. 5a)."""
+        self._need_time_course()
         study, found = self.study, {}
         for name in (each for each in study.fitted_marks if each in _PRIMING):
             mark = study.mark(name)
@@ -289,15 +311,21 @@ class Analysis:
 
     def screen_validation(self, top: int = 20) -> pd.DataFrame:
         """Return the share of the top motifs that the screen bears out (Fig. 3d)."""
+        self._need_time_course()
         study = self.study
         return validation.validate_with_screen(
             self.ranking, self.screen.scores, study.changes, study.motifs, top
         )
 
     def differential(self) -> pd.DataFrame:
-        """Return the regions whose mark changes between consecutive stages, at the FDR."""
+        """Return the regions that differ between the stages or groups, at the FDR."""
         needed(self.data.replicated or None, "raw counts with replicates, at two stages or more")
-        tests = self.data.differential
+        if self.study.time_course:
+            tests = self.data.differential
+        else:
+            tests = differential(
+                needed(self.data.counts, "counts"), self.data.stages, time_course=False
+            )
         return tests[tests.q <= self.fdr].sort_values("p", kind="stable")
 
     def methylated_regions(self) -> pd.DataFrame:
@@ -314,9 +342,21 @@ class Analysis:
             "expression": study.expression,
             "motifs": study.motifs,
             "source": study.name,
+            "seed": study.seed,
         }
         known |= {"ranking": self.ranking, "fdr": self.fdr, "alike": self._matching["alike"]}
         return bridge(self.activities, study.regions(self.main), tss, factors, **known | options)
+
+    @cached_property
+    def usual_bridge(self) -> Bridge:
+        """The bridge with its default options."""
+        return self.bridge()
+
+    def edges(self) -> pd.DataFrame:
+        """Return the bridge's edges, if they are better than chance."""
+        if not self.usual_bridge.better_than_chance:
+            raise Missing("The edges are no better than chance.")
+        return self.usual_bridge.edges.set_index("source")
 
 
 ANALYSES: dict[str, Callable[[Analysis], Any]] = {
@@ -349,7 +389,8 @@ ANALYSES: dict[str, Callable[[Analysis], Any]] = {
     "Screen's empirical FDR": lambda each: each.screen.empirical_fdr(each._expression),
     "Validation by the screen": Analysis.screen_validation,
     "Validation by ChIP": Analysis.chip_validation,
-    "Hypothetical edges": lambda each: each.bridge().edges.set_index("source"),
+    "Edges against chance": lambda each: each.usual_bridge.chance,
+    "Hypothetical edges": Analysis.edges,
 }
 """Title → analysis: all that the command writes and the page offers."""
 OF_A_MOTIF = ("Co-binding", "Patterns of sites", "Gene sets near sites")

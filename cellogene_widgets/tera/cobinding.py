@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
-from .activity import Activities
+from ..errors import InputError, listing
+from .activity import Activities, require_time_course
 from .checks import generator, numbers, shared_rows, with_columns
 from .expression import CHANGES, changed
 from .matching import matched_test
-from .motifs import Motifs, assign_factors, by_gene, draw_sites, factors_of, spell
+from .motifs import Motifs, assign_factors, by_gene, draw_sites, factors_of, motif_in, spell
 from .trap import affinity
 
 _SITES, _CONTROLS, _FLANKS = 8, 1000, 30
@@ -68,8 +68,7 @@ def co_binding(
         ``lookalike``, and ``significant``: q ≤ 0.05, p ≤ 0.01, odds ratio ≥ 1.5, no lookalike.
     """
     bound = numbers(binding, "The binding") > 0
-    if motif not in bound:
-        raise unknown("motif", motif, map(str, bound))
+    motif = motif_in(binding, motif)
     chosen = bound.pop(motif).to_numpy() & _member(bound.index, among)
     found = matched_test(bound, chosen, _lengths(bound.index, lengths)).rename_axis("partner")
     found["lookalike"] = False if alike is None else alike[motif].reindex(found.index)
@@ -228,6 +227,7 @@ def priming(
         A row for each candidate. ``targets`` of its sites lie nearest to a gene that changes later,
         against ``expected`` for regions without the motif, and it is ``primed`` if p < 0.01.
     """
+    require_time_course(result, "Priming")
     level = by_gene(numbers(expression, "The expression", 0))
     with_columns(changes, "The differential expression", CHANGES)
     binding, gains = result.binding, result.significant(fdr)

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, unknown, whole_number
+from ..errors import InputError, whole_number
 from .activity import Activities, check_activities
 from .checks import generator, numbers, shared_rows, z_scores
 from .expression import Groups, in_order_of_peak
-from .motifs import by_gene
+from .motifs import by_gene, motif_in
 
 
 def modules(result: Activities) -> Groups:
@@ -24,8 +24,7 @@ def modules(result: Activities) -> Groups:
         binding with the module's side of its component.
     """
     check_activities(result)
-    binding, weights = result.binding.to_numpy(), result.weights.to_numpy()
-    latent = binding @ weights - binding.mean(axis=0) @ weights
+    binding, latent = result.binding.to_numpy(), result.latent
     latent = latent * np.where((latent**3).sum(axis=0) < 0, -1, 1)
     sides = np.stack([latent, -latent], axis=2).reshape(len(latent), -1)
     names = pd.Index([f"{k}{side}" for k in result.weights for side in "+−"], name="module")
@@ -68,9 +67,7 @@ def site_patterns(
     """
     from scipy.cluster.vq import kmeans, vq
 
-    if motif not in binding:
-        raise unknown("motif", motif, map(str, binding))
-    sites = binding.index
+    motif, sites = motif_in(binding, motif), binding.index
     for mark, signal in signals.items():
         sites = shared_rows(sites, numbers(signal, mark).index, ("binding", f"{mark} signal"))
     sites = sites[binding.loc[sites, motif] > 0]

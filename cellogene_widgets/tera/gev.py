@@ -15,9 +15,11 @@ from numpy.typing import NDArray
 
 from ..compute import checkpoint
 from ..errors import InputError
+from .attributes import remember
 from .checks import generator, note, within
-from .motifs import GC, Motifs, base_frequencies
-from .trap import UNKNOWN, Bases, Sequences, encode, scan
+from .covariates import GC_CONTENT
+from .motifs import FILED_UNDER, GC, Motifs, base_frequencies
+from .trap import UNKNOWN, Bases, Sequences, encode, gc_content, scan
 
 MAX_SCORE = 6
 """Bounded tails give p = 0, and no fit on a few thousand sequences says more than this."""
@@ -55,7 +57,8 @@ def binding(
     Returns
     -------
     DataFrame
-        Sequence × motif: −log10 p, at most 6.
+        Sequence × motif: −log10 p, at most 6. It remembers each sequence's GC content, for which
+        `activities` corrects.
     """
     least = -np.log10(within("The p-value", p, 10.0**-MAX_SCORE, 1))
     names, bases, bounds = encode(sequences)
@@ -85,7 +88,10 @@ def binding(
         standard = distance / np.maximum(np.polyval(scale, inside), 1e-6)
         score = -np.log10(np.maximum(_tail(standard, np.polyval(shape, inside)), 10.0**-MAX_SCORE))
         scores[:, column] = np.where(score > least, score, 0)
-    return pd.DataFrame(scores, names, list(motifs), copy=False)
+    table = pd.DataFrame(scores, names, list(motifs), copy=False)
+    remember(table, GC_CONTENT, gc_content(names, bases, bounds))
+    remember(table, FILED_UNDER, motifs.filed_under)
+    return table
 
 
 def _background(bases: Bases, typical: float, gc: float, random: np.random.Generator) -> Bases:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 from typing import TypeAlias
 
 import pandas as pd
@@ -14,11 +13,14 @@ from .checks import note
 from .footprinting import footprints
 from .methylation import demethylation, differential_cpgs, differential_regions
 from .regions import COLUMNS, union
+from .samples import compared
 from .signal import differential, enriched_tiles, enrichment
 from .tracks import Fragments, Track
 
 Library: TypeAlias = tuple[str, str, Callable[[], Track]]
 """Its name, its stage, and what reads it: libraries are large, so one is held at a time."""
+METHYLATION = ("DNAme", "WGBS", "RRBS")
+"""Marks whose signal is the unmethylated share, so that it rises as a region opens."""
 _SHOWN = 200
 _TOP_SHARE = 0.1
 
@@ -30,7 +32,7 @@ class Mark:
     Attributes
     ----------
     signal : DataFrame
-        Region × stage.
+        Region × stage. For DNA methylation it is the share of reads that are unmethylated.
     regions : DataFrame
     sequences : Series
         What is scanned for motifs: each region's footprints if ``in_footprints``, or all of it.
@@ -133,12 +135,12 @@ def from_tracks(
     return mark
 
 
-def from_methylation(calls: Mapping[str, pd.DataFrame]) -> Mark:
-    """Find the regions that change between consecutive stages, and their demethylation."""
+def from_methylation(calls: Mapping[str, pd.DataFrame], time_course: bool = True) -> Mark:
+    """Find the regions that differ between stages, and their demethylation."""
     if len(calls) < 2:
         raise InputError("Methylation has a single stage, and a change needs two.")
     found = []
-    for before, after in pairwise(calls):
+    for before, after in compared(calls, time_course):
         checkpoint()
         regions = differential_regions(differential_cpgs(calls[before], calls[after]))
         found.append(regions.assign(before=before, after=after))
@@ -146,6 +148,16 @@ def from_methylation(calls: Mapping[str, pd.DataFrame]) -> Mark:
         note("No region is differentially methylated, so methylation gives no activities.")
         return Mark(changes=pd.concat(found))
     return Mark(demethylation(regions, calls), regions, changes=pd.concat(found))
+
+
+def unmethylated(levels: pd.DataFrame, mark: str) -> pd.DataFrame:
+    """Turn a table of methylation, in shares or percentages, into the unmethylated share."""
+    low, high = levels.to_numpy().min(), levels.to_numpy().max()
+    if low < 0 or high > 100:
+        note(f"The {mark} values are taken for methylation, and their negative is fitted.")
+        return -levels
+    note(f"The {mark} values are taken for methylation, and the unmethylated share is fitted.")
+    return 1 - levels / (100 if high > 1 else 1)
 
 
 def _each(libraries: Sequence[Library], label: str) -> Sequence[Library]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,12 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, listing, unknown
+from .attributes import remembered
 from .checks import extra, note, numbers, q_values, within, z_scores
 
 Counts: TypeAlias = NDArray[np.float64]
 MAX_WIDTH = 100
 GC = 0.41
 """The paper's base frequencies, which sum to 0.92 as printed, normalised."""
+FILED_UNDER = "filed under"
 _SITES = 100
 _MAX_SIMILARITY = 10
 
@@ -28,20 +31,27 @@ class Motifs(Mapping[str, Counts]):
         Frequencies, whose rows sum to 1, are scaled to 100 sites.
     factors : mapping of name to genes, optional
         By default the genes in the name: ``POU5F1::SOX2`` has two.
+    members : mapping of name to names, optional
+        The motifs that each one represents, in a clustered library.
 
     Attributes
     ----------
-    factors : dict of name to tuple of str
+    factors, members : dict of name to tuple of str
     """
 
     def __init__(
-        self, counts: Mapping[str, Any], factors: Mapping[str, Iterable[str]] | None = None
+        self,
+        counts: Mapping[str, Any],
+        factors: Mapping[str, Iterable[str]] | None = None,
+        members: Mapping[str, Iterable[str]] | None = None,
     ) -> None:
         if not isinstance(counts, Mapping) or not counts:
             raise InputError("Give motifs as name → (width, 4) counts, as cg.tera.jaspar() does.")
         self._counts = {name: _checked(name, each) for name, each in counts.items()}
-        known = factors or getattr(counts, "factors", {})
-        self.factors = {name: tuple(known.get(name) or genes_in(name)) for name in counts}
+        factors = factors or getattr(counts, "factors", {})
+        members = members or getattr(counts, "members", {})
+        self.factors = {name: tuple(factors.get(name) or genes_in(name)) for name in counts}
+        self.members = {name: tuple(members.get(name) or [name]) for name in counts}
 
     def __getitem__(self, name: str) -> Counts:
         return self._counts[name]
@@ -52,15 +62,52 @@ class Motifs(Mapping[str, Counts]):
     def __len__(self) -> int:
         return len(self._counts)
 
+    @cached_property
+    def filed_under(self) -> dict[str, list[str]]:
+        """Each name in capitals → the motif that represents it, or else its factor's motifs."""
+        found: dict[str, list[str]] = {}
+        for motif, genes in self.factors.items():
+            for gene in dict.fromkeys(each.upper() for each in genes):
+                found.setdefault(gene, []).append(motif)
+        for motif, members in self.members.items():
+            found |= {str(each).upper(): [motif] for each in members}
+        return found
+
+    def find(self, name: str) -> str:
+        """Return the motif that a motif or a factor is filed under, in any letter case.
+
+        Examples
+        --------
+        >>> cg.tera.jaspar().find("IRF4")
+        'IRF9'
+        """
+        return _find(name, self, self.filed_under)
+
     def select(self, names: Iterable[str]) -> "Motifs":
-        """Return some of the motifs."""
-        names = list(names)
-        for name in (each for each in names if each not in self):
-            raise unknown("motif", name, self)
-        return Motifs({name: self[name] for name in names}, self.factors)
+        """Return some of the motifs, by any names that `find` knows."""
+        found = [self.find(name) for name in ([names] if isinstance(names, str) else names)]
+        return Motifs({name: self[name] for name in found}, self.factors, self.members)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} motifs: {listing(self, 5)}>"
+
+
+def motif_in(binding: pd.DataFrame, name: str) -> str:
+    """Return the column of a binding table that a motif or a factor is filed under."""
+    return _find(name, binding.columns, remembered(binding, FILED_UNDER))
+
+
+def _find(name: str, motifs: Collection[str], filed_under: Mapping[str, list[str]]) -> str:
+    if name in motifs:
+        return name
+    found = [each for each in filed_under.get(str(name).upper(), ()) if each in motifs]
+    if not found:
+        others = [other for other, under in filed_under.items() if under[0] in motifs]
+        raise unknown("motif", name, [*map(str, motifs), *others])
+    if len(found) > 1:
+        raise InputError(f"{name} binds the motifs {listing(found)}. Choose one of them.")
+    note(f"{name} is filed under the motif {found[0]}.")
+    return found[0]
 
 
 def _checked(name: str, matrix: Any) -> Counts:
@@ -195,18 +242,19 @@ def representatives(
     motifs = Motifs(motifs)
     if missing := [name for name in motifs if name not in clusters.index]:
         raise InputError(f"The clusters lack the motifs {listing(missing, 3)}.")
-    entropy, factors, weak = relative_entropy(motifs, gc), {}, []
-    for _, members in entropy.groupby(clusters, sort=False):
-        ranked = members.sort_values(ascending=False, kind="stable").index
-        if members.max() < bits:
+    entropy, factors, members, weak = relative_entropy(motifs, gc), {}, {}, []
+    for _, cluster in entropy.groupby(clusters, sort=False):
+        ranked = cluster.sort_values(ascending=False, kind="stable").index
+        if cluster.max() < bits:
             weak.append(ranked[0])
         else:
             factors[ranked[0]] = list(dict.fromkeys(g for m in ranked for g in motifs.factors[m]))
+            members[ranked[0]] = [each for m in ranked for each in motifs.members[m]]
     if not factors:
         raise InputError(f"No motif has {bits:g} bits of relative entropy. Lower bits=.")
     if weak:
         note(f"{len(weak)} clusters have under {bits:g} bits and are left out: {listing(weak, 4)}.")
-    return Motifs({name: motifs[name] for name in factors}, factors)
+    return Motifs({name: motifs[name] for name in factors}, factors, members)
 
 
 def assign_factors(

@@ -14,7 +14,15 @@ from ..compute import checkpoint
 from ..errors import InputError, listing
 from ..formats.files import FilePath
 from .checks import note, shared_rows
-from .marks import Library, Mark, enriched_regions, from_methylation, from_tracks
+from .marks import (
+    METHYLATION,
+    Library,
+    Mark,
+    enriched_regions,
+    from_methylation,
+    from_tracks,
+    unmethylated,
+)
 from .motifs import Motifs, cluster_motifs, motif_similarity, representatives
 from .nbinom import library_sizes
 from .readers import genome, sequence, tables
@@ -33,6 +41,7 @@ _BROAD = ("H3K4me1", "H3K27me3", "H3K9me3", "H3K36me3")
 
 def read_study(
     *files: FilePath | pd.DataFrame,
+    time_course: bool = True,
     scan: str = "footprints",
     assembly: str | None = None,
     seed: int = 0,
@@ -45,6 +54,8 @@ def read_study(
     ----------
     *files : path or DataFrame
         As for `sample_sheet`.
+    time_course : bool
+        Whether the stages follow each other. If not they are groups, in no order.
     scan : {"footprints", "regions"}
         Where to look for motifs, for a mark that has reads and peaks.
     assembly : str, optional
@@ -76,6 +87,7 @@ def read_study(
         provenance=f"From {listing((Path(each).name for each in sheet.used.file), 4)}.",
         seed=seed,
         executor=executor,
+        time_course=time_course,
     )
     _add_expression(study, sheet)
     if (hairpins := sheet.one("screen", tables.read_screen)) is not None:
@@ -86,13 +98,16 @@ def read_study(
         study.screen = Screen(scores, None, 0.05, "given")
     _add_tables(study, sheet, assembly)
     _add_libraries(study, sheet)
+    for name, mark in study.marks.items():
+        if name in METHYLATION and mark.signal is not None:
+            mark.signal, mark.counts = unmethylated(mark.signal, name), None
     if calls := sheet.by("methylation", "stage"):
         progress("Finding differentially methylated regions")
         pooled = {
             stage: pd.concat(map(genome.read_methylation, calls[stage].file))
             for stage in in_time(pd.Series(list(calls)))
         }
-        _add(study, "DNAme", from_methylation(pooled))
+        _add(study, "DNAme", from_methylation(pooled, time_course))
     _add_sequences(study, sheet, scan)
     _compare_stages(study)
     return study
@@ -177,7 +192,8 @@ def _add_expression(study: Study, sheet: _Sheet) -> None:
                 "Expression is in counts, so thresholds meant for FPKM apply to counts per million."
             )
             if not given and 1 < stages.nunique() < len(stages):
-                study.changes = differential(table[table.any(axis=1)], stages)
+                expressed = table[table.any(axis=1)]
+                study.changes = differential(expressed, stages, time_course=study.time_course)
             table = table / library_sizes(table) * 1e6
         study.expression = stage_means(table, stages)
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compute import checkpoint, run
+from .covariates import Covariates
 
 Array: TypeAlias = NDArray[np.float64]
 _FOLDS = 15  # a split tests on a random third of them
@@ -50,6 +51,7 @@ def simpls(xx: Array, xy: Array, components: int, y_scale: Array | None) -> Fit:
     weights = np.zeros((*xy.shape[:-1], components))
     basis = np.zeros_like(weights)
     for each in range(components):
+        checkpoint()
         sizes, directions = np.linalg.eigh(left.mT @ left)
         # Once nothing is left to explain, further components are 0.
         weight = (left @ directions[..., -1:])[..., 0] * x_unit * (sizes[..., -1:] > floor)
@@ -69,27 +71,40 @@ def _divided(values: Array, square: Array) -> Array:
 
 
 class Regression:
-    """The regression of Y on X, held as the cross-products of [1, X, Y] in random folds."""
+    """The regression of Y on X, both less what the covariates explain.
 
-    def __init__(self, x: Array, y: Array, scale: bool, random: np.random.Generator) -> None:
-        self.x, self.y, self._scale, self._random = x, y - y.mean(axis=0), scale, random
+    It is held as the cross-products of [1, X, Y] in random folds. X is large, so its residuals are
+    never held whole.
+
+    Attributes
+    ----------
+    x_spread : ndarray
+        The standard deviation of each column's residuals, or 0 if nothing is left of it.
+    """
+
+    def __init__(
+        self, x: Array, y: Array, covariates: Covariates, scale: bool, random: np.random.Generator
+    ) -> None:
+        self._x, self._y, self._basis = x, covariates.residuals(y), covariates.basis
+        self._scale, self._random = scale, random
         self._xs, self._ys = slice(1, 1 + x.shape[1]), slice(1 + x.shape[1], None)
-        low, high = x.min(axis=0), x.max(axis=0)
-        centre = np.where(low == high, low, x.mean(axis=0))  # so a constant leaves exactly 0
+        self._explained = self._basis.T @ x
         folds = random.permutation(len(x)) % min(_FOLDS, len(x))
         size = 1 + x.shape[1] + y.shape[1]
         self._folds = np.zeros((folds.max() + 1, size, size))
         for first in range(0, len(x), _FOLDS * _ROWS // 4):
             rows = slice(first, first + _FOLDS * _ROWS // 4)
             block = np.empty((len(folds[rows]), size))
-            block[:, 0], block[:, self._ys] = 1, self.y[rows]
-            np.subtract(x[rows], centre, out=block[:, self._xs])
+            block[:, 0], block[:, self._ys] = 1, self._y[rows]
+            np.subtract(x[rows], self._basis[rows] @ self._explained, out=block[:, self._xs])
             for fold, products in enumerate(self._folds):
                 checkpoint()
                 part = block[folds[rows] == fold]
                 products += part.T @ part
         self._all = self._folds.sum(axis=0)
-        self.x_spread = np.sqrt(np.diag(self._all)[self._xs] / (len(x) - 1))
+        left = np.diag(self._all)[self._xs]
+        varies = left > 1e-18 * (self._explained**2).sum(axis=0)
+        self.x_spread = np.sqrt(left * varies / (len(x) - 1))
 
     def fit(self, components: int) -> Fit:
         """Fit all regions."""
@@ -101,12 +116,17 @@ class Regression:
         xy = centred[self._xs, self._ys] if xy is None else xy
         return simpls(np.ascontiguousarray(centred[self._xs, self._xs]), xy, components, spread)
 
-    def cross_validate(self, components: int, splits: int) -> Array:
-        """Return split × (0, 1, … components) mean squared errors on a third held out."""
-        count, errors = len(self._folds), []
-        for _ in range(splits):
+    def splits(self, count: int) -> NDArray[np.int64]:
+        """Draw ``count`` test sets, each a third of the folds."""
+        folds = len(self._folds)
+        return np.array([self._random.permutation(folds)[: folds // 3] for _ in range(count)])
+
+    def cross_validate(self, components: int, splits: NDArray[np.int64]) -> Array:
+        """Return split × (0, 1, … components) mean squared errors on the regions held out."""
+        errors = []
+        for folds in splits:
             checkpoint()
-            test = sum(self._folds[each] for each in self._random.permutation(count)[: count // 3])
+            test = sum(self._folds[each] for each in folds)
             training = self._all - test
             fit = self._fit(training, components)
             held = _about(np.asarray(test), training[0] / training[0, 0])
@@ -122,7 +142,8 @@ class Regression:
         """Refit with the rows of Y shuffled, ``count`` times."""
         seeds = self._random.integers(2**63, size=count)
         tasks = [seeds[at : at + _SHUFFLES] for at in range(0, count, _SHUFFLES)]
-        parts = run(partial(_shuffled_products, self.x, self.y), tasks, "Permutations", executor)
+        work = partial(_shuffled_products, self._x, self._y, self._basis, self._explained)
+        parts = run(work, tasks, "Permutations", executor)
         return self._fit(self._all, components, np.concatenate(list(parts)))
 
 
@@ -132,10 +153,14 @@ def _about(sums: Array, means: Array) -> Array:
     return sums - np.column_stack([offset, means]) @ np.array([means, offset])
 
 
-def _shuffled_products(x: Array, y: Array, seeds: NDArray[np.int64]) -> Array:
+def _shuffled_products(
+    x: Array, y: Array, basis: Array, explained: Array, seeds: NDArray[np.int64]
+) -> Array:
+    """Return seed × motif × stage products of X's residuals with shuffled Y."""
     orders = np.column_stack([np.random.default_rng(seed).permutation(len(y)) for seed in seeds])
     products = np.zeros((x.shape[1], len(seeds) * y.shape[1]))
     for first in range(0, len(x), _ROWS):
         rows = slice(first, first + _ROWS)
-        products += x[rows].T @ y.take(orders[rows], axis=0).reshape(-1, products.shape[1])
+        shuffled = y.take(orders[rows], axis=0).reshape(-1, products.shape[1])
+        products += x[rows].T @ shuffled - explained.T @ (basis[rows].T @ shuffled)
     return products.reshape(x.shape[1], len(seeds), -1).swapaxes(0, 1)

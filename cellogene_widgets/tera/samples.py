@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import combinations, pairwise
 from typing import Any
 
 import pandas as pd
@@ -79,6 +80,11 @@ def in_time(stages: pd.Series) -> pd.Series:
         return stages
     note(f"The stages are put in the order of their times: {listing(order, 50)}.")
     return stages.sort_values(key=lambda column: column.map(order.index), kind="stable")
+
+
+def compared(stages: Iterable[Any], time_course: bool) -> list[tuple[Any, Any]]:
+    """Return the pairs of stages to test: consecutive ones, or for groups every pair by name."""
+    return list(pairwise(stages) if time_course else combinations(sorted(stages, key=str), 2))
 
 
 def note_unreplicated(stages: pd.Series) -> None:

@@ -1,7 +1,6 @@
 """From counts in regions to enrichment, and tests of it against the input and between stages."""
 
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..errors import InputError
 from .checks import note, numbers, q_values, shared_rows, within
 from .nbinom import CountModel, library_sizes
 from .regions import checked, make_regions, tiles
-from .samples import note_unreplicated, stage_means, stages_of
+from .samples import compared, note_unreplicated, stage_means, stages_of
 from .tracks import Track, require_reads
 
 
@@ -131,7 +130,11 @@ def enriched_tiles(
 
 
 def differential(
-    counts: pd.DataFrame, stages: Mapping[Any, str] | pd.Series | None = None, tmm: bool = True
+    counts: pd.DataFrame,
+    stages: Mapping[Any, str] | pd.Series | None = None,
+    tmm: bool = True,
+    *,
+    time_course: bool = True,
 ) -> pd.DataFrame:
     """Test each region or gene for a change between consecutive stages.
 
@@ -142,6 +145,8 @@ def differential(
     stages : mapping of library to stage, optional
     tmm : bool
         Whether to correct the libraries' sizes, which are their reads in these rows, by TMM.
+    time_course : bool
+        If not, the stages are groups, and every pair of them is tested.
 
     Returns
     -------
@@ -157,7 +162,8 @@ def differential(
         raise InputError("The test needs raw counts, and these are not whole numbers.")
     counts = counts[groups.index]
     model = CountModel(counts, list(groups), library_sizes(counts, tmm))
-    tests = [model.compare(a, b).assign(before=a, after=b) for a, b in pairwise(groups.unique())]
+    pairs = compared(groups.unique(), time_course)
+    tests = [model.compare(a, b).assign(before=a, after=b) for a, b in pairs]
     return pd.concat(tests)[["before", "after", "log2_fold_change", "log_cpm", "p", "q"]]
 
 

@@ -1,10 +1,10 @@
-"""A study: the data of one time course, and the activities that follow from them."""
+"""A study: the data of a time course or of groups, and the activities that follow from them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,13 +12,17 @@ import pandas as pd
 
 from ..errors import InputError, listing, unknown
 from .activity import Activities, activities
+from .attributes import remember
+from .checks import note
 from .cobinding import lookalikes
+from .covariates import GC_CONTENT
 from .gev import binding
 from .marks import Mark
-from .motifs import Motifs
+from .motifs import FILED_UNDER, Motifs
 from .readers.library import jaspar
 from .regions import nearest_gene
 from .shrna import Screen
+from .trap import encode, gc_content
 
 Part = TypeVar("Part")
 
@@ -36,7 +40,7 @@ def needed(part: Part | None, what: str) -> Part:
 
 @dataclass(eq=False, repr=False)
 class Study:
-    """The data of one time course, from `read_study` or `simulate`. Every part is optional.
+    """The data of a time course or of groups, from `read_study` or `simulate`. All are optional.
 
     Attributes
     ----------
@@ -57,6 +61,8 @@ class Study:
         What a simulation planted.
     seed : int
     executor : concurrent.futures.Executor
+    time_course : bool
+        Whether the stages follow each other. If not they are groups, such as cell types.
     """
 
     marks: dict[str, Mark] = field(default_factory=dict)
@@ -74,6 +80,7 @@ class Study:
     truth: Any = None
     seed: int = 0
     executor: Executor | None = None
+    time_course: bool = True
     _known: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False)
 
     @property
@@ -87,6 +94,21 @@ class Study:
             and (mark.sequences is not None or mark.binding is not None)
         ]
 
+    def with_time_course(self, time_course: bool) -> Study:
+        """Return the same data as a time course, or as groups. Nothing is scanned again.
+
+        Examples
+        --------
+        >>> cg.tera.simulate().with_time_course(False).activities("H3K27ac").ranked("Mid")
+        """
+        if time_course == self.time_course:
+            return self
+        if any(mark.changes is not None for mark in self.marks.values()):
+            note("Methylated regions are still those of the pairs compared in reading the study.")
+        other = replace(self, time_course=time_course)
+        other._known = self._known
+        return other
+
     def mark(self, name: str) -> Mark:
         """Return a mark."""
         if name not in self.marks:
@@ -96,7 +118,12 @@ class Study:
     def binding(self, mark: str) -> pd.DataFrame:
         """Return a mark's region × motif binding."""
         if (given := self.mark(mark).binding) is not None:
-            return given.rename(columns=str) if given.columns.dtype.kind in "if" else given
+            table = given.rename(columns=str) if given.columns.dtype.kind in "if" else given
+            table = table.copy(deep=False)
+            remember(table, FILED_UNDER, self.motifs.filed_under)
+            if self.mark(mark).sequences is not None:
+                remember(table, GC_CONTENT, self.gc_content(mark))
+            return table
         sequences = needed(
             self.mark(mark).sequences, f"a genome, or the sequences of the {mark} regions"
         )
@@ -108,10 +135,20 @@ class Study:
         return self._known[key]
 
     def activities(
-        self, mark: str, gc: bool = False, center: bool = True, test: str = "motif"
+        self,
+        mark: str,
+        gc: bool = True,
+        center: bool = True,
+        test: str = "motif",
+        components: int | None = None,
     ) -> Activities:
-        """Return a mark's `activities`, with GC content regressed out first if ``gc``."""
-        if (key := ("activities", mark, gc, center, test)) not in self._known:
+        """Return a mark's `activities`, by default corrected for GC if its sequences are known."""
+        if components is not None:
+            fitted = self.activities(mark, gc, center, test)
+            if components <= fitted.most_components:
+                return fitted.with_components(components)
+        key = "activities", mark, gc, center, test, components, self.time_course
+        if key not in self._known:
             signal = needed(self.mark(mark).signal, f"regions in which {mark} changes")
             if signal.shape[1] < 2:
                 raise Missing(
@@ -120,9 +157,11 @@ class Study:
             self._known[key] = activities(
                 signal,
                 self.binding(mark),
+                components,
+                time_course=self.time_course,
+                gc=gc,
                 center=center,
                 test=test,
-                covariates=self.gc_content(mark).to_frame() if gc else None,
                 seed=self.seed,
                 executor=self.executor,
             )
@@ -131,9 +170,8 @@ class Study:
     def gc_content(self, mark: str) -> pd.Series:
         """Return the share of G and C in each of a mark's sequences."""
         if (key := ("gc", mark)) not in self._known:
-            sequences = needed(self.mark(mark).sequences, "the regions' sequences").str.upper()
-            gc, at = (sum(map(sequences.str.count, each)) for each in ("GC", "AT"))
-            self._known[key] = pd.Series(gc / (gc + at)).fillna(0.5).rename("gc")
+            sequences = needed(self.mark(mark).sequences, "the regions' sequences")
+            self._known[key] = gc_content(*encode(sequences))
         return self._known[key]
 
     def genes(self, mark: str) -> pd.Series:

@@ -85,6 +85,15 @@ def encode(sequences: Sequences) -> tuple[pd.Index, Bases, NDArray[np.int64]]:
     return texts.index, bases, bounds
 
 
+def gc_content(names: pd.Index, bases: Bases, bounds: NDArray[np.int64]) -> pd.Series:
+    """Return the share of G and C among each sequence's known bases, as `encode` gives them."""
+    gc, known = (
+        np.add.reduceat(each, bounds[:-1], dtype=np.int64)
+        for each in ((bases == 1) | (bases == 2), bases != UNKNOWN)
+    )
+    return pd.Series(np.where(known > 0, gc / np.maximum(known, 1), 0.5), names, name="gc")
+
+
 def scan(
     bases: Bases, bounds: NDArray[np.int64], motifs: Motifs, gc: float, executor: Executor | None
 ) -> NDArray[np.float64]:

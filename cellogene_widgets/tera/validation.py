@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
-from .activity import Ranking
+from .activity import Ranking, require_time_course
 from .checks import note, numbers, shared_rows
 from .expression import changed
 from .gev import MAX_SCORE
@@ -113,6 +113,7 @@ def validate_with_screen(
         By stage: the shares recovered by ``tera``, by ``expression`` and by ``chance`` (all
         screened motifs), and the numbers of ``motifs`` and ``genes`` that were ranked.
     """
+    require_time_course(result, "Validation by a screen")
     screen = by_gene(numbers(screen, "The screen"))
     pairs = pd.Series(factors_of(result.scores.index, motifs)).explode()
     if (pairs := pairs[pairs.isin(screen.index)]).empty:

@@ -81,9 +81,13 @@ def read_counts(
             start = (
                 (pd.to_numeric(start, errors="coerce") - 1).clip(0) if first == "geneid" else start
             )
-            regions = checked(
-                pd.DataFrame({"chrom": chrom, "start": start, "end": end}), "A region"
-            )
+            regions = pd.DataFrame({"chrom": chrom, "start": start, "end": end})
+            if len(places) > 1:  # not every region can be lifted from one assembly to another
+                lost = (start.isna() & end.isna()) | ((start == -1) & (end == -1))
+                if lost.any():
+                    note(f"{file.name}: {lost.sum():,} regions not in {key} are left out.")
+                table, regions = table[~lost], regions[~lost]
+            regions = checked(regions, "A region")
             if not chroms:
                 regions = make_regions(regions.chrom, regions.start, regions.end)
                 table.index = regions.index

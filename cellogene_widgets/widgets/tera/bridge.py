@@ -6,14 +6,18 @@ from typing import Any
 
 import anywidget
 import ipywidgets as ipw
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
-from ...figures.palette import EDGE_COLOURS, INK
+from ...errors import InputError, listing
+from ...figures.palette import COLOURS, EDGE_COLOURS, INK
+from ...figures.tera import COVERAGE
 from ...model import Model
 from ...tera.analysis import Analysis
 from ...tera.bridging import Bridge
+from ..card import files
 from ..markup import gene_cells, gene_heads, shorten, tag, titled_table
 from .drawing import number, points, svg, text
 from .selection import FIT, View
@@ -33,7 +37,7 @@ class _Arrival(anywidget.AnyWidget):
 
 
 class BridgeView(View):
-    """Derives a hypothetical network, and opens it in an explorer.
+    """Derives a hypothetical network, and opens it in an explorer if it is better than chance.
 
     Attributes
     ----------
@@ -71,7 +75,18 @@ class BridgeView(View):
     @property
     def table(self) -> pd.DataFrame:
         """The edges and their evidence."""
-        return self.result(self.bridge).edges.set_index("source")
+        found = self.result(self.bridge)
+        if not found.better_than_chance:
+            raise InputError(f"{found.verdict} So there are no edges to save.")
+        return found.edges.set_index("source")
+
+    def saves(self) -> dict[str, Any]:
+        chance = files(
+            "edges-against-chance",
+            lambda: self.result(self.bridge).chance,
+            lambda: self.plot.tera.chance(self.result(self.bridge)),
+        )
+        return super().saves() | chance
 
     def figure(self, ax: Any = None) -> Any:
         return self.plot.network(self.result(self.bridge).model, ax=ax)
@@ -81,6 +96,12 @@ class BridgeView(View):
         self.bridge = found = analysis.bridge(
             self.factors.value, p=self.p.value, states=self.states.value
         )
+        self.search.disabled = self.explore.disabled = not found.better_than_chance
+        chance = svg(330, 260, "Edges in real and in shuffled regions", _bars(found))
+        if not found.better_than_chance:
+            self.picture.value = tag("p.cg-news", found.verdict) + chance
+            self.caption(f"No network of {listing(found.levels.index, 16)} is supported.")
+            return
         model = found.model
         edges = (
             tag(
@@ -107,6 +128,7 @@ class BridgeView(View):
         self.picture.value = tag("p.cg-news", model.provenance) + tag(
             "div.cg-three",
             svg(380, 260, "The hypothetical network", _shapes(model)),
+            chance,
             tag("div.cg-scroll", titled_table(["Hypothesis", "Regions with a site", "p"], edges)),
             tag("div.cg-wide", states),
         )
@@ -136,6 +158,25 @@ class BridgeView(View):
             self.explorer.state.open(model)  # Undo there brings back the user's edits
             self.explorer.show(page)
             self.below.children[0].send({})
+
+
+def _bars(found: Bridge) -> Iterator[Markup]:
+    """Draw how many shuffles gave each number of edges, and a line at the real number."""
+    shuffles, real = found.chance.shuffles, len(found.edges)
+    left, width, top, bottom = 20, 290, 50, 220
+    step = width / max(len(shuffles), 5)
+    for edges, count in enumerate(shuffles):
+        x, height = left + step * edges, (bottom - top) * count / shuffles.max()
+        size = {"width": f"{0.85 * step:.1f}", "height": f"{height:.1f}"}
+        yield tag("rect", x=f"{x:.1f}", y=f"{bottom - height:.1f}", fill=COVERAGE, **size)
+        if edges % (1 + len(shuffles) // 10) == 0:
+            yield text(edges, x + 0.425 * step, bottom + 10, "middle")
+    x = left + step * (real + 0.425)
+    ends = np.array([x + 1j * (top - 8), x + 1j * bottom])
+    yield tag("polyline", points=points(ends), stroke=COLOURS[1], stroke_width=2)
+    yield text(f"Real regions: {real}", x, top - 18, "end" if x > left + width / 2 else "start")
+    yield text(f"Bars: {len(found.shuffled)} shuffles of the regions", left, 10)
+    yield text("Number of edges", left + width / 2, bottom + 28, "middle")
 
 
 def _shapes(model: Model) -> Iterator[Markup]:

@@ -13,7 +13,7 @@ from ...errors import listing
 from ...figures.palette import COLOURS
 from ...figures.tera import logo
 from ...tera.analysis import Analysis
-from ...tera.motifs import Counts
+from ...tera.motifs import Counts, Motifs
 from ..card import files
 from ..markup import Panel, shorten, tag, titled_table
 from ..views import charts
@@ -48,6 +48,7 @@ class FactorView(View):
         ]
         self._stages = charts.labels(on, align="middle", y_offset=12, default_size=11)
         self._tested: Any = None
+        self._listed: Any = None
         self.table: pd.DataFrame | None = None
         return [
             self.motif,
@@ -73,14 +74,16 @@ class FactorView(View):
 
     def draw(self, analysis: Analysis) -> None:
         name, motifs, etfa = analysis.chosen, analysis.study.motifs, analysis.ranking.etfa
-        if (names := tuple(sorted(etfa.index))) != self.motif.options:
-            self.motif.options = names
-        self.motif.value = name
+        if (listed := (id(motifs), tuple(etfa.index))) != self._listed:
+            self.motif.options, self._listed = _options(etfa.index, motifs), listed
+        asked = analysis.motif
+        self.motif.value = asked if asked in dict(self.motif.options).values() else name
         course, count = etfa.loc[name].to_numpy(), etfa.shape[1]
         x, most = (np.arange(count) + 0.5) / count, float(1.1 * abs(course).max()) or 1
         stages = [shorten(str(each), max(3, 45 // count)) for each in etfa]
         charts.update(self._scales["y"], min=-most, max=most)
         charts.update(self.course, x=x, y=course)
+        self.course.stroke_width = 2 if analysis.study.time_course else 0
         charts.update(self._stages, x=x, y=np.full(count, -most), text=stages)
         if (tested := (analysis.study, analysis.main, name)) != self._tested:
             self.logo.value = _logo(motifs[name], name) if name in motifs else ""
@@ -89,6 +92,15 @@ class FactorView(View):
             self._sites = int((analysis.activities.binding[name] > 0).sum())
         factors = listing(motifs.factors.get(name, [name]), 5)
         self.caption(f"Bound by {factors}. Predicted in {self._sites:,} regions.")
+
+
+def _options(fitted: pd.Index, motifs: Motifs) -> list[tuple[str, str]]:
+    """Return the menu's labels and values: the motifs, and the names that are filed under them."""
+    labels = {name: str(name) for name in fitted}
+    for name, under in motifs.filed_under.items():
+        if name not in labels and len(under) == 1 and under[0] in fitted:
+            labels[name] = f"{name} (under {under[0]})"
+    return sorted((label, name) for name, label in labels.items())
 
 
 def _logo(counts: Counts, name: str) -> Markup:
@@ -121,5 +133,7 @@ def _partners(table: pd.DataFrame) -> Markup:
     )
     heads = ["Co-binding partner", "Shared (by chance)", "Odds ratio", "q"]
     none = tag("p.cg-help", "No other motif shares its regions more than by chance.")
-    left_out = f"Left out, since they match the same sites: {listing(alike, 4)}." * bool(len(alike))
+    left_out = (
+        f"Left out, since they match the same sites: {listing(alike, 4)}." if len(alike) else ""
+    )
     return (titled_table(heads, rows) if len(called) else none) + tag("p.cg-help", left_out)

@@ -159,6 +159,11 @@ class Files(JobCard):
         )
         self.panel.html = tag("details", summary, tag("div.cg-scroll", table), open="")
 
+    def compare_again(self) -> None:
+        """Read the files again if it matters to their reading which stages are compared."""
+        if self.sheet["type"].isin(["methylation", "expression"]).any():
+            self.start()
+
     def new_job(self) -> Job:
         return Job(self.sheet.assign(file=[str(self._path(name)) for name in self.sheet.index]), [])
 
@@ -174,7 +179,11 @@ class Files(JobCard):
 
         try:
             with noting(notes):
-                study = read_study(job.scene, progress=lambda step: say(step, 0.1))
+                study = read_study(
+                    job.scene,
+                    time_course=self.selection.analysis.study.time_course,
+                    progress=lambda step: say(step, 0.1),
+                )
                 for at, mark in enumerate(marks := study.fitted_marks):
                     say(f"Scanning for motifs and fitting {mark}", 0.3 + 0.7 * at / len(marks))
                     study.activities(mark)

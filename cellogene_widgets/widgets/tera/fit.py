@@ -10,7 +10,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from ...figures.palette import COLOURS
+from ...figures.tera import top_rows
 from ...tera.analysis import ALL, Analysis
+from ...tera.checks import noting
+from ...tera.covariates import gc_of
+from ...tera.marks import METHYLATION
 from ..markup import Panel, tag
 from ..views import charts
 from .drawing import heat_table
@@ -22,7 +26,7 @@ _TESTS = {"Each motif's own": "motif", "Refits, as in the paper": "refit", "The 
 
 
 class FitControls(View):
-    """Chooses the mark, the number of components and the false discovery rate."""
+    """Chooses the mark, what the stages are, and how they are fitted and tested."""
 
     title = "The fit"
     uses = (*FIT, "fdr")
@@ -31,6 +35,11 @@ class FitControls(View):
     def build(self) -> Iterable[ipw.Widget]:
         update = self.selection.update
         self.mark = ipw.Dropdown(description="Mark")
+        self.time_course = ipw.Dropdown(
+            options={"A time course": True, "Groups, in no order": False},
+            description="Stages",
+            tooltip="A stage is compared with the one before, and a group with all the others",
+        )
         self.components = ipw.IntSlider(1, min=1, max=1, description="Components")
         rates = sorted({*_RATES, self.analysis.fdr})
         self.fdr = ipw.SelectionSlider(
@@ -51,12 +60,14 @@ class FitControls(View):
         self.on_value(self.center, lambda center: update(center=center, components=None))
         self.on_value(self.test, lambda test: update(test=test))
         self.on_value(self.mark, lambda mark: update(mark=mark, components=None))
+        self.on_value(self.time_course, self._set_time_course)
         self.on_value(self.components, self._set_components)
         self.on_value(self.fdr, lambda fdr: update(fdr=fdr))
         self.on_value(self.gc, lambda gc: update(gc=gc, components=None))
         self._shown: Any = None
         return [
             self.mark,
+            self.time_course,
             self.components,
             ipw.HTML(
                 tag("p.cg-help", "More components tell more motifs apart, and fit more noise.")
@@ -69,29 +80,36 @@ class FitControls(View):
             self._about_gc,
         ]
 
+    def _set_time_course(self, time_course: bool) -> None:
+        with noting(self.selection.notes):
+            self.selection.update(study=self.analysis.study.with_time_course(time_course))
+
     def _set_components(self, count: int) -> None:
         # The motif in view stays, even if another becomes the strongest.
         self.selection.update(components=count, motif=self.analysis.chosen)
 
     def draw(self, analysis: Analysis) -> None:
         study, fitted = analysis.study, analysis.activities
+        self.components.max = fitted.most_components
         if (shown := (study, analysis.mark, analysis.gc)) != self._shown:
             marks = study.fitted_marks
-            self.mark.options = [*marks, *[ALL] * (len(marks) > 1)]
-            self.mark.value, self.gc.value = analysis.mark or analysis.main, analysis.gc
-            self.components.max = fitted.most_components
-            self.gc.disabled = analysis.data.sequences is None
+            self.mark.options = [*marks, ALL] if len(marks) > 1 else marks
+            self.mark.value = analysis.mark or analysis.main
+            self.gc.disabled = gc_of(fitted.binding) is None
+            self.gc.value = analysis.gc and not self.gc.disabled
             about = "It needs the regions' sequences."
             if not self.gc.disabled:
                 about = f"GC alone explains {analysis.gc_share:.1%} of the changes."
                 about += " That can come from library preparation."
             self._about_gc.value, self._shown = tag("p.cg-help", about), shown
         if analysis is self.analysis:  # or a slider would be pulled back during a drag
-            self.components.value = fitted.components
+            self.components.value, self.time_course.value = fitted.components, study.time_course
             self.center.value, self.test.value = analysis.center, analysis.test
             self.fdr.value = min(self.fdr.options, key=lambda each: abs(each[1] - analysis.fdr))[1]
         size = f"{len(fitted.signal):,} regions, {len(fitted.etfa):,} motifs."
-        self.caption(size + f" Components are those of {analysis.main}." * (analysis.mark == ALL))
+        if analysis.mark == ALL:
+            size += f" Components are those of {analysis.main}."
+        self.caption(size)
 
 
 class CrossValidation(View):
@@ -159,7 +177,8 @@ class CrossValidation(View):
 _MEANING = (
     "Which factors drive each step? The mark's signal in each region is regressed on the motifs "
     "that the region holds. A motif's coefficient is its epigenetic transcription factor activity "
-    "(ETFA), and the change from one stage to the next is its remodelling activity (TERA)."
+    "(ETFA), and the change from one stage to the next is its remodelling activity (TERA). "
+    "A group's TERA is its activity less the mean of the other groups'."
 )
 
 
@@ -183,13 +202,16 @@ class HeatMap(View):
         return self.analysis.ranking.table()
 
     def figure(self, ax: Any = None) -> Any:
+        from ...figures.plot.tera.choice import scores
+
         if self.kind.index:
             return self.plot.tera.heat_map(self.shown, label="Activity (ETFA)", ax=ax)
-        return self.plot.tera.heat_map(self.analysis.ranking, self.analysis.fdr, _ROWS, ax=ax)
+        return scores(self.analysis, _ROWS, ax=ax)
 
     def draw(self, analysis: Analysis) -> None:
         ranking, truth, chosen = analysis.ranking, analysis.study.truth, analysis.chosen
-        top, planted = ranking.top(_ROWS, analysis.fdr), truth.activity.index if truth else ()
+        top = top_rows(ranking, _ROWS, analysis.fdr)
+        planted = truth.activity.index if truth else ()
         self.shown = ranking.etfa.loc[top.index] if self.kind.index else top
 
         def row(name: str, cells: Iterable[Markup]) -> Markup:
@@ -201,6 +223,15 @@ class HeatMap(View):
         none = tag("p.cg-news", "No motif is significant. Raise the FDR to see the strongest.")
         self.panel.html = heat_table(self.shown, row, most, "Motif") if len(top) else none
         called = int((ranking.q.to_numpy() <= analysis.fdr).any(axis=1).sum())
-        high = "above its mean" if analysis.center else "its sites have more of the mark"
-        colours = f"Red: {high}" if self.kind.index else "Red: its sites gain the mark"
-        self.caption(f"{colours}. {len(top)} of {called:,} significant motifs. Click one.")
+        red = _activity_meaning(analysis) if self.kind.index else analysis.meaning
+        self.caption(
+            f"Red: {red}. {len(top)} of {called:,} significant motifs. Click one.",
+            None if ranking.time_course else "Factors in each group",
+        )
+
+
+def _activity_meaning(analysis: Analysis) -> str:
+    if analysis.mark == ALL:
+        return "above its mean"
+    level = "are less methylated" if analysis.main in METHYLATION else "have more of the mark"
+    return f"its sites {level} than {'on average' if analysis.center else 'other regions'}"

@@ -80,6 +80,7 @@ class TeraPage(ipw.VBox):
         self.more = MoreResults(selection, lazy=True)
         self.about = About(selection)
         self.files, self._browser = Files(selection), Browser()
+        self.controls.on_value(self.controls.time_course, lambda _: self.files.compare_again())
         self._browser.on_msg(self._answer)
         tools = box("cg-part cg-tera cg-tools", self.files.upload, self._browser)
         left = box("cg-column cg-controls", self.controls, self.cross_validation)
@@ -99,10 +100,12 @@ class TeraPage(ipw.VBox):
         now, sheet = self.selection.analysis, self.files.sheet.reset_index()
         if now.study.truth:
             source = f"study = cg.tera.simulate(seed={now.study.seed})"
+            if not now.study.time_course:
+                source += ".with_time_course(False)"
         elif len(sheet):
             rows = "".join(f"    {row!r},\n" for row in sheet.to_dict("records"))
             source = f"import pandas as pd\n\nsheet = pd.DataFrame([\n{rows}])\n"
-            source += "study = cg.tera.read_study(sheet)"
+            source += f"study = cg.tera.read_study(sheet, time_course={now.study.time_course})"
         else:
             source = "# study is the one that this page was opened with"
         names = ("mark", "components", "fdr", "gc", "motif", "center", "test")

@@ -39,7 +39,7 @@ class Selection:
     def open(self, study: Study, notes: list[str] | None = None) -> None:
         """Show another study."""
         self.notes = notes or []
-        self.update(study=study, mark=None, components=None, gc=False, motif=None)
+        self.update(study=study, mark=None, components=None, gc=True, motif=None)
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until all is drawn. Return False if the time ran out first."""

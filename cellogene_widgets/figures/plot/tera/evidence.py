@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from ....errors import InputError
+from ....tera.bridging import Bridge
 from ....tera.validation import ChipValidation
 from ...palette import COLOURS
 from ..style import (
@@ -39,6 +41,21 @@ def enrichment(table: pd.DataFrame, n: int = 12, *, ax: Axes | None = None) -> A
     name_rows(ax, [short(name, 40) for name in names])
     ax.set_xlim(0, max(2, 1.05 * lengths.max(initial=0)))
     caption(ax, f"−log10 {columns[0].replace('_', ' ')}. Blue: significant.")
+    return ax
+
+
+def chance(result: Bridge, *, ax: Axes | None = None) -> Axes:
+    """Draw a bridge's number of edges beside the numbers that shuffled regions give."""
+    if not isinstance(result, Bridge):
+        raise InputError("This figure needs the result of cg.tera.bridge.")
+    table, ax = result.chance, axes(ax, COLUMN, 2, ["left", "bottom"])
+    bars = ax.bar(table.index, table.shuffles, 0.85, color=GREY)
+    line = ax.axvline(len(result.edges), color=COLOURS[1], linewidth=1.4)
+    ax.set_xlim(-0.7, max(len(table), 5) - 0.3)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_ylabel("Shuffles", **TEXT)
+    legend(ax, [(bars, "Shuffled regions"), (line, "Real regions")])
+    caption(ax, f"Edges (p = {result.p:.2g}).")
     return ax
 
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ....errors import InputError, unknown
 from ....tera.activity import Activities, Ranking
-from ....tera.motifs import Motifs
+from ....tera.motifs import Motifs, motif_in
 from ... import tera as shapes
 from ...palette import COLOURS
 from ..style import COLUMN, GREY, INK, ROW, TEXT, axes, caption, check_table, legend, short, write
@@ -49,13 +49,16 @@ def logo(counts: Any, name: str = "", *, ax: Axes | None = None) -> Axes:
 
 
 def time_course(result: Ranking, motif: str, *, ax: Axes | None = None) -> Axes:
-    """Draw a motif's activity at each stage."""
+    """Draw a motif's activity at each stage, or in each group."""
     _check(result, Ranking)
+    if isinstance(result, Activities):
+        motif = motif_in(result.binding, motif)
     if motif not in result.etfa.index:
         raise unknown("motif", motif, map(str, result.etfa.index))
     course, ax = result.etfa.loc[motif], axes(ax, COLUMN, 1.9, ["left", "bottom"])
     ax.axhline(0, color=GREY, linewidth=0.5)
-    ax.plot(course.to_numpy(), "o-", color=COLOURS[0], linewidth=1.2, markersize=3)
+    style = "o-" if result.time_course else "o"
+    ax.plot(course.to_numpy(), style, color=COLOURS[0], linewidth=1.2, markersize=3)
     ax.set_xticks(range(len(course)), [short(name, 12) for name in course.index], **TEXT)
     ax.set_ylabel("Activity (ETFA)", **TEXT)
     caption(ax, short(motif, 50))

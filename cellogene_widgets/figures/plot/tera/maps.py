@@ -9,7 +9,7 @@ from ....errors import InputError
 from ....tera.activity import Ranking
 from ....tera.expression import Groups
 from ....tera.shrna import Screen
-from ...tera import RAMP, strongest
+from ...tera import RAMP, strongest, top_rows
 from ..style import COLUMN, GREY, ROW, SMALL, TEXT, WIDE, axes, caption, name_rows, short
 
 _MOST_ROWS = 120
@@ -23,7 +23,7 @@ def heat_map(
     *,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the top motifs' significant scores at each step (Fig. 2b), or any table of numbers.
+    """Draw the top motifs' significant scores by step or group (Fig. 2b), or any table.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ def heat_map(
     -------
     Axes
     """
-    table = scores.top(n, fdr) if isinstance(scores, Ranking) else scores
+    table = top_rows(scores, n, fdr) if isinstance(scores, Ranking) else scores
     if not isinstance(table, pd.DataFrame):
         raise InputError("This figure needs the result of cg.tera.activities, or a table.")
     table = strongest(table, _MOST_ROWS) if len(table) > _MOST_ROWS else table
