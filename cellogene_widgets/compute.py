@@ -9,19 +9,19 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from functools import cache, cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numba
 import psutil
 
 from .errors import InputError
+from .machine import free_memory, usable_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # The kernels are bound by memory well before eight threads.
-THREADS = min(8, numba.config.NUMBA_NUM_THREADS)
+THREADS = usable_cores(min(8, numba.config.NUMBA_NUM_THREADS))
 _THREAD_NAME = "cellogene-compute"
 _MAX_PENDING = 256
 
@@ -185,14 +185,10 @@ def require_memory(size: float, what: str, way_out: str) -> None:
 
 def memory_at_hand() -> int:
     """Return the bytes that the machine, the container and ``ulimit -v`` leave to this process."""
-    limits = [psutil.virtual_memory().available]
+    free = free_memory()
     if sys.platform == "linux":
         process = psutil.Process()
-        used = process.memory_info()
         if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             # Threads and the compiler reserve address space too.
-            limits.append(cap - used.vms - 100_000_000 * (THREADS + 1))
-        for name in ("memory.max", "memory/memory.limit_in_bytes"):  # cgroups 2 and 1
-            with suppress(OSError, ValueError):
-                limits.append(int(Path("/sys/fs/cgroup", name).read_text()) - used.rss)
-    return min(limits)
+            free = min(free, cap - process.memory_info().vms - 100_000_000 * (THREADS + 1))
+    return free
