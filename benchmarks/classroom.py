@@ -27,12 +27,11 @@ def main(students=30):
     options = ["--host", "127.0.0.1", "--dashboard", "reprogramming", "--preheat", students]
     with sync_playwright() as playwright, serve(*options) as server:
         browser = launch(playwright)
-        address, _, token = server.address.partition("?")
         server.wait_until_preheated()
         pages, paints = [], []
         for _ in range(students):
             began = time.perf_counter()
-            pages.append(open_page(browser, address, "reprogramming", "?" + token))
+            pages.append(open_page(browser, server.address, "reprogramming"))
             paints.append(time.perf_counter() - began)
             pages[-1].locator(".cg-FateBars").scroll_into_view_if_needed()
         began = time.perf_counter()

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
+from http.cookiejar import CookieJar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,12 +27,18 @@ READY_ON = dict.fromkeys(DASHBOARDS, READY) | {
     "tera": ".cg-HeatMap tbody tr",
 }
 FATES = ".cg-FateBars text.label"
+# The login cookies of the servers that `serve` starts, for `urlopen` and for `browser.new_page`.
+LOGINS = CookieJar()
+urllib.request.install_opener(
+    urllib.request.build_opener(urllib.request.HTTPCookieProcessor(LOGINS))
+)
 
 
 class Server(NamedTuple):
     address: str
     process: subprocess.Popen
     log: Path
+    printed: str  # with the token
 
     def kernels(self):
         children = psutil.Process(self.process.pid).children(recursive=True)
@@ -56,20 +64,32 @@ def find_chromium(playwright):
 
 
 def launch(playwright):
+    """Start a browser whose `new_page` is logged in. Its `new_context` is a stranger's."""
     quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet)
+    browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet)
+    new_page = browser.new_page
+
+    def logged_in_page(**options):
+        page = new_page(**options)
+        same = {"url": "http://127.0.0.1", "httpOnly": True, "sameSite": "Strict"}
+        page.context.add_cookies([{"name": c.name, "value": c.value, **same} for c in LOGINS])
+        return page
+
+    browser.new_page = logged_in_page
+    return browser
 
 
 @contextlib.contextmanager
-def serve(*arguments, environment=None, command=None):
-    """Run `cellogene`, or another server's command, and yield its address and process."""
+def serve(*arguments, environment=None, command=None, browser=False):
+    """Run `cellogene` and log in, or run another server, whose address keeps its token."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
+        arguments += () if browser else ("--no-browser",)
         with log.open("w") as output:
             server = subprocess.Popen(
-                [*(command or COMMAND), "--no-browser", "--port", str(port), *map(str, arguments)],
+                [*(command or COMMAND), "--port", str(port), *map(str, arguments)],
                 stdout=output,
                 stderr=output,
                 cwd=folder,
@@ -77,10 +97,14 @@ def serve(*arguments, environment=None, command=None):
             )
         try:
             deadline = time.monotonic() + 60
-            while not (address := re.search(r"(http://127\S+)\n", log.read_text("utf-8"))):
+            while not (found := re.search(r"(http://127\S+)\n", log.read_text("utf-8"))):
                 assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
                 time.sleep(0.05)
-            yield Server(address[1], server, log)
+            address = printed = found[1]
+            if printed.startswith(f"http://127.0.0.1:{port}/?token="):
+                address, _, query = printed.partition("?")
+                urllib.request.urlopen(f"{address}voila/api/contents/?content=0&{query}").close()
+            yield Server(address, server, log, printed)
         finally:
             server.terminate()
             server.wait(30)

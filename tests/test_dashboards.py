@@ -2,8 +2,6 @@
 
 import re
 import sys
-import urllib.error
-import urllib.request
 
 import nbformat
 import pandas as pd
@@ -96,25 +94,13 @@ def test_tables_and_figures_download(browser, address):
     page.close()
 
 
-def test_a_class_needs_the_token_shares_nothing_and_survives_a_lost_kernel(browser):
+def test_a_class_shares_nothing_and_survives_a_lost_kernel(browser):
     with serve("--host", "127.0.0.1", "--dashboard", "explorer", "--preheat", 0) as server:
-        address, _, token = server.address.partition("?")
-        assert token.startswith("token=")
-        for path in (
-            "voila/render/explorer.ipynb",
-            "voila/api/contents/",
-            "api/kernels/a-b-c-d-e",
-        ):
-            try:
-                with urllib.request.urlopen(address + path) as answer:
-                    assert "/login" in answer.url
-            except urllib.error.HTTPError as error:
-                assert error.code == 403
-        one = browser.new_page()
-        one.goto(server.address)
+        one = browser.new_context().new_page()
+        one.goto(server.printed)
         one.wait_for_selector(READY, timeout=120_000)
         (kernel,) = server.kernels()
-        two = open_page(browser, address, rest="?" + token)
+        two = open_page(browser, server.address)
         set_beta(one, 2)
         shows(one, MODEL.landscape().fates(2, "MEF"))
         shows(two, MODEL.landscape().fates(1, "MEF"))

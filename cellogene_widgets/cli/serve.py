@@ -37,7 +37,7 @@ def parser() -> argparse.ArgumentParser:
         nargs="?",
         const="0.0.0.0",
         metavar="ADDRESS",
-        help="serve other machines too, behind a token (default address: all of this machine's)",
+        help="serve other machines too (default address: all of this machine's)",
     )
     parser.add_argument(
         "--preheat",

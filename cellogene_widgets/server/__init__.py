@@ -5,19 +5,26 @@ import os
 import secrets
 import subprocess
 import webbrowser
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-import psutil
+import zmq
 from tornado.ioloop import IOLoop
+from tornado.routing import Rule
 from tornado.web import RedirectHandler
 from traitlets.config import Config
 from voila.app import Voila
 from voila.tornado.handler import TornadoVoilaHandler
 
-from .cli.serve import DASHBOARDS, KERNEL_BYTES
+from ..cli.serve import DASHBOARDS, KERNEL_BYTES
+from ..machine import free_memory
+from .access import Entrance, NotAdmitted, write_redirect
+from .kernels import Page, TabEvent
 
 IDLE_SECONDS = 1200
 _STAGGER_SECONDS = 3
+_REDIRECT_SECONDS = 120  # for a browser to start and read its file
 
 
 def serve(
@@ -26,20 +33,25 @@ def serve(
     """Run the server until it is interrupted.
 
     ``first`` is the dashboard at the root, which gets ``preheat`` kernels. With a ``host`` the
-    server listens there, behind a token. Most kernels are preheated once ``warming`` has ended.
+    server listens there and opens no browser. Most kernels are preheated once ``warming`` ends.
     """
     # Voilà looks for templates on Jupyter's path only.
     paths = [str(DASHBOARDS), os.environ.get("JUPYTER_PATH")]
     os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
     config = Config()
     config.Voila.update(
-        ip=host or "127.0.0.1", port=port, open_browser=browser, config_file_paths=[]
+        ip=host or "127.0.0.1",
+        port=port,
+        token=secrets.token_hex(16),
+        open_browser=browser and not host,
+        config_file_paths=[],
     )
-    if host:
-        config.Voila.token = secrets.token_urlsafe(18)
+    config.IdentityProvider.cookie_options = {"samesite": "Strict"}
     config.Voila.tornado_settings = {
-        # Without a token, refuse other host names: a web page could give this machine its own.
+        # On loopback, refuse other host names: a web page could give this machine its own.
         "allow_remote_access": bool(host),
+        # NotAdmitted refuses other sites' requests. This check's cookie is shared by all ports.
+        "disable_check_xsrf": True,
         # Well above the limit on files, because a larger upload is dropped without a word.
         "websocket_max_message_size": 200_000_000,
     }
@@ -51,6 +63,9 @@ def serve(
     config.MappingKernelManager.update(
         cull_idle_timeout=IDLE_SECONDS, cull_interval=60, cull_connected=True
     )
+    # Otherwise any user of the machine could listen to what a kernel sends to its page.
+    if zmq.has("curve"):
+        config.MappingKernelManager.transport_encryption = "auto"
     # Preheat the next kernel only after this page has painted, since both want the processor.
     config.VoilaKernelManager.fill_delay = 4
     server = Dashboards(config=config)
@@ -59,17 +74,17 @@ def serve(
     server.start()
 
 
-class _Page(TornadoVoilaHandler):
-    async def get(self, path: str | None = None) -> None:
-        # Reading this sets the cookie without which a closing tab cannot end its kernel.
-        self.xsrf_token  # noqa: B018
-        # Just after the start, wait for the kernel that is being preheated, and start no second.
-        manager, name = self.kernel_manager, path or ""
-        for _ in range(100):
-            if not manager.get_pool_size(name) or name in manager.notebook_data:
-                break
-            await asyncio.sleep(0.1)
-        await super().get(path)
+def waiting_kernels(first: str, preheat: int) -> list[str]:
+    """List the dashboard of each kernel to preheat, the most needed first."""
+    if not preheat:
+        return []
+    names = ["explorer", *sorted(each.stem for each in DASHBOARDS.glob("*.ipynb"))]
+    others = [name for name in dict.fromkeys(names) if name != first]
+    # Beyond those that were asked for, waiting kernels may take half of the free memory.
+    room = free_memory() // (2 * KERNEL_BYTES)
+    if preheat == 1 and not room:
+        return []
+    return [first] * preheat + others[: max(0, room - preheat)]
 
 
 class Dashboards(Voila):
@@ -78,31 +93,44 @@ class Dashboards(Voila):
     first: str
     preheat: int
     warming: subprocess.Popen
+    _redirect: Path | None = None
 
     @property
     def display_url(self) -> str:
         """The address to hand out."""
         address = super().display_url.partition("?")[0]
-        return f"{address}?token={self.token}" if self.token else address
+        return f"{address}?token={self.token}"
 
     def init_handlers(self) -> list[Any]:
-        """Send the root to the first dashboard."""
-        root = (
-            "/",
-            RedirectHandler,
-            {"url": f"/voila/render/{self.first}.ipynb", "permanent": False},
-        )
-        ours = [
-            (path, _Page if handler is TornadoVoilaHandler else handler, *rest)
+        """Put the entrance before everything else, and send the root to the first dashboard."""
+        first = {"url": f"/voila/render/{self.first}.ipynb", "permanent": False}
+        voilas = [
+            (path, Page if handler is TornadoVoilaHandler else handler, *rest)
             for path, handler, *rest in super().init_handlers()
         ]
-        return [root, *ours]
+        return [
+            Rule(NotAdmitted(self.app), Entrance),
+            ("/", RedirectHandler, first),
+            (r"/voila/api/(arrived|shutdown)/(.*)", TabEvent),
+            *voilas,
+        ]
 
     def launch_browser(self) -> None:
-        """Open the address, unless the server is for others."""
-        if self.token:  # it would be on the browser's command line, for other users to see
-            return
-        IOLoop.current().run_in_executor(None, webbrowser.open, self.display_url)
+        """Open the address, through a file that keeps the token off the command line."""
+        self.log.info("If no page opens, paste that address into a browser.")
+        with suppress(OSError):
+            self._redirect = write_redirect(self.display_url)
+            IOLoop.current().run_in_executor(None, webbrowser.open, self._redirect.as_uri())
+            IOLoop.current().call_later(_REDIRECT_SECONDS, self._remove_redirect)
+
+    def stop(self) -> None:
+        """End the kernels, and leave no file behind."""
+        self._remove_redirect()
+        super().stop()
+
+    def _remove_redirect(self) -> None:
+        if self._redirect:
+            self._redirect.unlink(missing_ok=True)
 
     def listen(self) -> None:
         """Serve, and start preheating."""
@@ -120,16 +148,13 @@ class Dashboards(Voila):
             # A class arrives once, so only the last waiting kernel is replaced.
             manager.kernel_pools_config[f"{name}.ipynb"] = {"pool_size": 1}
 
-        names = [self.first, "explorer", *sorted(each.stem for each in DASHBOARDS.glob("*.ipynb"))]
-        names = list(dict.fromkeys(names)) if self.preheat else []
+        names = waiting_kernels(self.first, self.preheat)
         early = 2 if self.first == "index" else 1
-        # Waiting kernels may take half of the free memory.
-        names = names[: max(early, psutil.virtual_memory().available // (2 * KERNEL_BYTES))]
         for name in names[:early]:
             add(name)
         while self.warming.poll() is None:
             await asyncio.sleep(0.5)
-        for name in [self.first] * (self.preheat - 1) + names[early:]:
+        for name in names[early:]:
             await asyncio.sleep(_STAGGER_SECONDS)
             add(name)
         self.log.info("All waiting kernels are started.")
