@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cellogene_widgets as cg
-from cellogene_widgets.model import parse_rule, rewrite, rules
+from cellogene_widgets.model import parse_rule, rewrite, rules, truth
 from cellogene_widgets.model.boolean import parse_boolean
 
 from .networks import random_model
@@ -23,6 +23,14 @@ CONNECTIVES = {
     "=>": lambda values: not values[0] or values[1],
     "<=>": lambda values: bool(values[0]) == bool(values[1]),
 }
+FUNCTIONS = {
+    "all": lambda true, of, number: true == of,
+    "any": lambda true, of, number: true > 0,
+    "maj": lambda true, of, number: true > of / 2,
+    "sumgt": lambda true, of, number: true > number,
+    "sumlt": lambda true, of, number: true < number,
+    "sumis": lambda true, of, number: true == number,
+}
 
 
 def random_rule(rng, depth=3):
@@ -33,6 +41,13 @@ def random_rule(rng, depth=3):
     if rng.random() < 0.25:
         text, value = random_rule(rng, depth - 1)
         return f"!{text}", lambda state: not value(state)
+    if rng.random() < 0.2:
+        name, number = rng.choice(list(FUNCTIONS)), rng.randint(0, 3)
+        parts = [random_rule(rng, depth - 1) for _ in range(rng.randint(1, 3))]
+        texts = [text for text, _ in parts] + ([str(number)] if name.startswith("sum") else [])
+        return f"{name}({', '.join(texts)})", lambda state: FUNCTIONS[name](
+            sum(bool(value(state)) for _, value in parts), len(parts), number
+        )
     word = rng.choice(["&", "|", *CONNECTIVES])
     parts = [random_rule(rng, depth - 1) for _ in range(2 if "=" in word else rng.randint(2, 3))]
     text = f" {word} ".join(text for text, _ in parts)
@@ -56,6 +71,20 @@ def test_a_random_boolean_model_against_brute_force(seed):
         value = made[gene][1]
         ways = {bool(value(s | {source: 1})) - bool(value(s | {source: 0})) for s in STATES} - {0}
         assert not ways or sign == sum(ways)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_simplified_rule_is_the_same_rule_with_only_the_genes_that_matter(seed):
+    text, value = random_rule(random.Random(seed))
+    rule = parse_boolean(text, GENES)
+    short = truth.simplified(rule)
+    assert [rules.effect(short, state) > 0 for state in STATES] == [bool(value(s)) for s in STATES]
+    assert truth.may_hold(rule) == any(map(value, STATES))
+    assert set(truth.genes_in([short])) == {
+        gene
+        for gene in GENES
+        if any(bool(value(s | {gene: 0})) != bool(value(s | {gene: 1})) for s in STATES)
+    }
 
 
 @pytest.mark.parametrize(
@@ -82,8 +111,12 @@ def test_dialects(text, same):
         ("(A & B", "never closed"),
         ("A & ~B", "writes ! for not"),
         ("A UBOR !B", "Use one kind"),
+        ("!sumgt(A, B)", "genes and then a number"),
+        ("!sumis(1)", "genes and then a number"),
+        ("!(A, B)", "missing before ,"),
+        ("maj(" + "A, " * 40 + "A)", "over 200,000 terms"),
         ("A | B ^ C", "without brackets"),
-        ("!maj(A, B)", "not supported"),
+        ("!timeis(A, B)", "not supported"),
         ("!" + "(" * 9000, "brackets may be open"),
         ("(A & (B | " * 200 + "A" + "))" * 200, "nested at most 100"),
         ("!" + "(A ^ " * 40 + "A" + ")" * 40, "over 200,000 terms"),
@@ -96,7 +129,12 @@ def test_bad_rules(text, message):
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from([*GENES, *'&|!()^" ', "=>", "not ", "1"]) | st.text(max_size=2)))
+@given(
+    st.lists(
+        st.sampled_from([*GENES, *'&|!()^" ', "=>", "not ", "1", "sumis(", ","])
+        | st.text(max_size=2)
+    )
+)
 def test_any_text_is_a_rule_or_refused(parts):
     try:
         rule = parse_boolean("".join(parts), GENES, new_genes=True)

@@ -59,12 +59,11 @@ def steady_by_aeon(network, names=None):
 
 @pytest.mark.parametrize("row", PUBLISHED or [None], ids=lambda row: row and row.file)
 def test_published_files_open_with_their_stated_size(row):
-    path = shared("networks") / row.file
-    if "multivalued" in row.file:
-        with pytest.raises(cg.InputError, match="multi-valued: DMRT1"):
-            cg.read(path)
+    model = cg.read(shared("networks") / row.file)
+    edges = {tuple(re.sub(r"_level\d", "", gene) for gene in e[:2]) for e in model.edges.to_numpy()}
+    if "multivalued" in row.file:  # its two levels are two genes, which act on each other
+        assert (len(model.genes) - 1, len(edges - {("DMRT1", "DMRT1")})) == (row.nodes, row.edges)
     else:
-        model = cg.read(path)
         assert (len(model.genes), len(model.edges)) == (row.nodes, row.edges)
 
 
@@ -197,6 +196,13 @@ BOOLEAN = {
     "aeon": "#position:A:1,2\nA -> C\nB -|? C\n$C: A & !B\n",
     "bnd": "// inputs\nNode C { logic = A AND NOT B; rate_up = @logic ? $u : 0; }\nnode A {}",
     "rates": "node C { on = A && !B; rate_up = @on ? 2*$u : 0.0; rate_down = @on ? 0 : 1; }",
+    "equations": "C = ( A AND NOT ( B ) )\n",
+    "boolsim": "A&^B -> C\n",
+    "functions": "targets, factors\nC, all(A, sumlt(B, 1))\n",
+    "ginml": '<gxl><graph class="regulatory"><node id="A" input="true"/><node id="B" input="true"/>'
+    '<node id="C"><parameter idActiveInteractions="A:C" val="1"/></node>'
+    '<edge id="A:C" from="A" to="C" minvalue="1"/><edge from="B" to="C" effects="1:negative"/>'
+    "</graph></gxl>",
     "cellnopt": "A 1 and1\nB -1 and1\nand1 1 C\n",
     "sbml": transition(A_NOT_B),
     "default": transition(f"<apply><not/>{A_NOT_B}</apply>", default=1),
@@ -282,8 +288,6 @@ def test_a_workbook_cannot_claim_all_memory():
         ("source,target,how\nA,B,1\n", 'no column is called "sign"'),
         ("source,target,weight\nA,B,0.8\n", 'has the sign "0.8"'),
         ("$A: f(B)\n", "f(…) is not supported"),
-        ("node A { rate_up = $k ? B : 1; }", "A has no logic"),
-        ("node A {}\n\nnode B {", "line 3 is not part of a node"),
         ("NumberOfGenes: 2\nA: [+B]\n", "announces 2 genes, and 1 follow"),
         ("NumberOfGenes: 1\nA: [+B]\n", 'line 2: Unknown gene "B"'),
         ("NumberOfGenes: 1\nA: []\nconstraints: [01]", "line 3: The constraint 01"),
@@ -393,7 +397,7 @@ PIECES = [b"", b"\n", b",", b'"', b"(", b"A", b"1", b"[]", b"{", b"null", b"\t",
 @settings(max_examples=2000)
 @given(
     st.sampled_from(SEEDS),
-    st.sampled_from(["txt", "txt", "txt", "sif", "bnet", "aeon", "bnd", "lgn", "topo"]),
+    st.sampled_from(["txt", "txt", "txt", "sif", "bnet", "aeon", "bnd", "net", "lgn", "topo"]),
     st.lists(
         st.tuples(
             st.floats(0, 1), st.integers(0, 6), st.sampled_from(PIECES) | st.binary(max_size=2)

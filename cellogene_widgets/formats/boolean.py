@@ -1,40 +1,35 @@
-"""Boolean rules as text: .bnet and BoolODE, BooleanNet, .aeon, and TabularQual workbooks."""
+"""Boolean rules as text: .bnet and BoolODE, BooleanNet, and equations such as ``A = B AND C``."""
 
 import json
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from ..errors import InputError, listing
+from ..errors import InputError
 from ..model import Boolean, Model, rewrite
 from ..model.boolean import FALSE, TRUE, as_rule, write
 from ..model.names import quote, unquote
-from . import signs
-from .draft import DROPPED, INFERRED, Draft, lines
-from .table import Table, keyword
+from .draft import DROPPED, Draft
+from .rule_table import parse_rule_table as parse_rule_table
+from .rule_text import add_rules, code_lines, gene_name, is_expression
 
 HEADER = re.compile(
     r'(?im)^[ \t"]*(?:targets?|genes?|nodes?)"?[ \t]*[,;\t][ \t"]*(?:factors?|rules?|functions?)\b'
     r'(?:[ \t",;]|probabilities)*\r?$'
 )
-ARROW = r"(\S{1,200}?)\s*+(->|-\||-\?)\??\s*+(\S++)"
-UPDATE = r"(?:\d++\s*+:)?([^=*\n]++)\*\s*=(.*)"
+UPDATE = re.compile(r"(?:\d++\s*+:)?([^=*\n]++)\*\s*=(.*)")
+EQUATION = re.compile(r'("[^"]*+"|[^=,;\t"<>]{1,500}?)\s*+(?::?=(?![=>])|<-(?![->]))(.*)')
 
 _ENTRY = re.compile(r'("(?:[^"]|"")*+"|[^,;\t]++)\s*?[,;\t](.*)')
 _NAME = re.compile(r'(?m)^# name: (\w+) = (".*")\r?$')
-_ARROWS = {"->": 1, "-|": -1, "-?": None}
+_NEXT_STEP = re.compile(r"\s*[(\[]\s*t\s*\+\s*1\s*[)\]]$")
+_THIS_STEP = re.compile(r"(?<=\w)[(\[]t[)\]]")
 _RESERVED = {"true", "false", "and", "or", "not", "xor", "targets", "factors"}
-
-
-def _code(text: str) -> list[tuple[int, str]]:
-    """Return the lines without their comments and empty cells."""
-    bare = re.sub(r'("[^"\r\n]*")|#[^\r\n]*', lambda found: found[1] or "", text)
-    return [(at, code) for at, line in lines(bare) if (code := line.rstrip(",; \t"))]
 
 
 def parse_bnet(text: str) -> Draft:
     """Read lines of a gene, a separator and its rule."""
-    draft, code, entries = Draft("Boolean rules"), _code(text), []
+    draft, code, entries = Draft("Boolean rules"), code_lines(text), []
     start = next((at + 1 for at, (_, line) in enumerate(code) if HEADER.match(line)), 0)
     for number, line in code[: max(start - 1, 0)]:
         if _ENTRY.fullmatch(line) and re.search("[&|!]", line):
@@ -47,99 +42,58 @@ def parse_bnet(text: str) -> Draft:
             if not re.fullmatch(r"1\.?0*", chance[2]):
                 raise InputError(f"line {number} has a probability. Only certain rules are read.")
             rule = chance[1].strip()
-        if re.fullmatch(r'"([^"]*([&|!()]|\b(and|or|not)\b)[^"]*|[01]|true|false)"', rule, re.I):
-            rule = rule[1:-1]  # a spreadsheet's quotes around the whole cell
         if not HEADER.match(line):
-            entries.append((number, unquote(entry[1].strip()), rule))
-    draft.boolean_rules(entries)
+            entries.append((number, gene_name(entry[1].strip(), number), rule))
+    genes = {gene for _, gene, _ in entries}
+    add_rules(draft, [(number, gene, _cell(rule, genes)) for number, gene, rule in entries])
     for key, name in _NAME.findall(text):
         with suppress(ValueError):
             draft.names[key] = json.loads(name)
     return draft
 
 
+def _cell(rule: str, genes: Collection[str]) -> str:
+    """Take off the quotes that a spreadsheet put around a whole rule, but not those of a name."""
+    if not re.fullmatch(r'"(?:[^"]|"")*"', rule) or (text := unquote(rule)) in genes:
+        return rule
+    is_name = re.fullmatch(r"[\w./'-]+( [\w./'-]+)+", text) and not is_expression(text)
+    return rule if is_name else text
+
+
 def parse_booleannet(text: str) -> Draft:
     """Read lines such as ``A *= B and not C``."""
     draft, entries, started = Draft("BooleanNet rules"), [], []
-    for number, line in _code(text):
-        if update := re.fullmatch(UPDATE, line):
-            entries.append((number, unquote(update[1].strip()), update[2]))
+    for number, line in code_lines(text):
+        if update := UPDATE.fullmatch(line):
+            entries.append((number, gene_name(update[1].strip(), number), update[2]))
         elif re.fullmatch(r"(?i)([^=]+=)+\s*(true|false|random|0|1)", line):
-            started += [(name.strip(), number) for name in line.split("=")[:-1]]
+            started += [(gene_name(name.strip(), number), number) for name in line.split("=")[:-1]]
         else:
             raise InputError(f'line {number} is not a rule such as "A *= B and not C".')
     for gene, number in [*((gene, number) for number, gene, _ in entries), *started]:
         draft.gene(gene, number)
     for gene, _ in started:
         draft.note(DROPPED, "the initial values of", gene, (gene,))
-    draft.boolean_rules(entries)
+    add_rules(draft, entries)
     return draft
 
 
-def parse_aeon(text: str) -> Draft:
-    """Read regulations such as ``A -> B``, and rules such as ``$B: A & !C``."""
-    draft, entries = Draft("AEON regulations and rules"), []
-    for number, line in _code(text):
-        if rule := re.fullmatch(r"\$([^:]+):(.*)", line):
-            entries.append((number, draft.gene(rule[1].strip(), number), rule[2]))
-        elif arrow := re.fullmatch(ARROW, line):
-            draft.edge(arrow[1], arrow[3], _ARROWS[arrow[2]], number)
-        else:
-            raise InputError(f'line {number} is neither "A -> B", "A -| B" nor "$B: rule".')
-    draft.boolean_rules(entries)
+def parse_equations(text: str) -> Draft:
+    """Read lines such as ``A = B AND NOT C``, ``A(t+1) = B(t)`` or ``A <- B & !C``."""
+    draft, entries = Draft("Boolean equations"), []
+    for number, line in code_lines(text):
+        if not (equation := EQUATION.fullmatch(line)):
+            raise InputError(f'line {number} is not a rule such as "A = B AND NOT C".')
+        gene, rule = _NEXT_STEP.sub("", equation[1]), _THIS_STEP.sub("", equation[2])
+        if rule.strip().lower() == "random":
+            raise InputError(
+                f'line {number} is an initial value. With those, write rules "A *= B".'
+            )
+        entries.append((number, gene_name(gene, number), rule))
+    if all(gene.endswith("'") for _, gene, _ in entries):  # a prime marks the next step
+        entries = [(number, gene[:-1], rule) for number, gene, rule in entries]
+    add_rules(draft, entries)
     return draft
-
-
-def _records(tables: Iterable[Table], *headings: str) -> list[tuple[int, dict[str, str]]] | None:
-    """Return the rows of the first sheet that has some columns, as heading → cell."""
-    for table in tables:
-        for first, cells in table.head:
-            if set(headings) <= set(found := [keyword(cell) for cell in cells]):
-                below = (row for row in table.rows() if row[0] > first)
-                records = [(line, dict(zip(found, row, strict=False))) for line, row in below]
-                return [each for each in records if any(map(each[1].get, headings))]
-    return None
-
-
-def parse_rule_table(tables: list[Table]) -> Draft | None:
-    """Read a table of targets and rules, as in TabularQual, or return None if there is none."""
-
-    def sheet(name: str) -> list[Table]:
-        return [table for table in tables if keyword(table.sheet) == name]
-
-    for target, rule in (("target", "rule"), ("targets", "factors"), ("gene", "rule")):
-        if (transitions := _records(sheet("transitions") or tables, target, rule)) is not None:
-            break
-    else:
-        return None
-    draft = Draft("a TabularQual workbook" if sheet("species") else "Boolean rules")
-    for line, species in _records(sheet("species"), "speciesid") or []:
-        draft.gene(species.get("speciesid", ""), line)
-        draft.note(INFERRED, "genes are named by their Species_ID, which the rules use")
-    if any(row.get("probabilities", "") not in ("", "1", "1.0") for _, row in transitions):
-        raise InputError("its rules have probabilities. Only certain rules are read.")
-    refuse_levels(
-        row.get(target, "")
-        for _, row in transitions
-        if row.get("level", "") not in ("", "1", "1.0")
-    )
-    draft.boolean_rules(
-        (line, row.get(target, ""), re.sub(r"(?::|\s*>=\s*)1\b", "", row.get(rule, "")))
-        for line, row in transitions
-    )
-    for line, row in _records(sheet("interactions"), "source", "target", "sign") or []:
-        sign = signs.sign(row.get("sign") or "?", f"line {line} of the interactions")
-        draft.edge(row.get("source", ""), row.get("target", ""), sign, line)
-    return draft
-
-
-def refuse_levels(genes: Iterable[str]) -> None:
-    """Refuse a model in which some genes have more than two levels."""
-    if names := dict.fromkeys(genes):
-        raise InputError(
-            f"the model is multi-valued: {listing(names)} can rise above level 1, and a gene here "
-            "is ON or OFF. Convert it to a Boolean model first, as GINsim and bioLQM can."
-        )
 
 
 def identifiers(

@@ -1,42 +1,47 @@
 """Telling the formats of networks apart."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from ..errors import InputError
 from ..model import Model
-from . import boolean, lgn, maboss, sif, table
+from . import arrows, boolean, ginml, lgn, maboss, sif, table
 from .document import parse_json
 from .draft import Draft
 from .edge_list import is_edge_list, parse_edge_list
 from .files import FilePath, check_count, load
 from .graphs import parse_graphml
+from .rule_table import parse_rule_table
+from .rule_text import code_lines
 from .sbml import parse_sbml
 from .xml import parse_xml
 
 _SNIFFED = 200_000
+_MABOSS = (".bnd", ".cfg")
+_XML_READERS = {"sbml": parse_sbml, "gxl": ginml.parse_ginml, "graphml": parse_graphml}
 _RULE = re.compile(r"(?im)^[^,;\t\n]+[,;\t](.*([&|!]|\b(and|or|not)\b)|\s*(0|1|true|false)\s*$)")
 
 
 def load_network(path: FilePath) -> tuple[bytes, str]:
-    """Return a file's content and name. A MaBoSS .cfg stands for the .bnd beside it."""
+    """Return a file's content and name. MaBoSS's .bnd and .cfg files are joined, given either."""
     content, name = load(path)
-    if name.lower().endswith(".cfg") and (network := Path(path).with_suffix(".bnd")).is_file():
-        return load(network)
-    return content, name
+    return maboss.with_settings(Path(path)) if name.lower().endswith(_MABOSS) else (content, name)
 
 
 def parse(content: bytes, suffix: str) -> tuple[Draft | Model, lgn.Run | None]:
     """Read a network in the format that its content and its name's ending show."""
+    if ginml.is_archive(content) or (suffix == ".zginml" and content.startswith(b"PK")):
+        return ginml.parse_zginml(content), None
     if table.is_workbook(content):
         sheets = table.tables(content)
-        return boolean.parse_rule_table(sheets) or parse_edge_list(sheets), None
-    if re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|!--|!DOCTYPE|sbml|graphml)", content):
-        root = parse_xml(content)
-        if root.tag not in ("sbml", "graphml"):
-            raise InputError("it is XML, but neither SBML-qual nor GraphML.")
-        return (parse_sbml if root.tag == "sbml" else parse_graphml)(root), None
+        return parse_rule_table(sheets) or parse_edge_list(sheets), None
     text = table.decode(content)
+    if re.match(r"\s*<(\?xml|!--|!DOCTYPE|sbml|graphml|gxl)", text):
+        root = parse_xml(text)
+        if root.tag not in _XML_READERS:
+            raise InputError("it is XML, but not SBML-qual, GINML or GraphML.")
+        return _XML_READERS[root.tag](root), None
     if suffix == ".json" or re.match(r'\s*\{\s*"', text):
         return parse_json(text), None
     check_count(max(text.count("\n"), text.count("\r")), "lines")
@@ -49,24 +54,26 @@ def parse(content: bytes, suffix: str) -> tuple[Draft | Model, lgn.Run | None]:
 def _parse_text(content: bytes, text: str, suffix: str) -> Draft:
     start = "\n".join(line[:500] for line in text[:_SNIFFED].splitlines()[:500])
     code = re.sub(r"(?m)^\s*#.*", "", start)
-    if suffix == ".cfg":
-        raise InputError("it holds the settings of a MaBoSS run. Open the .bnd file instead.")
-    if suffix == ".bnd" or re.search(r"(?im)^\s*node\s+\S+\s*\{", code):
+    if suffix in _MABOSS or maboss.START.search(code):
         return maboss.parse_bnd(text)
     if suffix == ".sif":
         return sif.parse_sif(text)
     if boolean.HEADER.search(code):
         return boolean.parse_bnet(text)
     tables, racipe = table.tables(content), suffix in (".topo", ".tpo")
-    if draft := boolean.parse_rule_table(tables):
+    lines = [line for _, line in code_lines(start)]
+    if suffix == ".aeon" or _is_made_of(arrows.is_line, lines, tables):
+        return arrows.parse_arrows(text, boolsim=suffix == ".net")
+    has_updates = any(map(boolean.UPDATE.fullmatch, lines))
+    if _is_made_of(boolean.EQUATION.fullmatch, lines, tables):
+        return boolean.parse_booleannet(text) if has_updates else boolean.parse_equations(text)
+    if draft := parse_rule_table(tables):
         return draft
     if suffix == ".bnet":
         return boolean.parse_bnet(text)
-    if racipe or (suffix != ".aeon" and is_edge_list(tables) and not sif.is_sif(code)):
+    if racipe or (is_edge_list(tables) and not sif.is_sif(code)):
         return parse_edge_list(tables, racipe)
-    if suffix == ".aeon" or re.match(rf"\s*(\$\S+\s*:|{boolean.ARROW} *(\n|$))", code):
-        return boolean.parse_aeon(text)
-    if re.search(f"(?m)^{boolean.UPDATE}", code):
+    if has_updates:
         return boolean.parse_booleannet(text)
     if sif.is_sif(code):
         return sif.parse_sif(text)
@@ -74,3 +81,11 @@ def _parse_text(content: bytes, text: str, suffix: str) -> Draft:
     if _RULE.search(code) and not re.search(r"(?im)^\W*(source|target)\W+sign\W*$", code):
         return boolean.parse_bnet(text)
     return parse_edge_list(tables)
+
+
+def _is_made_of(fits: Callable[[str], object], lines: list[str], tables: list[table.Table]) -> bool:
+    """Tell whether most lines are of some kind, and no header makes them the rows of a table."""
+    fitting = [bool(fits(line)) for line in lines]
+    if not any(fitting) or 2 * sum(fitting) < len(lines):
+        return False
+    return fitting[0] or not is_edge_list(tables)

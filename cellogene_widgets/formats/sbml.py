@@ -2,16 +2,18 @@
 
 import operator
 from collections.abc import Callable
-from itertools import product
+from contextlib import suppress
+from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement
 
 from ..errors import InputError
 from ..model import Model, rules
-from ..model.boolean import FALSE, TRUE, Term, as_rule, connect, exclusive_or, negate
+from ..model.boolean import FALSE, TRUE, Term, connect, exclusive_or, negate
 from ..model.names import MAX_NESTING
-from .boolean import boolean_rules, identifiers, neutral_note, refuse_levels
+from .boolean import boolean_rules, identifiers, neutral_note
 from .draft import INFERRED, Draft, at_line
-from .xml import gene_names, named, to_xml
+from .logical import Case, LogicalModel, parse_level
+from .xml import distinct_names, named, to_xml
 
 _CORE = "http://www.sbml.org/sbml/level3/version1"
 _SIGNS = {"positive": 1, "negative": -1, "dual": 0}
@@ -27,64 +29,108 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 
 
 def parse_sbml(root: Element) -> Draft:
-    """Read a Boolean model. Its rules decide the signs."""
-    draft, species = Draft("SBML-qual"), list(root.iter("qualitativeSpecies"))
+    """Read a Boolean or multi-valued model. Its rules decide the signs."""
+    draft = Draft("SBML-qual")
+    species = {each.get("id", ""): each for each in root.iter("qualitativeSpecies")}
     if not species:
         raise InputError("it is SBML without qualitative species. Only SBML-qual is read.")
-    names = gene_names(draft, [(each.get("id", ""), each.get("name", "")) for each in species])
+    labels = [
+        (each.get("id", ""), each.get("name", "")) for each in root.iter("qualitativeSpecies")
+    ]
+    names = distinct_names(draft, labels)
     if title := next(root.iter("model"), root).get("name"):
         draft.options["name"] = title
-    transitions: dict[str, Element] = {}
-    for transition in root.iter("transition"):
-        for output in transition.iter("output"):
-            gene = named(names, output.get("qualitativeSpecies"))
-            if transitions.setdefault(gene, transition) is not transition:
-                raise InputError(f"{gene} is the output of two transitions. Keep one.")
-    declared = [names[each.get("id", "")] for each in species if _number(each.get("maxLevel")) > 1]
+    transitions = _transitions(root, names)
+    asked = _levels_asked(root, names)
     highest = {
-        gene: max((_number(term.get("resultLevel")) for term in terms), default=None)
-        for gene, each in transitions.items()
-        for terms in [each.findall("listOfFunctionTerms/*[@resultLevel]")]
+        gene: _highest(draft, gene, species[key], transitions.get(gene), asked.get(gene, 1))
+        for key, gene in names.items()
     }
-    unbounded = [gene for gene in declared if highest.get(gene) is None]
-    refuse_levels([*(gene for gene, level in highest.items() if (level or 0) > 1), *unbounded])
-    for gene in declared:
-        draft.note(INFERRED, "Boolean, since no rule takes them above level 1", gene, (gene,))
+    model = LogicalModel(draft, highest)
     for gene, transition in transitions.items():
-        levels: dict[str, str | float] = {}
         for each in transition.iter("input"):
-            source = named(names, each.get("qualitativeSpecies"))
-            draft.edge(source, gene, _SIGNS.get(each.get("sign", "")))
-            levels[each.get("id", "")] = _number(each.get("thresholdLevel", "1"))
-        if highest[gene] is not None:
+            source, sign = named(names, each.get("qualitativeSpecies")), each.get("sign", "")
+            model.edge(source, _threshold(each), gene, _SIGNS.get(sign))
+        if _results(transition):
             with at_line(0, f"the rule for {gene}"):
-                draft.rules[gene] = as_rule(_rule(transition, _Math(names, levels)))
-    return draft
+                model.rule(gene, *_cases(transition, _Math(model, names, transition)))
+    for key, gene in names.items():
+        initial = species[key].get("initialLevel")
+        constant = species[key].get("constant") in ("true", "1")
+        model.start(gene, None if initial is None else parse_level(initial), constant)
+    return model.finish()
 
 
-def _number(text: str | None) -> float:
-    try:
-        return float(text or 0)
-    except ValueError:
-        raise InputError(f'"{str(text)[:40]}" stands where a level belongs.') from None
+def _transitions(root: Element, names: dict[str, str]) -> dict[str, Element]:
+    """Return gene → the transition that sets its level."""
+    found: dict[str, Element] = {}
+    for transition in root.iter("transition"):
+        for each in (*transition.iter("input"), *transition.iter("output")):
+            gene = named(names, each.get("qualitativeSpecies"))
+            if (effect := each.get("transitionEffect")) in ("consumption", "production"):
+                raise InputError(
+                    f'it is a Petri net: a transition has the effect "{effect}" on {gene}. Only '
+                    "logical models are read, whose transitions assign levels."
+                )
+            if each.tag == "output" and found.setdefault(gene, transition) is not transition:
+                raise InputError(f"{gene} is the output of two transitions. Keep one.")
+    return found
+
+
+def _threshold(source: Element) -> int:
+    return parse_level(source.get("thresholdLevel", "1"))
+
+
+def _results(transition: Element | None) -> list[int]:
+    terms = [] if transition is None else transition.findall("listOfFunctionTerms/*[@resultLevel]")
+    return [parse_level(term.get("resultLevel")) for term in terms]
+
+
+def _levels_asked(root: Element, names: dict[str, str]) -> dict[str, int]:
+    """Return gene → the highest level that a threshold or a comparison gives it."""
+    pairs = [(each.get("qualitativeSpecies", ""), _threshold(each)) for each in root.iter("input")]
+    for each in root.iter("apply"):
+        if (number := each.findtext("cn", "").strip()).isdecimal():
+            key, above = each.findtext("ci", "").strip(), [part.tag for part in each[:2]]
+            pairs.append((key, parse_level(number) + (above in (["gt", "ci"], ["lt", "cn"]))))
+    return {names[key]: level for key, level in sorted(pairs) if key in names}
+
+
+def _highest(
+    draft: Draft, gene: str, species: Element, transition: Element | None, asked: int
+) -> int:
+    """Return the highest level of a gene. Where the file gives none, its use tells."""
+    declared, results = species.get("maxLevel"), _results(transition)
+    initial = parse_level(species.get("initialLevel", "0"))
+    if declared is None:
+        return max(1, initial, *(results or [asked]))
+    if parse_level(declared) > 1 and results and max(initial, *results) <= 1:
+        draft.note(INFERRED, "Boolean, since no rule takes them above level 1", gene, (gene,))
+        return 1
+    return max(1, parse_level(declared))
 
 
 class _Math:
-    """Reads the MathML of one transition."""
+    """Reads the MathML of one transition, in which the id of an input stands for its threshold."""
 
-    def __init__(self, names: dict[str, str], levels: dict[str, str | float]) -> None:
-        self.names, self.levels = names, levels
+    def __init__(self, model: LogicalModel, names: dict[str, str], transition: Element) -> None:
+        self.model, self.names = model, names
+        self.inputs = {each.get("id"): each for each in transition.iter("input")}
 
     def term(self, element: Element, depth: int = 0) -> Term:
         if element.tag in ("true", "false"):
             return TRUE if element.tag == "true" else FALSE
+        if (source := self.input(element)) is not None:
+            gene = named(self.names, source.get("qualitativeSpecies"))
+            return self.model.compare(gene, operator.ge, _threshold(source))
         if element.tag in ("ci", "cn"):
-            return self.compare(operator.gt, [self.value(element), 0])
+            return self.model.compare(self.value(element), operator.gt, 0)
         if depth > MAX_NESTING:
             raise InputError(f"It is nested over {MAX_NESTING} deep.")
         kind, operands = (element[0].tag, element[1:]) if len(element) else (element.tag, [])
-        if kind in _COMPARISONS and len(operands) == 2:
-            return self.compare(_COMPARISONS[kind], [self.value(each) for each in operands])
+        if kind in _COMPARISONS and len(operands) > 1:
+            pairs = pairwise(map(self.value, operands))
+            return connect("&", [self.model.compare(a, _COMPARISONS[kind], b) for a, b in pairs])
         terms, waiting = [], operands[::-1]
         while waiting:  # a chain of one connective may be nested a pair at a time
             each = waiting.pop()
@@ -100,38 +146,33 @@ class _Math:
             return connect("|", [negate(terms[0]), *terms[1:]])
         raise InputError(f"<{kind[:40]}> with {len(terms)} operands is not Boolean logic.")
 
+    def input(self, element: Element) -> Element | None:
+        """Return the input that an element names, if it names one and no gene."""
+        key = (element.text or "").strip()
+        return self.inputs.get(key) if element.tag == "ci" and key not in self.names else None
+
     def value(self, element: Element) -> str | float:
-        """Return a gene's name, or a level."""
+        """Return a gene's name, or a number."""
         text = (element.text or "").strip()
-        if element.tag == "cn":
-            return _number(text)
-        if element.tag != "ci":
-            raise InputError("It compares something other than genes and levels.")
-        is_level = text in self.levels and text not in self.names
-        return self.levels[text] if is_level else named(self.names, text)
-
-    @staticmethod
-    def compare(holds: Callable[[float, float], bool], sides: list[str | float]) -> Term:
-        genes = list(dict.fromkeys(side for side in sides if isinstance(side, str)))
-        clauses = []
-        for values in product((1, 0), repeat=len(genes)):
-            on = dict(zip(genes, values, strict=True))
-            if holds(*(on[side] if isinstance(side, str) else side for side in sides)):
-                clauses.append(connect("&", [gene if on[gene] else negate(gene) for gene in on]))
-        return TRUE if len(clauses) == 1 << len(genes) else connect("|", clauses)
+        if (source := self.input(element)) is not None:
+            return _threshold(source)
+        if element.tag == "ci":
+            return named(self.names, text)
+        if element.tag == "cn" and not len(element):
+            with suppress(ValueError):
+                return float(text)
+        raise InputError("It compares something other than genes and levels.")
 
 
-def _rule(transition: Element, math: _Math) -> Term:
-    """Join the terms whose result is not the default."""
-    default = any(_number(each.get("resultLevel")) for each in transition.iter("defaultTerm"))
-    exceptions = []
+def _cases(transition: Element, math: _Math) -> tuple[list[Case], int]:
+    """Return each function term's level and condition, and the level where none holds."""
+    cases = []
     for term in transition.iter("functionTerm"):
         if (condition := term.find("math/*")) is None:
             raise InputError("A function term has no condition.")
-        if bool(_number(term.get("resultLevel"))) != default:
-            exceptions.append(math.term(condition))
-    either = connect("|", exceptions)
-    return negate(either) if default else either
+        cases.append((parse_level(term.get("resultLevel")), math.term(condition)))
+    default = transition.find("listOfFunctionTerms/defaultTerm")
+    return cases, 0 if default is None else parse_level(default.get("resultLevel", "0"))
 
 
 def write_sbml(model: Model, neutral: str) -> bytes:

@@ -11,15 +11,15 @@ from .draft import CHECK, Draft
 from .files import check_count
 
 
-def parse_xml(content: bytes) -> Element:
+def parse_xml(text: str) -> Element:
     """Return the root, with namespaces taken off all tags and attributes."""
-    check_count(content.count(b"<") - content.count(b"</"), "XML elements")
+    check_count(text.count("<") - text.count("</"), "XML elements")
     try:
-        root = fromstring(content.lstrip())
+        root = fromstring(text.lstrip())
     except ParseError as error:
         raise InputError(f"it is not well-formed XML: {error}.") from None
-    except (DefusedXmlException, LookupError, ValueError):
-        raise InputError("it defines XML entities or has an unknown encoding.") from None
+    except DefusedXmlException:
+        raise InputError("it defines XML entities, which are not read.") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
         element.attrib = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
@@ -27,13 +27,18 @@ def parse_xml(content: bytes) -> Element:
 
 
 def gene_names(draft: Draft, labels: list[tuple[str, str]]) -> dict[str, str]:
-    """Add a gene for each (id, label), and return id → name. Like labels are kept apart."""
+    """Add a gene for each (id, label), and return id → name."""
+    return {key: draft.gene(name) for key, name in distinct_names(draft, labels).items()}
+
+
+def distinct_names(draft: Draft, labels: list[tuple[str, str]]) -> dict[str, str]:
+    """Return id → name for each (id, label). Like labels are kept apart."""
     labels = [(key, " ".join(label.split()) or key) for key, label in labels]
     counts, names = Counter(label for _, label in labels), {}
     for key, label in labels:
         if key in names:
             raise InputError(f'two genes have the id "{key[:40]}".')
-        names[key] = draft.gene(label if counts[label] == 1 else f"{label} ({key})")
+        names[key] = label if counts[label] == 1 else f"{label} ({key})"
         if counts[label] > 1:
             draft.note(CHECK, "these share a name, and are kept apart", names[key], (names[key],))
     return names

@@ -1,12 +1,14 @@
 """Boolean rules: true has the effect +1, and false −1.
 
-Text may use ``!``, ``&``, ``|`` or ``^``, ``=>`` and ``<=>``, which bind in that order.
+Text may use ``!``, ``&``, ``|`` or ``^``, ``=>`` and ``<=>``, which bind in that order, and
+BoolNet's functions ``all``, ``any``, ``maj``, ``sumgt``, ``sumlt`` and ``sumis``.
 """
 
+import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple, TypeAlias
 
 from ..errors import InputError, unknown
@@ -14,12 +16,15 @@ from .names import MAX_LENGTH, MAX_NESTING, quote, unquote
 
 MAX_LEAVES = 200_000
 MAX_BRACKETS = 5000
+FUNCTIONS = ("all", "any", "maj", "sumgt", "sumlt", "sumis")
 
 _TOKEN = re.compile(r'"(?:[^"]|"")*+"|<=>|=>|&&|\|\||[^\s()&|!^"~=<>,?;]+|\S')
 _SPELLINGS = {"AND": "&", "&&": "&", "OR": "|", "||": "|", "NOT": "!", "XOR": "^"}
 _PLAIN_NAME = re.compile(r"\w[\w./'-]*\+*")
+_NUMBER = re.compile(r"\d|\d+\.\d*")  # longer whole numbers are genes in some databases
 _CONNECTIVES = ("<=>", "=>", "|", "^", "&")  # the loosest first
 _END = ""
+_TOO_LARGE = f"Written out, the rule has over {MAX_LEAVES:,} terms."
 
 
 class Boolean(NamedTuple):
@@ -64,6 +69,23 @@ def exclusive_or(terms: list[Term]) -> Term:
     return checked(connect("|", [connect("&", [a, negate(b)]), connect("&", [negate(a), b])]))
 
 
+def at_least(count: int, terms: list[Term]) -> Term:
+    """Return "this many of these, or more", in terms of the other connectives."""
+    if count * math.comb(len(terms), count) > MAX_LEAVES:
+        raise InputError(_TOO_LARGE)
+    if count > len(terms):
+        return FALSE
+    return checked(connect("|", [connect("&", some) for some in combinations(terms, count)]))
+
+
+def substitute(term: Term, meanings: Mapping[str, Term]) -> Term:
+    """Put a term in the place of each name."""
+    if isinstance(term, str):
+        return meanings[term]
+    operands = [substitute(each, meanings) for each in term.operands]
+    return negate(operands[0]) if term.connective == "!" else connect(term.connective, operands)
+
+
 def as_rule(term: Term) -> Boolean:
     """Return a term as a rule of its own."""
     return checked(Boolean("&", (term,)) if isinstance(term, str) else term)  # type: ignore[return-value]
@@ -77,7 +99,7 @@ def checked(term: Term) -> Term:
         if not level:
             return term
         if (size := size + len(level)) > MAX_LEAVES:
-            raise InputError(f"Written out, the rule has over {MAX_LEAVES:,} terms.")
+            raise InputError(_TOO_LARGE)
     raise InputError(f"&, | and ! may be nested at most {MAX_NESTING} deep.")
 
 
@@ -107,7 +129,7 @@ def write(
 
 
 def parse_boolean(text: str, genes: Collection[str], new_genes: bool = False) -> Boolean:
-    """Parse a rule such as ``(A | B) & !C`` or ``(A or B) and not C``.
+    """Parse a rule such as ``(A | B) & !C``, ``(A or B) and not C`` or ``maj(A, B, C)``.
 
     Parameters
     ----------
@@ -124,42 +146,78 @@ def parse_boolean(text: str, genes: Collection[str], new_genes: bool = False) ->
     if len(text) > MAX_LENGTH:
         raise InputError(f"A rule may have at most {MAX_LENGTH:,} characters.")
     # Other tools write a bracket for each pair of terms, so brackets are read without recursion.
-    levels: list[_Level] = [_Level()]
+    brackets, function = [_Bracket()], ""
     tokens = [_SPELLINGS.get(word.upper(), word) for word in _TOKEN.findall(text)]
     for token, following in pairwise([*tokens, _END]):
-        level = levels[-1]
-        if len(level.terms) > len(level.connectives):
+        inner = brackets[-1]
+        if len(inner.terms) > len(inner.connectives):
             if token in _CONNECTIVES:
-                level.connectives.append(token)
+                inner.connectives.append(token)
+            elif token == "," and inner.function:
+                inner.arguments.append(inner.take())
             elif token != ")":
                 raise InputError(f"&, | or a bracket is missing before {token[:40]}.")
-            elif len(levels) == 1:
+            elif len(brackets) == 1:
                 raise InputError('A ")" has no "(" before it.')
             else:
-                levels.pop()
-                levels[-1].add(level.joined())
+                brackets.pop()
+                brackets[-1].add(inner.closed())
         elif token == "!" or (token == "~" and new_genes):
-            level.negated = not level.negated
+            inner.negated = not inner.negated
         elif token == "(":
-            levels.append(_Level())
-            if len(levels) > MAX_BRACKETS:
+            brackets.append(_Bracket(function=function))
+            function = ""
+            if len(brackets) > MAX_BRACKETS:
                 raise InputError(f"At most {MAX_BRACKETS:,} brackets may be open at once.")
+        elif following == "(" and token.lower() in FUNCTIONS:
+            function = token.lower()
+        elif following == ")" and inner.awaits_number() and re.fullmatch(r"[0-9]{1,9}", token):
+            inner.number = int(token)
+            inner.add(TRUE)  # it stands in for the last argument
         else:
-            level.add(_operand(token, following, genes, new_genes))
-    if len(levels[-1].terms) == len(levels[-1].connectives):
+            inner.add(_operand(token, following, genes, new_genes))
+    if len(brackets[-1].terms) == len(brackets[-1].connectives):
         raise InputError("A gene is missing at the end.")
-    if len(levels) > 1:
+    if len(brackets) > 1:
         raise InputError('A "(" is never closed.')
-    return as_rule(levels[0].joined())
+    return as_rule(brackets[0].joined())
 
 
 @dataclass
-class _Level:
-    """What has been read inside one pair of brackets."""
+class _Bracket:
+    """What has been read inside one pair of brackets, which may be those of a function."""
 
     terms: list[Term] = field(default_factory=list)
     connectives: list[str] = field(default_factory=list)
     negated: bool = False
+    function: str = ""
+    arguments: list[Term] = field(default_factory=list)
+    number: int | None = None
+
+    def awaits_number(self) -> bool:
+        return self.function.startswith("sum") and not (self.terms or self.negated)
+
+    def take(self) -> Term:
+        term = self.joined()
+        self.terms, self.connectives = [], []
+        return term
+
+    def closed(self) -> Term:
+        if not self.function:
+            return self.joined()
+        terms = [*self.arguments, self.joined()]
+        if self.function in ("all", "any"):
+            return connect("&" if self.function == "all" else "|", terms)
+        if self.function == "maj":
+            return at_least(len(terms) // 2 + 1, terms)
+        if self.number is None or not self.arguments:
+            raise InputError(f"Give genes and then a number, as in {self.function}(A, B, C, 1).")
+        if self.function == "sumgt":
+            return at_least(self.number + 1, self.arguments)
+        enough = at_least(self.number, self.arguments)
+        if self.function == "sumlt":
+            return negate(enough)
+        return connect("&", [enough, negate(at_least(self.number + 1, self.arguments))])
 
     def add(self, term: Term) -> None:
         self.terms.append(negate(term) if self.negated else term)
@@ -173,7 +231,7 @@ class _Level:
             raise InputError("| and ^ are mixed without brackets.")
         cuts = [0, *(at + 1 for at, each in enumerate(self.connectives) if each == loosest)]
         parts = [
-            _Level(self.terms[first:last], self.connectives[first : last - 1]).joined()
+            _Bracket(self.terms[first:last], self.connectives[first : last - 1]).joined()
             for first, last in pairwise([*cuts, len(self.terms)])
         ]
         if loosest == "=>":
@@ -195,7 +253,9 @@ def _operand(token: str, following: str, genes: Collection[str], new_genes: bool
     name = unquote(token)
     if following == "(" and name not in genes:
         raise InputError(f"{name[:40]}(…) is not supported. Write the rule with &, | and !.")
-    if name in genes or (new_genes and (name != token or _PLAIN_NAME.fullmatch(name))):
+    if name in genes or (new_genes and name != token):
+        return name
+    if new_genes and _PLAIN_NAME.fullmatch(name) and not _NUMBER.fullmatch(name):
         return name
     if new_genes:
         raise InputError(f"{token[:40]} is not a gene's name, &, | or !.")

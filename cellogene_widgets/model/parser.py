@@ -10,7 +10,7 @@ import re
 from collections.abc import Collection
 
 from ..errors import InputError, unknown
-from .boolean import parse_boolean
+from .boolean import FUNCTIONS, parse_boolean
 from .names import MAX_LENGTH, MAX_NESTING, unquote
 from .operators import Operator
 from .rules import Input, Rule, join
@@ -28,7 +28,8 @@ def parse_rule(text: str, genes: Collection[str]) -> Rule:
     ----------
     text : str
         The rule. Operators may be in any letter case; ``~`` marks a repressor. A rule with
-        ``&``, ``|`` or ``!``, or just TRUE or FALSE, is Boolean.
+        ``&``, ``|`` or ``!``, a function such as ``maj(A, B, C)``, or just TRUE or FALSE, is
+        Boolean.
     genes : collection of str
         The names that it may use.
 
@@ -44,7 +45,7 @@ def parse_rule(text: str, genes: Collection[str]) -> Rule:
         raise InputError("The rule is empty. Name the gene's regulators, as in A UBOR ~B.")
     if '"' in tokens:
         raise InputError('A double quote is never closed. Write odd names as in "Oct 4".')
-    if not {"&", "|", "!"}.isdisjoint(tokens) or text.strip().upper() in ("TRUE", "FALSE"):
+    if _is_boolean(tokens):
         # Boolean text would take AND for &, which is not what it means elsewhere.
         if mixed := [word for word in tokens if word.upper() in _OPERATORS and word not in genes]:
             raise InputError(
@@ -56,6 +57,13 @@ def parse_rule(text: str, genes: Collection[str]) -> Rule:
     if stack[-1] != _END:
         raise InputError('A ")" has no "(" before it.')
     return rule
+
+
+def _is_boolean(tokens: list[str]) -> bool:
+    if len(tokens) == 1 and tokens[0].upper() in ("TRUE", "FALSE"):
+        return True
+    calls = tokens[0].lower() in FUNCTIONS and tokens[1:2] == ["("]
+    return calls or not {"&", "|", "!"}.isdisjoint(tokens)
 
 
 def _rule(stack: list[str], genes: Collection[str], depth: int) -> Rule:

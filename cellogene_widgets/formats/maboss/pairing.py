@@ -1,0 +1,87 @@
+"""Finding the .cfg file of a .bnd file, or the other way round. Their names need not agree."""
+
+import re
+from pathlib import Path
+
+from ...errors import InputError, listing
+from ..files import load, opened
+from ..table import decode
+from .syntax import SETTINGS, UNUSED
+
+_COMMENT = re.compile(r"//[^\n\r]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+
+
+def with_settings(path: Path) -> tuple[bytes, str]:
+    """Given either file, return the text of both, and the name of the .bnd file."""
+    own = _text(path)
+    if path.suffix.lower() == ".cfg":
+        network, settings = _network_of(path), [path]
+    else:
+        network, settings = path, _settings_of(path)
+    text = own if network == path else _text(network)
+    names = " ".join(listing(each.name for each in settings).split())
+    if len(settings) == 1:
+        text += f"\n{SETTINGS}{names}\n{_text(settings[0])}"
+    elif settings:
+        text += f"\n{UNUSED}{names}\n"
+    return text.encode(), network.name
+
+
+def _network_of(settings: Path) -> Path:
+    if len(found := _networks(settings)) == 1:
+        return found[0]
+    which = listing(each.name for each in found) or "no .bnd file beside it"
+    raise InputError(
+        f"{settings.name}: it holds the settings of a MaBoSS run, and fits {which}. Give it the "
+        "name of its .bnd file, and keep the two in one folder."
+    )
+
+
+def _networks(settings: Path) -> list[Path]:
+    """List the networks that settings may belong to. If they are named after one, it is that."""
+    networks = _beside(settings, ".bnd")
+    named = [each for each in networks if settings.stem.startswith(each.stem)]
+    for each in sorted(named, key=lambda each: -len(each.stem)):
+        if each.stem == settings.stem or _fit(each, settings):
+            return [each]
+    return [each for each in networks if _fit(each, settings)]
+
+
+def _settings_of(network: Path) -> list[Path]:
+    candidates = _beside(network, ".cfg")
+    if "$" not in _code(network):
+        return []
+    same = [each for each in candidates if each.stem == network.stem]
+    return same or [
+        each for each in candidates if _fit(network, each) and network in _networks(each)
+    ]
+
+
+def _fit(network: Path, settings: Path) -> bool:
+    """Tell whether settings give all of a network's parameters, and name only its nodes."""
+    words, given = set(re.findall(r"\$?\w+", _code(network))), _code(settings)
+    defined = set(re.findall(r"(\$\w++)\s*=", given))
+    nodes = set(re.findall(r"\b(\w++)\]?\.(?:istate|is_internal|refstate)", given))
+    return (
+        bool(words) and nodes <= words and all(word in defined for word in words if word[0] == "$")
+    )
+
+
+def _beside(path: Path, suffix: str) -> list[Path]:
+    return sorted(
+        each for each in path.parent.glob("*") if each.suffix.lower() == suffix and each.is_file()
+    )
+
+
+def _text(path: Path) -> str:
+    content, name = load(path)
+    with opened(content, name) as content:
+        return decode(content)
+
+
+def _code(path: Path) -> str:
+    """Return a file's text without comments. A neighbour that cannot be read is no error."""
+    try:
+        return _COMMENT.sub("", _text(path))
+    except InputError:
+        return ""
