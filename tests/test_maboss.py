@@ -192,6 +192,7 @@ def test_the_examples_of_maboss():
     ("text", "message"),
     [
         ("node A {}\n\nnode B {", "line 3 ends where a name belongs"),
+        ("node A { logic = B; }\nrate_up = 0;", "line 2 is not part of a node"),
         ("node A {}\nB C", "line 2 is not part of a node"),
         ("node A {\nlogic = B ? 1;\n}", 'line 2 has ";" where ":" belongs'),
         ("node A { logic = (B; }", 'where ")" belongs'),

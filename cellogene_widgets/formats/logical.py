@@ -3,8 +3,8 @@
 Each gives a gene some cases, a level and a condition, and these become Boolean rules here.
 """
 
-import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from itertools import combinations
 from typing import TypeAlias
 
@@ -23,9 +23,10 @@ _LEVELS = (
 
 def parse_level(text: str | None) -> int:
     """Read a level, which a spreadsheet may have written as 2.0."""
-    if not (found := re.fullmatch(r"\s*\+?([0-9]{1,9})(\.0*)?\s*", text or "")):
-        raise InputError(f'"{(text or "")[:40]}" stands where a level belongs.')
-    return int(found[1])
+    with suppress(ValueError):
+        if (level := float(text or "")).is_integer() and 0 <= level < 1e9:
+            return int(level)
+    raise InputError(f'"{(text or "")[:40]}" stands where a level belongs.')
 
 
 class LogicalModel:

@@ -48,7 +48,7 @@ class _Transition(NamedTuple):
 
 def is_tabular_qual(rows: list[Record]) -> bool:
     """Tell whether a table of rules speaks of levels."""
-    if any(re.fullmatch(r"[0-9]+(\.0)?", row.get("level", "")) for _, row in rows):
+    if any(row.get("level", "")[:1].isdigit() for _, row in rows):
         return True
     operands = (found for _, row in rows for found in _OPERAND.finditer(row["rule"]))
     # Without the column of levels, A:2 could be another tool's, with another meaning.

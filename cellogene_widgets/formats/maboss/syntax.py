@@ -114,7 +114,7 @@ def parse_network(text: str) -> Network:
             network.parameters.append((first.text, _expression(reader)))
             if reader.next.text:
                 reader.expect(";")
-        elif first.text == "[" or (first.kind == "name" and reader.next.text in (".", "=")):
+        elif _starts_setting(first, reader.next):
             _skip_setting(reader)
         elif first.kind == "name" and reader.skip(":"):
             _add_node(network, first.text, Node(first.place, {"logic": _expression(reader)}))
@@ -129,6 +129,12 @@ def _add_node(network: Network, name: str, node: Node) -> None:
     first = network.nodes.setdefault(name, node)
     if first.variables != node.variables:
         raise InputError(f"{name} is defined on {first.place} and on {node.place}. Keep one.")
+
+
+def _starts_setting(first: _Token, second: _Token) -> bool:
+    if first.text in ("logic", "rate_up", "rate_down"):  # a node was closed too early
+        return False
+    return first.text == "[" or (first.kind == "name" and second.text in (".", "="))
 
 
 def _skip_setting(reader: _Reader) -> None:
