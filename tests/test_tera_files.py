@@ -17,6 +17,7 @@ from cellogene_widgets import InputError, tera
 from cellogene_widgets.cli import main
 from cellogene_widgets.cli.tera import parser
 from cellogene_widgets.tera.regions import make_regions
+from cellogene_widgets.tera.sheet import guess_type
 
 from .shared import shared
 from .studies import simulated
@@ -135,6 +136,12 @@ def test_packed_files_read_alike_and_damaged_ones_never_crash(tmp_path, name):
     packed = gzip.compress(("\ufeff" + text.replace("\n", "\r\n")).encode())
     (path := tmp_path / f"{name}.gz").write_bytes(packed)
     assert repr(reader(path)) == repr(read(tmp_path, name))
+    for encoding in ("utf-16", "cp1252"):
+        for pack in (bytes, gzip.compress):  # under the plain name
+            (other := tmp_path / encoding / name).parent.mkdir(exist_ok=True)
+            other.write_bytes(pack(text.replace("about", "à côté").encode(encoding)))
+            assert repr(reader(other)) == repr(read(tmp_path, name))
+            assert guess_type(other) == guess_type(tmp_path / name)
     for content in (packed[:-12], b"\xff\xfe"):
         path.write_bytes(content)
         with pytest.raises(InputError):

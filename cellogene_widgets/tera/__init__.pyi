@@ -34,13 +34,13 @@ from .motifs import motif_similarity as motif_similarity
 from .motifs import relative_entropy as relative_entropy
 from .motifs import representatives as representatives
 from .pipeline import read_study as read_study
+from .readers.calls import read_methylation as read_methylation
 from .readers.coverage import read_track as read_track
-from .readers.genome import read_bed as read_bed
 from .readers.genome import read_gtf as read_gtf
-from .readers.genome import read_methylation as read_methylation
 from .readers.genome import read_snps as read_snps
 from .readers.library import jaspar as jaspar
 from .readers.library import read_motifs as read_motifs
+from .readers.peaks import read_bed as read_bed
 from .readers.sequence import read_sequences as read_sequences
 from .readers.sequence import region_sequences as region_sequences
 from .readers.tables import read_counts as read_counts

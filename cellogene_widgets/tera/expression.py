@@ -17,6 +17,7 @@ from .motifs import by_gene
 
 CHANGES = ["before", "after", "log2_fold_change", "q"]
 FDR = 0.1
+_LEAST_GENES = 10
 
 
 def changed(changes: pd.DataFrame, before: str, after: str) -> pd.Series:
@@ -25,6 +26,21 @@ def changed(changes: pd.DataFrame, before: str, after: str) -> pd.Series:
     forward = called[(called.before == before) & (called.after == after)].log2_fold_change
     backward = called[(called.before == after) & (called.after == before)].log2_fold_change
     return by_gene(pd.concat([forward, -backward]).to_frame()).log2_fold_change
+
+
+def check_signs(changes: pd.DataFrame, expression: pd.DataFrame) -> None:
+    """Refuse fold changes that run against the levels: most tables do not say which way they go."""
+    level = by_gene(expression)
+    for before, after in changes[["before", "after"]].drop_duplicates().to_numpy():
+        if before in level and after in level:
+            agreement = (changed(changes, before, after) * (level[after] - level[before])).dropna()
+            against = (agreement < 0).sum()
+            if against >= _LEAST_GENES and against > 3 * (agreement > 0).sum():
+                raise InputError(
+                    f"For {before} > {after}, {against:,} of {len(agreement):,} fold changes run "
+                    f"against the expression. A positive one must mean higher in {after}. If it "
+                    f'means higher in {before}, give the stage as "{after} > {before}".'
+                )
 
 
 @dataclass(frozen=True, eq=False)

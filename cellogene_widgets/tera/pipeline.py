@@ -14,6 +14,7 @@ from ..compute import checkpoint
 from ..errors import InputError, listing
 from ..formats.files import FilePath
 from .checks import note, shared_rows
+from .expression import check_signs
 from .marks import (
     METHYLATION,
     Library,
@@ -26,8 +27,10 @@ from .marks import (
 from .motifs import Motifs, cluster_motifs, motif_similarity, representatives
 from .nbinom import library_sizes
 from .readers import genome, sequence, tables
+from .readers.calls import read_methylation
 from .readers.coverage import read_track
 from .readers.library import jaspar, read_motifs
+from .readers.peaks import read_bed
 from .regions import COLUMNS, containing, distal, union
 from .samples import SIGNAL, design, in_time, note_unreplicated, stage_means
 from .sheet import INDEXES, sample_sheet
@@ -77,9 +80,9 @@ def read_study(
         tss=sheet.one("annotation", genome.read_gtf),
         gene_sets=sheet.one("gene sets", tables.read_gmt),
         snps=sheet.one("snps", genome.read_snps),
-        controls=sheet.one("controls", genome.read_bed),
+        controls=sheet.one("controls", read_bed),
         chip={
-            mark: union(*map(genome.read_bed, rows.file))
+            mark: union(*map(read_bed, rows.file))
             for mark, rows in sheet.by("chip", "mark").items()
         }
         or None,
@@ -104,7 +107,7 @@ def read_study(
     if calls := sheet.by("methylation", "stage"):
         progress("Finding differentially methylated regions")
         pooled = {
-            stage: pd.concat(map(genome.read_methylation, calls[stage].file))
+            stage: pd.concat(map(read_methylation, calls[stage].file))
             for stage in in_time(pd.Series(list(calls)))
         }
         _add(study, "DNAme", from_methylation(pooled, time_course))
@@ -180,8 +183,9 @@ def _add(study: Study, name: str, mark: Mark) -> None:
 
 def _add_expression(study: Study, sheet: _Sheet) -> None:
     given = [
-        sheet.read(tables.read_differential, path, *_step(rows.stage.iloc[0]))
+        sheet.read(tables.read_differential, path, *_step(stage))
         for path, rows in sheet.by("differential", "file").items()
+        for stage in rows.stage.unique()
     ]
     study.changes = pd.concat(given) if given else None
     if (table := sheet.one("expression", tables.read_table)) is not None:
@@ -196,6 +200,8 @@ def _add_expression(study: Study, sheet: _Sheet) -> None:
                 study.changes = differential(expressed, stages, time_course=study.time_course)
             table = table / library_sizes(table) * 1e6
         study.expression = stage_means(table, stages)
+        for each in given:
+            check_signs(each, study.expression)
 
 
 def _step(stage: str) -> list[str]:
@@ -267,7 +273,7 @@ def _peaks(rows: pd.DataFrame | None, libraries: list[Library]) -> dict[str, pd.
         summits = libraries[0][2]().summits()
         return {stage: summits for _, stage, _ in libraries}
     own = {
-        str(stage): pd.concat(map(genome.read_bed, each.file))
+        str(stage): pd.concat(map(read_bed, each.file))
         for stage, each in rows.groupby("stage", sort=False)
     }
     every = pd.concat(own.values())

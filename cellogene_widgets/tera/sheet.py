@@ -10,15 +10,17 @@ from ..errors import InputError, unknown
 from ..formats.files import FilePath
 from ..formats.table import keyword, tables
 from .checks import noting
+from .readers.calls import CALLS
 from .readers.genome import TRAIT
+from .readers.peaks import MACS
 from .readers.sequence import SEQUENCE, is_fasta
 from .readers.tables import CHANGES, GENE, HAIRPIN, read_table
-from .readers.text import content, headed, reading, text
+from .readers.text import content, head, headed, reading
 from .samples import SIGNAL, design, spelled
 
 TYPES = {
     "reads": "one library: BAM, bigWig or BED",
-    "peaks": "called peaks: narrowPeak or BED",
+    "peaks": "called peaks: BED, or a table of MACS or HOMER",
     "methylation": "methylation calls",
     "counts": "region × library counts",
     "signal": "region × stage, already normalised",
@@ -26,8 +28,8 @@ TYPES = {
     "sequences": "the regions' sequences",
     "genome": "FASTA",
     "annotation": "GTF",
-    "motifs": "JASPAR or MEME",
-    "redundant motifs": "JASPAR or MEME, to be clustered first",
+    "motifs": "JASPAR, MEME, HOMER and others",
+    "redundant motifs": "motifs, to be clustered first",
     "expression": "gene × library: counts, FPKM or TPM",
     "differential": "differential expression",
     "screen": "hairpin × library counts",
@@ -44,10 +46,10 @@ COLUMNS = ["file", "type", "mark", "stage"]
 INDEXES = ("bai", "csi", "fai")
 _ENDINGS = {
     "reads": "bam sam bw bigwig tagalign",
-    "peaks": "bed narrowpeak broadpeak",
+    "peaks": "bed narrowpeak broadpeak gappedpeak saf",
     "methylation": "cov bedgraph bedmethyl",
     "annotation": "gtf",
-    "motifs": "jaspar meme pfm",
+    "motifs": "jaspar meme pfm pcm pwm ppm motif motifs transfac",
     "gene sets": "gmt",
     "unused": " ".join(INDEXES),
 }
@@ -58,6 +60,15 @@ _HEADINGS = {
     "stage": ["stage", "time", "condition"],
 }
 _LONGEST_REGION = 50_000
+_MOTIFS = re.compile(
+    r"(?m)^(MEME version|MOTIF |(P[O0]|Pos)\s+A\s+C\s+G\s+T)|\A\s*>.*\n\s*[Aa]?\s*[\[|]?\s*\d"
+)
+# HOMER's tables, unless annotatePeaks.pl has added the counts of libraries.
+_HOMER = re.compile(r'(?m)^"?(#PeakID|#name \(cmd|PeakID \(cmd)(?!.*Tag Count in)')
+_ADDED = re.compile(  # what the tools add to a library's name
+    r"(?i)[_.\-](merged_CpG_evidence|(CpG|CX)_report|bismark(_bt2|_hisat2|_mm2)?(_pe)?|val_[12]"
+    r"|trimmed|deduplicated|dedup|sorted|pileup|peaks?|cpg)(?![a-z\d])|\.(cov|gz)\b"
+)
 
 
 def read_sheet(path: FilePath) -> pd.DataFrame:
@@ -121,27 +132,25 @@ def sample_sheet(*files: FilePath | pd.DataFrame) -> pd.DataFrame:
 
 def _stem(path: str) -> str:
     name = Path(re.sub(r"(?i)\.b?gz$", "", path)).stem
-    return re.sub(r"(?i)[_.\-](peaks?|sorted|dedup|bismark|cpg)\b", "", name) or SIGNAL
+    return _ADDED.sub("", name) or SIGNAL
 
 
 def guess_type(path: FilePath) -> str:
     """Tell a file's type from its ending, or else from its header."""
     with reading(path) as file:
         ending = re.sub(r"\.b?gz$", "", file.name.lower()).rpartition(".")[2]
+        if ending == "bed" and CALLS.search(head(file)):
+            return "methylation"
         for kind, endings in _ENDINGS.items():
             if ending in endings.split():
                 return kind
-        if ending != "xlsx":
-            with text(file) as opened:
-                start = opened.read(_LONGEST_REGION)
-            if re.search(r"(?m)^(MEME version|MOTIF )|\A\s*>.*\n\s*[Aa]?\s*[\[|]?\s*\d", start):
-                return "motifs"
-            if is_fasta(file):
-                return (
-                    "sequences"
-                    if start.count(">") > 1 or len(start) < _LONGEST_REGION
-                    else "genome"
-                )
+        start = head(file)[:_LONGEST_REGION]
+        for kind, pattern in (("motifs", _MOTIFS), ("methylation", CALLS), ("peaks", _HOMER)):
+            if pattern.search(start):
+                return kind
+        if is_fasta(file):
+            short = start.count(">") > 1 or len(start) < _LONGEST_REGION
+            return "sequences" if short else "genome"
         return _table_type(
             file, [row for table in tables(content(file)) for _, row in table.head[:10]]
         )
@@ -154,18 +163,19 @@ def _table_type(file: Path, rows: Iterable[list[str]]) -> str:
         "sheet": [_HEADINGS["file"], [word for each in COLUMNS[1:] for word in _HEADINGS[each]]],
         "unused": [HAIRPIN, CHANGES["log2_fold_change"]],  # tests of hairpins, not of genes
         "differential": [CHANGES["log2_fold_change"], CHANGES["q"]],
+        "peaks": [["start"], MACS],
         "screen": [HAIRPIN, GENE],
         "snps": [TRAIT],
         "sequences": [SEQUENCE],
         "methylation": [["n", "total"], ["x", "methylated"]],
     }.items():
-        if any(all(head & set(each) for each in wanted) for head in heads):
+        if any(all(words & set(each) for each in wanted) for words in heads):
             return kind
-    if any(head == {"file"} for head in heads):
+    if any(words == {"file"} for words in heads):
         return "sheet"
     if any(set(design(row).mark) - {SIGNAL} == {"RNA"} for row in rows[:3]):
         return "expression"
-    if any(head & set(GENE) and "start" not in head for head in heads):
+    if any(words & set(GENE) and "start" not in words for words in heads):
         with noting([]):
             table = read_table(file)
         if keyword(str(table.index.name)) in GENE:

@@ -12,7 +12,7 @@ from ...formats.files import FilePath
 from ..checks import extra, note
 from ..regions import STRIDE, Ints, line
 from ..tracks import FRAGMENT, Coverage, Fragments, Track
-from .genome import intervals
+from .peaks import intervals
 from .text import positional, reading
 
 _UNUSABLE = 0x4 | 0x100 | 0x200 | 0x400 | 0x800  # unmapped, secondary, failed, duplicate, split

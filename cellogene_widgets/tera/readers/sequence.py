@@ -1,20 +1,25 @@
 """The sequence of regions: read as they are, or cut out of a genome."""
 
+import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...compute import checkpoint
 from ...errors import InputError
 from ...formats.files import FilePath
 from ...formats.table import decode
 from ..checks import extra
 from ..regions import checked, on_chromosomes
-from .text import content, headed, reading, refuse, text
+from .text import content, head, headed, reading, refuse, text
 
 SEQUENCE = ["sequence", "seq"]
+_PLAIN_BYTES = 100_000
 
 
 def read_sequences(path: FilePath) -> pd.Series:
@@ -44,10 +49,7 @@ def read_sequences(path: FilePath) -> pd.Series:
 
 def is_fasta(file: Path) -> bool:
     """Tell whether a file starts as FASTA does."""
-    if file.suffix.lower() == ".xlsx":
-        return False
-    with text(file) as opened:
-        return opened.read(1000).lstrip().startswith(">")
+    return head(file).lstrip().startswith(">")
 
 
 def region_sequences(genome: FilePath | Mapping[str, Any], regions: pd.DataFrame) -> pd.Series:
@@ -56,7 +58,8 @@ def region_sequences(genome: FilePath | Mapping[str, Any], regions: pd.DataFrame
     Parameters
     ----------
     genome : path of a FASTA file, or mapping of chromosome to sequence
-        A file needs the ``genomics`` extra, and gets a ``.fai`` index beside it.
+        A plain file needs the ``genomics`` extra, and gets a ``.fai`` index beside it. A gzipped
+        one is read from end to end, which is slower.
     regions : DataFrame
         Those on chromosomes that the genome lacks are left out, with a note.
 
@@ -65,22 +68,49 @@ def region_sequences(genome: FilePath | Mapping[str, Any], regions: pd.DataFrame
     Series
         Region → sequence.
     """
-    if not isinstance(genome, Mapping):
-        pyfaidx = extra("pyfaidx", "Reading a genome")
-        faults = pyfaidx.FastaIndexingError, pyfaidx.UnsupportedCompressionFormat, ImportError
-        with reading(genome) as file:
-            try:
-                with pyfaidx.Fasta(str(file), as_raw=True) as opened:
-                    return region_sequences(dict(opened.items()), regions)
-            except faults as error:
-                raise InputError(f"it must be unpacked FASTA with even lines. {error}") from None
     regions = checked(regions)
-    regions = regions[on_chromosomes(regions, genome, "the genome")]
-    beyond = regions.end > regions.chrom.map({name: len(each) for name, each in genome.items()})
-    if beyond.any():
-        raise InputError(
-            f"{regions.index[beyond][0]} runs past the end of its chromosome. Are the regions and "
-            "the genome of one assembly?"
-        )
-    places = zip(regions.chrom, regions.start, regions.end, strict=True)
-    return pd.Series([genome[c][s:e] for c, s, e in places], regions.index, str, "sequence")
+    if isinstance(genome, Mapping):
+        return _cut(genome.items(), regions)
+    with reading(genome) as file:
+        with file.open("rb") as start:
+            first = start.read(_PLAIN_BYTES)
+        if not (first.startswith(b">") and first.isascii() and b"\0" not in first):
+            return _cut(_chromosomes(file), regions)
+        pyfaidx = extra("pyfaidx", "Reading a genome")
+        try:
+            with pyfaidx.Fasta(str(file), as_raw=True) as opened:
+                return _cut(opened.items(), regions)
+        except (pyfaidx.FastaIndexingError, pyfaidx.UnsupportedCompressionFormat, ImportError):
+            return _cut(_chromosomes(file), regions)  # its lines are uneven, or it has no index
+
+
+def _chromosomes(file: Path) -> Iterator[tuple[str, str]]:
+    """Yield a FASTA file's records one at a time, since a genome is large."""
+    if not is_fasta(file):
+        raise InputError('it is not FASTA, which starts with ">".')
+    with text(file) as lines:
+        name = ""
+        for is_title, rows in groupby(lines, lambda row: row.startswith(">")):
+            checkpoint()
+            if is_title:
+                name = (list(rows)[-1][1:].split() or [""])[0]
+            elif name:
+                bases = io.StringIO()
+                bases.writelines(map(str.strip, rows))
+                yield name, bases.getvalue()
+
+
+def _cut(chromosomes: Iterable[tuple[str, Any]], regions: pd.DataFrame) -> pd.Series:
+    found, names = np.empty(len(regions), object), []
+    rows_of = regions.groupby("chrom").indices
+    for name, bases in chromosomes:
+        names.append(name)
+        own = regions.iloc[rows := rows_of.get(name, [])]
+        if (beyond := own.end > len(bases)).any():
+            raise InputError(
+                f"{own.index[beyond][0]} runs past the end of its chromosome. Are the regions and "
+                "the genome of one assembly?"
+            )
+        found[rows] = [bases[start:end] for start, end in zip(own.start, own.end, strict=True)]
+    known = on_chromosomes(regions, names, "the genome")
+    return pd.Series(found[known], regions.index[known], str, "sequence")

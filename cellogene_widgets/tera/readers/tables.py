@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import InputError, listing, unknown
 from ...formats.files import FilePath
 from ...formats.matrix import read_matrix
-from ...formats.table import keyword, tables
+from ...formats.table import decode, is_workbook, keyword, tables
 from ..checks import note, numbers
 from ..regions import COLUMNS, checked, make_regions
 from .genome import CHROM
@@ -29,8 +29,8 @@ CHANGES = {
 _PLACE = re.compile(r"(?:chrom|seq)?(start|end)(.*)")
 _ABOUT = {*CHROM, "length", "width", "strand", "summit"}
 _SUMS = r"(?i)^(?:(?:grand )?total|sum|__\w+)$"  # those of spreadsheets, and of HTSeq
-_GROUPED = re.compile(rb";([1-9]\d{0,2}\.\d{3})(?![\d.])")
-_DECIMAL = re.compile(rb";-?(?:0\.|\d+\.(?!\d{3}\b)|\d{4,}\.)")
+_GROUPED = re.compile(r";([1-9]\d{0,2}\.\d{3})(?![\d.])")
+_DECIMAL = re.compile(r";-?(?:0\.|\d+\.(?!\d{3}\b)|\d{4,}\.)")
 _ID = r"^(.+)[:_](\d+)[-_](\d+)$"
 
 
@@ -98,9 +98,10 @@ def read_counts(
 
 def _matrix(file: Path) -> pd.DataFrame:
     table = read_matrix(found := content(file), file.name)
-    if (grouped := _GROUPED.search(found)) and not _DECIMAL.search(found):
+    written = "" if is_workbook(found) else decode(found)
+    if (grouped := _GROUPED.search(written)) and not _DECIMAL.search(written):
         raise InputError(
-            f'the point in "{grouped[1].decode()}" may mark decimals or thousands. Save the '
+            f'the point in "{grouped[1]}" may mark decimals or thousands. Save the '
             "numbers without a thousands separator."
         )
     if pd.to_numeric(pd.Series([table.index.name, *table.columns]), errors="coerce").notna().all():
@@ -146,31 +147,64 @@ def read_differential(
     ----------
     path : str or path
     before, after : str, optional
-        The stages that it compares, unless it has the columns ``before`` and ``after``, or
-        ``sample_1`` and ``sample_2``.
+        The stages to compare. DESeq2, edgeR and limma do not name them, so give as ``after`` the
+        one in which their positive fold changes are higher. A table with the columns ``before``
+        and ``after``, or Cuffdiff's ``sample_1`` and ``sample_2``, gives that comparison in the
+        direction asked for, and by default all that it holds.
 
     Returns
     -------
     DataFrame
         By gene: ``before``, ``after``, ``log2_fold_change`` and ``q``, which is 1 if missing.
+        A positive fold change means higher in ``after``.
+
+    Examples
+    --------
+    >>> cg.tera.read_differential("NE_vs_ES.csv", before="ES", after="NE")
     """
     with reading(path) as file:
         table = headed(file, CHANGES, ["log2_fold_change", "q"])
-        stages = {"before": before or table.get("before"), "after": after or table.get("after")}
-        if any(each is None for each in stages.values()):
+        named = "before" in table and "after" in table
+        if bool(before) != bool(after) or (before and before == after) or not (named or before):
             raise InputError(
-                "it does not say which stages it compares. Add the columns before and after, or "
-                'give its stage as in "ES > NE".'
+                'say which two stages it compares, as in "ES > NE" if positive fold changes are '
+                "higher in NE. Or give it the columns before and after."
             )
+        sign = pd.Series(1, table.index)
+        if before and after:
+            if named:
+                sign = _direction(table, str(before), str(after), file.name)
+            table = table[sign != 0].assign(before=before, after=after)
         q, fold = decimals(table.q, "q-value"), decimals(table.log2_fold_change, "fold change")
         refuse((q < 0) | (q > 1), table.q, "a q-value from 0 to 1")
         if (untested := q.isna() | fold.isna()).any():
             note(f"{file.name}: {untested.sum():,} genes have no test, and count as unchanged.")
-        tests = {"log2_fold_change": fold.fillna(0), "q": q.mask(untested, 1)}
-        found = pd.DataFrame({"gene": table.get("gene", table["first"])} | stages | tests)
+        tests = {"log2_fold_change": fold.fillna(0) * sign[table.index], "q": q.mask(untested, 1)}
+        labels = {"gene": table.get("gene", table["first"]), **table[["before", "after"]]}
+        found = pd.DataFrame(labels | tests)
         for name, what in (("gene", "a gene"), ("before", "a stage"), ("after", "a stage")):
             refuse(found[name] == "", found[name], what)
         return found.set_index("gene")
+
+
+def _direction(table: pd.DataFrame, before: str, after: str, name: str) -> pd.Series:
+    """Return 1 for the rows that compare two stages, −1 if the other way round, and else 0."""
+    held = list(dict.fromkeys(zip(table.before, table.after, strict=True)))
+    if held == [("q1", "q2")] and not {before, after} & {"q1", "q2"}:  # Cuffdiff without labels
+        note(f"{name}: q1 is taken for {before}, and q2 for {after}.")
+        before, after = held[0]
+    for first, second, sign in ((before, after, 1), (after, before, -1)):
+        if (first, second) in held:
+            chosen = (table.before == first) & (table.after == second)
+            if not chosen.all():
+                note(
+                    f"{name}: {chosen.sum():,} of {len(table):,} rows compare {first} and {second}."
+                )
+            return chosen * sign
+    pairs = listing(f"{first} > {second}" for first, second in held)
+    raise InputError(
+        f"it compares {pairs}, and not {before} with {after}. Name the stages alike in both."
+    )
 
 
 def read_gmt(path: FilePath) -> dict[str, list[str]]:

@@ -1,6 +1,8 @@
 """What the readers share: opening a file, and its rows by position or by heading."""
 
+import csv
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +13,15 @@ from typing import IO, Any
 
 import pandas as pd
 
-from ...compute import require_memory
+from ...compute import checkpoint, require_memory
 from ...errors import InputError, listing
-from ...formats.files import MAX_BYTES, FilePath
-from ...formats.table import keyword, restored, tables
+from ...formats.files import FilePath, encoding, load, opened
+from ...formats.table import is_workbook, keyword, restored, tables
 
-_HEAD_LINES = 1000
+_HEAD_LINES, _HEAD_BYTES = 1000, 200_000
 _CELL_BYTES = 60  # at the peak of pandas' parser
+# Columns split by spaces, from the first on or, in modkit's older files, from the tenth.
+_SPACED = re.compile(r"[^\s,;]+ +\d+ +\d+ |(\S+\t){9,10}[\d.]+( [\d.]+){5}")
 _MISSING = ["", "na", "n/a", "nan", "#n/a", "null", "-", "."]
 
 
@@ -35,33 +39,51 @@ def reading(path: FilePath) -> Iterator[Path]:
         said = str(error)
         raise InputError(said if said.startswith(name) else f"{name}: {said}") from None
     except UnicodeDecodeError:
-        raise InputError(f'{name} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-    except (OSError, EOFError, zlib.error, pd.errors.ParserError) as error:
+        raise InputError(f"{name} is damaged, or mixes encodings. Save it as UTF-8.") from None
+    except (OSError, EOFError, zlib.error, csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"Cannot read {name}: {str(error).strip()}.") from None
 
 
 def text(path: Path) -> IO[str]:
-    """Open a file of text."""
-    return _opener(path)(path, "rt", encoding="utf-8-sig")
+    """Open a file of text of any size."""
+    # The encodings differ only beyond ASCII, so the first lines that go beyond it tell them apart.
+    with _unpacking(path) as file:
+        while (sample := _lines(file)) and sample.isascii() and b"\0" not in sample:
+            checkpoint()
+    return io.TextIOWrapper(_unpacking(path), encoding(sample))
+
+
+def head(path: Path) -> str:
+    """Return the first lines of a file, or nothing for a workbook."""
+    with _unpacking(path) as file:
+        sample = _lines(file)
+    return "" if is_workbook(sample) else sample.decode(encoding(sample))
 
 
 def content(path: Path) -> bytes:
     """Return the unpacked bytes of a table."""
-    with _opener(path)(path, "rb") as file:
-        found = file.read(MAX_BYTES + 1)
-    if len(found) > MAX_BYTES:
-        raise InputError(f"it holds over {MAX_BYTES // 10**6} MB. Keep only the rows you need.")
-    return found
+    with opened(*load(path)) as found:
+        return found
 
 
-def _opener(path: Path) -> Any:
-    return gzip.open if path.suffix.lower() in (".gz", ".bgz") else open
+def _unpacking(path: Path) -> Any:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise InputError("it is an old .xls file. Save it as text.")
+    return gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")
+
+
+def _lines(file: IO[bytes]) -> bytes:
+    """Read some whole lines. In UTF-16 a line break has a second byte, which is left off."""
+    lines = file.read(_HEAD_BYTES) + file.readline(_HEAD_BYTES)
+    return lines[: len(lines) // 2 * 2] if b"\0" in lines else lines
 
 
 def positional(path: Path, most: int) -> tuple[pd.DataFrame, list[str]]:
     """Read a table that starts with a chromosome and a position, of any size.
 
-    Returns its first columns, indexed by line, and the cells of the line above the data.
+    Returns its first columns, indexed by line, and the cells of its header.
     """
     with text(path) as file:
         skipped, separator, width, above = _layout(file)
@@ -100,18 +122,37 @@ def _require_room(file: IO[str], width: int) -> None:
 
 
 def _layout(file: IO[str]) -> tuple[int, str, int, list[str]]:
-    """Return the lines above the data, the separator, the width, and the last such line's cells."""
-    above: list[str] = []
+    """Return the lines above the data, the separator, the width, and the header's cells.
+
+    The header is the line that names a start and an end, or else the last line above the data.
+    """
+    header: list[str] = []
     for skipped, row in enumerate(islice(file, _HEAD_LINES)):
         separator = next((each for each in "\t;,|" if each in row), None)
-        cells = [cell.strip().strip('"') for cell in row.strip().split(separator)]
-        while cells and not cells[-1]:
-            cells.pop()
-        placed = len(cells) >= 3 and any(re.fullmatch(r"-?\d[\d.,e+]*", c) for c in cells[1:3])
-        if placed and not row.startswith(("#", "track", "browser")):
-            return skipped, separator or r"\s+", len(cells), above
-        above = cells or above
+        if _SPACED.match(row):
+            separator = None
+        cells = _cells(row, separator)
+        placed = any(re.fullmatch(r"-?\d[\d.,e+]*", each) for each in cells[1:3])
+        if has_header := {"start", "end"} <= set(map(keyword, header)):
+            # Even a faulty row is data now, so that it is reported and not passed over.
+            placed = any(re.match(r"\d", each) for each in cells)
+        if placed and len(cells) >= 3 and not row.startswith(("#", "track", "browser")):
+            return skipped, separator or r"\s+", len(cells), header
+        if cells and not has_header:
+            header = cells
     raise InputError("no line starts with a chromosome and a position.")
+
+
+def _cells(row: str, separator: str | None) -> list[str]:
+    split = (
+        next(csv.reader([row], delimiter=separator, skipinitialspace=True))
+        if separator
+        else row.split()
+    )
+    cells = [cell.strip().strip('"') for cell in split]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def whole(column: pd.Series, what: str) -> pd.Series:

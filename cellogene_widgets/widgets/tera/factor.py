@@ -95,10 +95,11 @@ class FactorView(View):
 
 
 def _options(fitted: pd.Index, motifs: Motifs) -> list[tuple[str, str]]:
-    """Return the menu's labels and values: the motifs, and the names that are filed under them."""
+    """Return the menu's labels and values: the motifs, and the factors filed under them."""
     labels = {name: str(name) for name in fitted}
+    genes = {gene.upper() for each in motifs.factors.values() for gene in each}
     for name, under in motifs.filed_under.items():
-        if name not in labels and len(under) == 1 and under[0] in fitted:
+        if name in genes and name not in labels and len(under) == 1 and under[0] in fitted:
             labels[name] = f"{name} (under {under[0]})"
     return sorted((label, name) for name, label in labels.items())
 
