@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element
 from ..errors import InputError
 from ..model.boolean import Term, connect, negate, parse_boolean, substitute
 from .draft import CHECK, DROPPED, INFERRED, Draft, at_line
-from .files import MAX_BYTES
+from .files import MAX_BYTES, check_count
 from .logical import Case, LogicalModel, parse_level
 from .table import decode
 from .xml import distinct_names, named, parse_xml
@@ -181,9 +181,11 @@ class _Target:
 
     def cases(self, node: Element) -> list[Case]:
         """Return the cases of the parameters, and of the expressions where no parameter applies."""
-        cases = [(level, self.exactly(keys)) for level, keys in _parameters(node)]
+        parameters, expressions = _parameters(node), _expressions(node)
+        check_count(len(parameters) * len(self.by_key) * (1 + len(expressions)), "terms")
+        cases = [(level, self.exactly(keys)) for level, keys in parameters]
         elsewhere = negate(connect("|", [term for _, term in cases]))
-        for level, text in _expressions(node):
+        for level, text in expressions:
             cases.append((level, connect("&", [self.expression(text), elsewhere])))
         return cases
 

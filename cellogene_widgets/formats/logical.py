@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from ..errors import InputError
 from ..model import levels, truth
-from ..model.boolean import FALSE, TRUE, Term, as_rule, checked, connect, negate
+from ..model.boolean import FALSE, TRUE, Term, as_rule, connect, negate
 from .draft import CHECK, DROPPED, INFERRED, Draft
 
 Case: TypeAlias = tuple[int, Term]
@@ -97,7 +97,7 @@ class LogicalModel:
         if (most := max([default, *(level for level, _ in cases)])) > len(names):
             raise InputError(f"It gives level {most}, and the gene's highest is {len(names)}.")
         when = {
-            level: checked(connect("|", [term for its, term in cases if its == level]))
+            level: connect("|", [term for its, term in cases if its == level])
             for level in sorted({level for level, _ in cases})
         }
         if any(truth.may_hold(connect("&", pair)) for pair in combinations(when.values(), 2)):

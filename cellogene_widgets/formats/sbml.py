@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from ..errors import InputError
 from ..model import Model, rules
-from ..model.boolean import FALSE, TRUE, Term, connect, exclusive_or, negate
+from ..model.boolean import FALSE, TRUE, Term, checked, connect, exclusive_or, negate
 from ..model.names import MAX_NESTING
 from .boolean import boolean_rules, identifiers, neutral_note
 from .draft import INFERRED, Draft, at_line
@@ -171,6 +171,7 @@ def _cases(transition: Element, math: _Math) -> tuple[list[Case], int]:
         if (condition := term.find("math/*")) is None:
             raise InputError("A function term has no condition.")
         cases.append((parse_level(term.get("resultLevel")), math.term(condition)))
+    checked(connect("|", [term for _, term in cases]))
     default = transition.find("listOfFunctionTerms/defaultTerm")
     return cases, 0 if default is None else parse_level(default.get("resultLevel", "0"))
 

@@ -126,8 +126,7 @@ def parse_network(text: str) -> Network:
 
 
 def _add_node(network: Network, name: str, node: Node) -> None:
-    first = network.nodes.setdefault(name, node)
-    if first.variables != node.variables:
+    if (first := network.nodes.setdefault(name, node)) is not node:
         raise InputError(f"{name} is defined on {first.place} and on {node.place}. Keep one.")
 
 
