@@ -33,6 +33,7 @@ def read(text, name="x.txt"):
         "A & !B -> C\nC -> A",
         "A AND NOT B --> C\nC --> A",
         "A&^B\t->\tC\nC\t->\tA",
+        "C, all(A, sumlt(B, 1))\nA, C",
         "#gene rules\nC, A & !B\nA, C",
         'targets,factors\nC,"all(A, sumis(B, 0))"\n"A","C"',
         "Genes,Boolean functions,Agreement level\nC, A & !B,0.89\nA, C,0.95",
@@ -84,6 +85,8 @@ def test_arrows_with_several_sources_and_odd_names():
     assert read('A, "Oct 4" -> Ca2+\nCa2+ATPase -| "A&B"').genes == (
         *("A", "Ca2+", "Oct 4", "Ca2+ATPase", "A&B"),
     )
+    odd = ("p53*", "Spo0A~P", "CYCD3;1", "PI(4,5)P2")
+    assert read("{} -> {}\n{} -| {}".format(*odd)).genes == odd
     assert read("Oct 4\t->\tNanog").genes == ("Oct 4", "Nanog")
 
 
@@ -92,6 +95,9 @@ def test_arrows_with_several_sources_and_odd_names():
     [
         ("A -> B&C", 'line 1 has "B&C" where one gene belongs'),
         ("A -> B\nA -> !C", 'line 2 has "!C"'),
+        ("A -> ERK1,2", "may be one gene or several"),
+        ("A*B -> C", '"A*B"'),
+        ("My model\nA&B -> C\nC -> A", "line 1 is not an edge"),
         ("A -> B C", "Put commas between"),
         ("A+B -> C", '"A+B"'),
         ("A + B -> C", '"A + B"'),

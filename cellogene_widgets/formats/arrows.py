@@ -17,8 +17,9 @@ _ARROW = re.compile(
     r'((?:"[^"]*+"|[^"\t]){1,5000}?)(?<![,; ])(\s*+)(-{1,3}[>|?]|→|⊣)\??\s*+(?![,;])([^\t]+)'
 )
 _RULE = re.compile(r"\$([^:]+):(.*)")
-_ITEM = re.compile(r'(?:"[^"]*+"|[^,])+')
-_LOGIC = re.compile(r"[&|!^~]|(?:^|[\s(])(?:and|or|not)[\s(]", re.IGNORECASE)
+_ENCLOSED = r'"[^"]*+"|\([^()]*+\)'
+_ITEM = re.compile(rf"(?:{_ENCLOSED}|[^,])+")
+_LOGIC = re.compile(r"[&|!^]|(?<!\w)~|(?:^|[\s(])(?:and|or|not)[\s(]", re.IGNORECASE)
 _SIGNS = {">": 1, "→": 1, "|": -1, "⊣": -1, "?": None}
 
 
@@ -31,6 +32,11 @@ class _Arrow(NamedTuple):
 
     def genes(self, side: str) -> list[str]:
         """Read a side that is one gene, or several with commas between."""
+        if re.search(r",\d", re.sub(_ENCLOSED, "", side)):
+            raise InputError(
+                f'line {self.line} has "{side[:40]}", which may be one gene or several. Put one in '
+                "double quotes, or a space after each comma."
+            )
         words = [word for each in _ITEM.findall(side) if (word := each.strip())]
         for word in words:
             if " " in word and not (self.tabs or word.startswith('"')):
@@ -57,7 +63,7 @@ def parse_arrows(text: str, boolsim: bool = False) -> Draft:
     The arrows are edges, unless ``boolsim`` is set or one of them starts at an expression.
     """
     code = code_lines(text)
-    if code and re.fullmatch(r"(?i)source\W+\w+\W+target", code[0][1]):
+    if code and re.fullmatch(r"(?i)source\W+\w+\W+target", code[0][1]):  # as in SIF
         code = code[1:]
     arrows = {at: _arrow(at, line) for at, line in code if not _RULE.fullmatch(line)}
     only_arrows = len(arrows) == len(code)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..model import Model
+from ..model.boolean import FUNCTIONS
 from . import arrows, boolean, ginml, lgn, maboss, sif, table
 from .document import parse_json
 from .draft import Draft
@@ -20,7 +21,10 @@ from .xml import parse_xml
 _SNIFFED = 200_000
 _MABOSS = (".bnd", ".cfg")
 _XML_READERS = {"sbml": parse_sbml, "gxl": ginml.parse_ginml, "graphml": parse_graphml}
-_RULE = re.compile(r"(?im)^[^,;\t\n]+[,;\t](.*([&|!]|\b(and|or|not)\b)|\s*(0|1|true|false)\s*$)")
+_RULE = re.compile(
+    rf"(?im)^[^,;\t\n]+[,;\t](.*([&|!]|\b(and|or|not)\b|\b({'|'.join(FUNCTIONS)})\()"
+    r"|\s*(0|1|true|false)\s*$)"
+)
 
 
 def load_network(path: FilePath) -> tuple[bytes, str]:

@@ -12,8 +12,11 @@ Entry: TypeAlias = tuple[int, str, str]
 """A line number, a gene, and the text of its rule."""
 
 _IONS = re.compile(r"(?:Ca2?|Mg2|Fe[23]|Zn2|Na|K|H|NADP?)\+")
+# Not those in names such as p53*, Spo0A~P, CYCD3;1 and PI(4,5)P2.
 _OPERATOR = re.compile(
-    r"[&|!^~=<>,;*]|\s\+|\+\s*[^\W_]|(?:^|[\s()])(?:and|or|xor|not)[\s(]|^\(.*\)$", re.IGNORECASE
+    r"[&|!^=<>]|(?<!\w)~|[,;](?!\d)|\s\+|[+*]\s*(?:[^\W_]|\()|^\(.*\)$"
+    r"|(?:^|[\s()])(?:and|or|xor|not)[\s(]",
+    re.IGNORECASE,
 )
 _LEVEL = re.compile(r"\w:[1-9](?![\w:./-])")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
