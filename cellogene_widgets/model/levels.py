@@ -25,7 +25,7 @@ def level_genes(gene: str, highest: int) -> list[str]:
 
 
 def levels_of(gene: Any, genes: Collection[str]) -> list[str]:
-    """List the level genes of a multi-valued gene, given its name or one of theirs, or else none."""
+    """List the level genes of a multi-valued gene, given its name or one of theirs."""
     if not isinstance(gene, str):
         return []
     if gene in genes:
