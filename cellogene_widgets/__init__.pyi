@@ -29,6 +29,7 @@ from .landscape import intervals as intervals
 from .landscape import transfer as transfer
 from .model import Model as Model
 from .model import Operator as Operator
+from .model.columns import ColumnsError as ColumnsError
 from .model.expression import binarize as binarize
 from .paper import compare_with_paper as compare_with_paper
 from .planner import screen as screen

@@ -105,6 +105,10 @@ TYPES = "cell_type,Oct 4,NA\nstem,1,0\nNA,0,\n"
         TYPES,
         TYPES.replace(",", ";"),
         TYPES.replace("cell_type", "").replace(",1", ",On").replace(",0", ",0.0"),
+        TYPES.replace("Oct 4", "OCT 4") + "Total,1,0\n",
+        ",Oct 4,cell type,NA,Remarks\n1,1,stem,0,from Li\n2,0,NA,,\n",
+        '"Oct 4" NA\nstem 1 0\nNA 0 NA\n',
+        "Table 3\ngene,stem,NA,Sum\nOct 4,1,0,1\nNA,0,,0\n",
         "From Table 2\n\n" + TYPES.replace("\n", ",,\n\n"),
     ],
 )
@@ -117,7 +121,7 @@ def test_cell_types_as_people_save_them(text):
     ("text", "message"),
     [
         ("name,Sox2\nstem,1\n", "no row is a header"),
-        ("name,NA,oct 4\nstem,1,1\n", 'line 1: Unknown gene "oct 4"'),
+        ("name,NA,Oct-4\nstem,1,1\n", 'line 1: Unknown gene "Oct-4"'),
         ("Oct 4,NA\n1,0\n", "first column is for the cell types' names"),
         (TYPES + "other,0.7,1\n", 'line 4: Oct 4 is "0.7"'),
         (TYPES + "stem,0,1\n", "line 4: Each cell type needs a name of its own"),

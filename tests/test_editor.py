@@ -1,5 +1,7 @@
 """Opening, editing and saving in the page, from Python and in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -89,6 +91,50 @@ def test_a_database_asks_for_genes_and_a_failed_upload_changes_nothing():
     before = bar.state.settings
     bar.handler(bar.open_bytes)(b"<sbml", "x.sbml")
     assert "x.sbml" in bar.error and bar.state.settings == before
+
+
+def choose(panel, role, label):
+    """Use a menu of columns as the browser would."""
+    menu = panel.html.partition(f"&quot;{role}&quot;]")[2].partition("</select>")[0]
+    panel.act("column", role, re.search(rf'value="(\d+)"[^>]*>{label}<', menu)[1])
+
+
+UNCLEAR = b"<b>a,b,logFC\nA,B,-2.5\nB,A,1.5\n"
+
+
+def test_the_page_asks_for_columns_and_lets_the_user_think_again():
+    bar = cg.explore(cg.cases.toy()).toolbar
+    panel = bar.columns.panel
+    bar.open_bytes(UNCLEAR, "mine.csv")
+    assert "&lt;b&gt;a" in panel.html and bar.state.model.name != "mine"
+    panel.act("open")
+    choose(panel, "target", "b")
+    choose(panel, "source", "&lt;b&gt;a")
+    assert "signs could be in logFC" in panel.html and bar.state.model.name != "mine"
+    choose(panel, "sign", "logFC")
+    assert "A represses B" in panel.html
+    panel.act("open")
+    assert bar.state.model.logic == {"A": "B", "B": "~A"} and panel.html == ""
+    bar.open_bytes(UNCLEAR, "other.csv")
+    panel.act("cancel")
+    bar.notes.act("columns")
+    choose(panel, "source", "b")
+    panel.act("open")
+    assert bar.state.model.logic == {"A": "~B", "B": "A"} and bar.state.model.name == "mine"
+    assert bar.state.wait(120)
+
+
+def test_the_page_asks_which_column_holds_the_cell_types():
+    view = cg.widgets.ExpressionView(cg.cases.myeloid())
+    table = counts().T.assign(cluster=list("aaabbbcccddd"), condition=list("xy") * 6)
+    view.upload.act({"cells.csv": table.to_csv().encode()})
+    assert "cluster or condition" in view.panel.html and view.use.disabled
+    choose(view.panel, "groups", "cluster")
+    assert list(view.table.index) == list("abcd") and not view.use.disabled
+    view.upload.act({"bulk.csv": counts().assign(Total=5).to_csv().encode()})
+    view.panel.act("column", "columns", 12)
+    choose(view.panel, "groups", "their names; merge nothing")
+    assert list(view.table.index) == [*counts().columns, "Total"]
 
 
 def test_an_lgn_file_sets_the_question(tmp_path):

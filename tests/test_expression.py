@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cellogene_widgets as cg
+from cellogene_widgets.formats.expression import parse_expression
 from cellogene_widgets.formats.matrix import read_matrix
 from cellogene_widgets.model.expression import METHODS
 
@@ -69,20 +71,145 @@ def test_groups_from_a_column_a_mapping_and_symbols_beside_ids():
     assert cg.binarize(counts().assign(Length=900).reset_index(), MODEL).cell_types.equals(expected)
 
 
+def of_samples(samples, rows):
+    """Name some of the columns of `counts`, whose replicates are 0 to 2, 3 to 5 and so on."""
+    return counts().iloc[:, rows].set_axis(samples.split(), axis=1)
+
+
+PAIRS, DISTINCT = [0, 1, 6, 7], [0, 3, 6, 9]
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    ("samples", "types"),
+    ("samples", "rows", "types"),
     [
-        ("ESC day_1 day_2 MEF", 4),
-        ("E10.0 E10.5 E11.0 E11.5", 4),
-        ("Cluster-1 Cluster-2 Cluster-3 HSC", 4),
-        ("Ery1 Ery2 Mono_1 Mono_2", 2),
-        ("day_2_rep1 day_2_rep3 day_4_r1 day_4_r2", 2),
+        ("ESC day_1 day_2 MEF", PAIRS, None),
+        ("E10.0 E10.5 E11.0 E11.5", PAIRS, None),
+        ("Cluster-1 Cluster-2 Cluster-3 HSC", PAIRS, None),
+        ("CD4_T CD8_T Prep1 B", DISTINCT, None),
+        ("Ery_1 Ery_2 Mono_1 Mono_2", PAIRS, "Ery Mono"),
+        ("Th1_1 Th1_2 Th2_1 Th2_2", PAIRS, "Th1 Th2"),
+        ("ESC_1 ESC_2 MEF NPC", [0, 1, 6, 9], "ESC MEF NPC"),
+        ("EryRep1 EryRep2 MEFrep1 MEFrep2", PAIRS, "Ery MEF"),
+        ("day_2_rep1 day_2_rep3 day_4_r1 day_4_r2", DISTINCT, "day_2 day_4"),
+        ("x/K_1/out.bam x/K_2/out.bam x/M_1/out.bam x/M_2/out.bam", PAIRS, "K M"),
+        ("K_1.mm10.bam K_2.mm10.bam M_1.mm10.bam M_2.mm10.bam", PAIRS, "K M"),
     ],
 )
-def test_replicates_are_merged_and_stages_are_not(samples, types):
-    table = counts().iloc[:, ::3].set_axis(samples.split(), axis=1)
-    assert len(cg.binarize(table, MODEL).cell_types) == types
+def test_replicates_are_merged_and_stages_are_not(samples, rows, types):
+    table = of_samples(samples, rows)
+    assert list(cg.binarize(table, MODEL).cell_types.index) == (types or samples).split()
     assert len(cg.binarize(table, MODEL, groups=False).cell_types) == 4
+
+
+@pytest.mark.parametrize(
+    ("samples", "rows", "merged"),
+    [
+        ("Naive Th1 Th2 Treg", DISTINCT, 3),
+        ("M1 M2 cDC1 cDC2", PAIRS, 2),
+        ("Mono DC_1 DC_2 NK", DISTINCT, 3),
+    ],
+)
+def test_a_number_alone_makes_no_replicates(samples, rows, merged):
+    table = of_samples(samples, rows)
+    with pytest.warns(UserWarning, match="kept apart, though they may be replicates"):
+        assert list(cg.binarize(table, MODEL).cell_types.index) == samples.split()
+    assert len(cg.binarize(table, MODEL, groups=True).cell_types) == merged
+
+
+def test_replicates_that_differ_much_call_for_a_check():
+    with pytest.warns(UserWarning, match="differ much and may be cell types: A, B"):
+        cg.binarize(of_samples("A_1 A_2 B_1 B_2", [0, 6, 3, 9]), MODEL)
+
+
+KINDS, OTHER = ["Ery", "Ery", "Mono", "Mono"], ["x", "y", "x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "column"),
+    [
+        ({"genotype": OTHER, "CellType": KINDS}, "CellType"),
+        ({"suspension_type": "cell", "author_cell_type": KINDS}, "author_cell_type"),
+        ({"cell_type_ontology_term_id": OTHER, "leiden": OTHER, "cell.type": KINDS}, "cell.type"),
+        ({"orig.ident": OTHER, "seurat_clusters": [0, 0, 1, 1]}, "seurat_clusters"),
+        ({"leiden": KINDS, "louvain": list("aabb")}, "leiden"),
+        ({"leiden": KINDS, "condition": OTHER}, None),
+        ({"celltype.l1": KINDS, "celltype.l2": OTHER}, None),
+        ({"batch": OTHER}, None),
+    ],
+)
+def test_a_column_of_cell_types_is_taken_only_if_there_is_no_other(facts, column):
+    table = of_samples("a b c d", PAIRS).T.assign(**facts)
+    if column:
+        assert list(cg.binarize(table, MODEL).groups) == list(map(str, facts[column]))
+    else:
+        with pytest.raises(cg.ColumnsError, match=f"{' or '.join(facts)}. Choose, as in groups="):
+            cg.binarize(table, MODEL)
+
+
+def binarized(text, **options):
+    result = cg.binarize(parse_expression(text.encode(), "x.txt"), MODEL, **options)
+    return MODEL.with_cell_types(result.cell_types).named_states()
+
+
+TWO_TYPES = {"T": {"GATA1": 1, "PU1": 0}, "B": {"GATA1": 0, "PU1": 1}}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "T;B;symbol\n900,5;3;GATA1\n4;700;PU1\n",
+        "GATA1,PU1,cell_type\n900,4,T\n3,700,B\n",
+        "n,gene,T,B\n1,GATA1,900,3\n2,PU1,4,700\n3,Actb,5,5\n",
+        "gene,seqnames,start,end,width,T,B\nGATA1,X,10,90,81,900,3\nPU1,2,20,70,51,4,700\n",
+        "gene,logFC,logCPM,F,PValue,FDR,T,B\nGATA1,-7,6,99,0,0,900,3\nPU1,7,6,80,0,0,4,700\n",
+        "gene,logFC,t,P.Value,B,AveExpr,T,B_rep1\nGATA1,-7,6,0,9,5,900,3\nPU1,7,6,0,8,5,4,700\n",
+        "gene,T,B\nENSG01.4_GATA1,900,3\nPU1|6688,4,700\n",
+        "#1.2\n2\t2\nName\tDescription\tT\tB\nE1\tGATA1\t900\t3\nE2\tPU1\t4\t700\n",
+        '!Sample_title\t"T"\t"B"\n!Sample_geo_accession\t"GSM1"\t"GSM2"\n!Sample_taxid\t9\t9\n'
+        "!series_matrix_table_begin\nID_REF\tGSM1\tGSM2\nGATA1\t900\t3\nPU1\t4\t700\n!end\n",
+    ],
+)
+def test_tables_as_tools_write_them(text):
+    assert binarized(text) == TWO_TYPES
+
+
+def test_the_user_chooses_the_samples():
+    text = "gene,exons,strand,T,B,Total\nGATA1,6,+,900,3,903\nPU1,5,-,4,700,704\n"
+    with pytest.warns(UserWarning, match="unlike the others: exons"):
+        assert list(binarized(text)) == ["exons", "T", "B"]
+    assert binarized(text, columns=["T", "B"]) == TWO_TYPES
+    assert list(binarized(text, columns=["B", "Total"])) == ["B", "Total"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("GATA1\t900\t3\nPU1\t4\t700\n", "needs a header"),
+        ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 1 5\n", "MatrixMarket"),
+    ],
+)
+def test_tables_without_names_are_refused(text, message):
+    with pytest.raises(cg.InputError, match=message):
+        binarized(text)
+
+
+def test_the_layer_that_has_the_genes_is_used():
+    table = of_samples("T B", [0, 6]).T[["GATA1", "PU1"]]
+
+    def part(genes, **more):
+        var, matrix = pd.DataFrame(index=genes), table[genes].to_numpy()
+        return SimpleNamespace(**{"var": var, "var_names": var.index, "X": matrix} | more)
+
+    cut = part(["PU1"], obs=table[[]], raw=part(["GATA1", "PU1"]))
+    assert cg.binarize(cut, MODEL).levels.equals(table)
+    assert list(cg.binarize(cut, MODEL, layer="X").levels) == ["PU1"]
+    layers = {"counts": table.to_numpy(), "doubled": 2 * table.to_numpy()}
+    bare = part(["GATA1", "PU1"], obs=table[[]], X=None, layers=layers)
+    with pytest.raises(cg.ColumnsError, match="counts or doubled"):
+        cg.binarize(bare, MODEL)
+    assert cg.binarize(bare, MODEL, layer="doubled").levels.equals(2 * table)
 
 
 def test_annotations_are_no_samples_and_noise_is_not_on():
@@ -105,11 +232,13 @@ def test_anndata(tmp_path):
     with pd.option_context("future.infer_string", False):
         data = anndata.AnnData(csr_matrix(table), cells.astype(object), table[:0].T)
         data.obs_names, data.var_names = list(table.index), list(table.columns)
+        data.raw, data.layers["same"] = data.copy(), data.X.toarray()
         data.write_h5ad(tmp_path / "cells.h5ad")
+    expected = cg.binarize(table, MODEL).cell_types
     for each in (data, cg.read_expression(tmp_path / "cells.h5ad")):
-        assert cg.binarize(each, MODEL, "kind").cell_types.equals(
-            cg.binarize(table, MODEL).cell_types
-        )
+        assert cg.binarize(each.raw, MODEL, "kind").cell_types.equals(expected)
+        for layer in (None, "raw", "same"):
+            assert cg.binarize(each, MODEL, "kind", layer=layer).cell_types.equals(expected)
 
 
 CLEAN = "gene,a,b\nNA,1.5,20\nOct 4,,3\n"
@@ -153,7 +282,7 @@ def test_bad_tables_name_the_line(text, message):
 @given(st.lists(st.sampled_from(["gene,a,b\n", "GATA1,1,2\n", "PU1", *',;\n"1-', "inf", "x"])))
 def test_any_table_is_binarized_or_refused(parts):
     try:
-        result = cg.binarize(read_matrix("".join(parts).encode(), "x.csv"), MODEL)
+        result = cg.binarize(parse_expression("".join(parts).encode(), "x.csv"), MODEL)
     except cg.InputError as error:
         assert str(error)
     else:

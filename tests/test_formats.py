@@ -286,7 +286,7 @@ def test_a_workbook_cannot_claim_all_memory():
         ("A -| B -> C\n", "line 1 is not an edge"),
         ("A,activates,B,PMID:123\n", "line 1 is not an edge"),
         ("source,target,how\nA,B,1\n", 'no column is called "sign"'),
-        ("source,target,weight\nA,B,0.8\n", 'has the sign "0.8"'),
+        ("source,target,sign\nA,B,0.8\n", 'has the sign "0.8"'),
         ("$A: f(B)\n", "f(…) is not supported"),
         ("NumberOfGenes: 2\nA: [+B]\n", "announces 2 genes, and 1 follow"),
         ("NumberOfGenes: 1\nA: [+B]\n", 'line 2: Unknown gene "B"'),
@@ -327,13 +327,13 @@ runType: M: tot = 1e3
 
 
 def test_an_lgn_file_in_full():
-    model, run = open_bytes(LGN.encode(), "x.lgn")
+    model, run, _ = open_bytes(LGN.encode(), "x.lgn")
     assert (model.fixed, model.medium) == ({"LIF": 1, "Tcf3": 0}, ("LIF",))
     assert model.regulators("Oct-4") == {"LIF": 1, "Tcf3": 0, "Oct-4": 0}
     assert model.logic["Sox2"] == "Oct-4 OBAND ~Tcf3"
     assert model.named_states() == {"State 1011": {"LIF": 1, "Oct-4": 1, "Tcf3": 0, "Sox2": 1}}
     assert run == Run(("OBOR", "MAX"), ("Sox2",), 1000, None, "out")
-    assert open_bytes(to_bytes(model, ".lgn", run=run)[0], "x.lgn") == (model, run)
+    assert open_bytes(to_bytes(model, ".lgn", run=run)[0], "x.lgn")[:2] == (model, run)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

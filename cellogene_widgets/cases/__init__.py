@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 
-from ..formats.document import parse_json
+from ..formats import read_bytes
 from ..model import Model
 
 __all__ = [
@@ -71,7 +71,7 @@ def cancer_stem_cell() -> Model:
 
 
 def _gallery(name: str) -> Model:
-    return parse_json(files(__name__).joinpath("gallery", f"{name}.json").read_text("utf-8"))
+    return read_bytes(files(__name__).joinpath("gallery", f"{name}.json").read_bytes(), name)
 
 
 def _load(case: str) -> Model:

@@ -30,7 +30,7 @@ def run(options: argparse.Namespace) -> None:
     from ..formats import write
     from ..formats.output import check_file
 
-    model, asked = open_source(options)
+    model, asked, _ = open_source(options)
     check_file(options.out, inputs(options))
     print(*(line for line in model.report if not line.startswith("Check")), sep="\n")
     if options.signed:

@@ -5,11 +5,12 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError, whole_number
 from . import COMMANDS
-from .source import add_source
+from .source import add_source, advising, columns
 
 KERNEL_BYTES = 300_000_000
 _PACKAGE = Path(__file__).parents[1]
@@ -54,17 +55,22 @@ def run(options: argparse.Namespace) -> None:
     """Run the command."""
     if not 1 <= options.port <= 65535:
         raise InputError("The port must be from 1 to 65535.")
-    if (options.cell_types or options.genes) and not options.network:
-        raise InputError("--cell-types and --genes need a network: cellogene NETWORK --genes A B.")
+    choices = options.cell_types or options.genes or options.columns
+    if choices and not options.network:
+        raise InputError("--cell-types, --genes and --columns need a network: cellogene NETWORK …")
     if options.network:
         from ..formats import read
+        from ..model.columns import ColumnsError
 
         # Report a file's faults here, where the user is looking, before any page opens.
-        read(options.network, options.cell_types, genes=options.genes)
+        # It can ask for the columns itself, unless other choices wait on them.
+        with advising(columns="--columns") if choices else suppress(ColumnsError):
+            read(options.network, options.cell_types, genes=options.genes, columns=columns(options))
         chosen = {
             "path": str(Path(options.network).resolve()),
             "cell_types": options.cell_types and str(Path(options.cell_types).resolve()),
             "genes": options.genes,
+            "columns": columns(options),
         }
         os.environ["CELLOGENE_OPEN"] = json.dumps(chosen)
     first = options.dashboard or ("explorer" if options.network else "index")

@@ -1,75 +1,166 @@
-"""Tables of cell types: a row for each, with its name and then a column for each gene."""
+"""Tables of cell types: a row for each and a column for each gene, or the other way round."""
 
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from ..errors import InputError, listing
-from ..model.states import check_genes
-from . import table
+from ..errors import InputError, listing, unknown
+from .draft import CHECK, DROPPED, INFERRED
+from .files import MAX_CELLS, check_count
+from .table import Table, keyword, restored
 
 _VALUES = {"0": 0, "0.0": 0, "off": 0, "false": 0, "1": 1, "1.0": 1, "on": 1, "true": 1}
 _EITHER = {"", "?", "*", "any", "either", "na", "n/a", "nan"}
+_NAMES = re.compile(r"(cell)?(types?|states?)(name)?|name|phenotype|cell")
+_NO_CELL_TYPE = re.compile(r"(?i)((grand )?total|sum|count|mean|average|remark|note|comment)s?:?")
+
+
+class _Cell(NamedTuple):
+    line: int
+    text: str
 
 
 def parse_cell_types(
-    tables: list[table.Table], genes: Collection[str]
-) -> dict[str, dict[str, int]]:
-    """Return name → gene values, or say which line is at fault."""
-    known, lowered = set(genes), {gene.lower() for gene in genes}
-    # The header is the row that names the most genes; the first, if several do.
-    named, chosen, first, header = max(
-        (
-            (len(lowered.intersection(map(str.lower, cells[1:]))), each, line, cells)
-            for each in tables
-            for line, cells in _restored(each.head)
-        ),
-        key=lambda row: row[0],
-        default=(0, None, 0, []),
-    )
-    if not (named and chosen):
+    tables: list[Table], genes: Collection[str]
+) -> tuple[dict[str, dict[str, int]], list[str]]:
+    """Return name → gene values, and lines for the report; or say which line is at fault."""
+    spellings = _spellings(genes)
+    header, *rows = _grid(tables, spellings)
+    place = _name_column(header, rows, spellings)
+    extras = [row[place].text for row in rows if _NO_CELL_TYPE.fullmatch(row[place].text)]
+    rows = [row for row in rows if row[place].text not in extras]
+    if not rows:
+        raise InputError("there are no cell types below the header.")
+    columns, notes = _gene_columns(header, rows, place, spellings)
+    if extras:
+        notes.append(f"{DROPPED}: no cell types: {listing(extras)}.")
+    found: dict[str, dict[str, int]] = {}
+    for row in rows:
+        line, name = row[place]
+        given = {gene: _value(row[at], gene) for gene, at in columns.items()}
+        values = {gene: on for gene, on in given.items() if on is not None}
+        if not name or name in found:
+            raise InputError(f"line {line}: Each cell type needs a name of its own.")
+        if not values:
+            raise InputError(f'line {line}: "{name[:40]}" gives no gene a value.')
+        found[name] = values
+    return found, notes
+
+
+def _spellings(genes: Collection[str]) -> dict[str, str]:
+    """Return each gene by its name, and by that in lower case if no other gene shares it."""
+    lowered: dict[str, list[str]] = {}
+    for gene in genes:
+        lowered.setdefault(gene.casefold(), []).append(gene)
+    unique = {name: its[0] for name, its in lowered.items() if len(its) == 1}
+    return unique | {gene: gene for gene in genes}
+
+
+def _gene(text: str, spellings: dict[str, str]) -> str | None:
+    return spellings.get(text) or spellings.get(text.casefold())
+
+
+def _grid(tables: list[Table], spellings: dict[str, str]) -> list[list[_Cell]]:
+    """Return the header of genes, and a row for each cell type."""
+
+    def count(texts: list[str]) -> int:
+        return len({_gene(restored(text), spellings) for text in texts} - {None})
+
+    # The header names the most genes. If they are rows, it stands above the first of them.
+    across = [
+        (count(cells), False, table, line)
+        for table in tables
+        for line, cells in table.head[:-1] or table.head
+        if len(cells) > 1
+    ]
+    down = [
+        (count([cells[0] for _, cells in rows[at + 1 :]]), True, table, line)
+        for table in tables
+        for rows in [[row for row in table.head if any(row[1][1:])]]
+        for at, (line, _) in enumerate(rows[:-1])
+        if all(map(_is_value, rows[at + 1][1][1:2])) and not _is_value(rows[at][1][1] or "0")
+    ]
+    named, turned, table, first = max(across + down, key=lambda each: each[0], default=(0,) * 4)
+    if not (named and isinstance(table, Table)):
         raise InputError(
-            f"no row is a header of gene names. Start with cell_type,{listing(genes, 3)}, "
+            "no row is a header of gene names. Start with "
+            f"cell_type,{listing(dict.fromkeys(spellings.values()), 3)}, "
             "and give each cell type a row of 0 and 1."
         )
-    found: dict[str, dict[str, int]] = {}
-    for line, cells in _restored(chosen.rows()):
-        try:
-            if line == first:
-                _check_header(cells, known)
-            elif line > first and cells != header:
-                if not cells[0] or cells[0] in found:
-                    raise InputError("Each cell type needs a name of its own, in the first column.")
-                found[cells[0]] = _values(cells, header)
-        except InputError as error:
-            raise InputError(f"line {line}: {error}") from None
-    if not found:
-        raise InputError("there are no cell types below the header.")
-    return found
+    grid = list(_rows(table, first))
+    return [list(column) for column in zip(*grid, strict=True)] if turned else grid
 
 
-def _restored(rows: Iterable[table.Row]) -> Iterator[table.Row]:
-    return ((line, [table.restored(cell) for cell in cells]) for line, cells in rows)
+def _rows(table: Table, first: int) -> Iterator[list[_Cell]]:
+    """Yield the header and the rows below it, all equally wide."""
+    header, *below = (cells for line, cells in table.head if line >= first)
+    if below and len(below[0]) == len(header) + 1 and not _is_value(below[0][0]) and below[0][-1]:
+        header = ["", *header]  # R leaves out the first heading
+    yield [_Cell(first, restored(text)) for text in header]
+    for count, (line, cells) in enumerate(table.rows()):
+        check_count(count * len(header), "cells", MAX_CELLS // 10)
+        if line > first and cells != header:
+            for text in filter(None, cells[len(header) :]):
+                raise InputError(f'line {line}: "{text[:40]}" is under no gene.')
+            cells = (cells + [""] * len(header))[: len(header)]
+            yield [_Cell(line, restored(text)) for text in cells]
 
 
-def _check_header(cells: list[str], genes: Collection[str]) -> None:
-    names = [cell for cell in cells[1:] if cell]
-    if cells[0] in genes:
-        raise InputError(f"The first column is for the cell types' names, not the gene {cells[0]}.")
-    if len(check_genes(names, genes)) < len(names):
-        raise InputError("A gene has two columns. Keep one.")
+def _name_column(header: list[_Cell], rows: list[list[_Cell]], spellings: dict[str, str]) -> int:
+    others = [at for at, cell in enumerate(header) if not _gene(cell.text, spellings)]
+    headed = [at for at in others if _NAMES.fullmatch(keyword(header[at].text))]
+    worded = [at for at in others if any(re.search(r"[^\W\d]", row[at].text) for row in rows)]
+    for at in [*headed, *worded, *others]:
+        if at == 0 or not all(_is_value(row[at].text) for row in rows):
+            return at
+    raise InputError(
+        f"line {header[0].line}: The first column is for the cell types' names, "
+        f"not the gene {header[0].text}."
+    )
 
 
-def _values(cells: list[str], header: list[str]) -> dict[str, int]:
-    values = {}
-    for column, cell in enumerate(cells[1:], 1):
-        gene, word = header[column] if column < len(header) else "", cell.lower().replace(",", ".")
-        if cell and not gene:
-            raise InputError(f'"{cell[:40]}" is under no gene.')
-        if word in _VALUES:
-            values[gene] = _VALUES[word]
-        elif word not in _EITHER:
-            raise InputError(
-                f'{gene} is "{cell[:40]}". Write 1 or ON, 0 or OFF, or leave it empty.'
-            )
-    if not values:
-        raise InputError(f'"{cells[0][:40]}" gives no gene a value.')
-    return values
+def _gene_columns(
+    header: list[_Cell], rows: list[list[_Cell]], place: int, spellings: dict[str, str]
+) -> tuple[dict[str, int], list[str]]:
+    """Return gene → its column, and notes on the other columns."""
+    columns: dict[str, int] = {}
+    respelled, remarks, strangers = [], [], []
+    present = {_gene(cell.text, spellings) for cell in header}
+    absent = {keyword(gene): gene for gene in spellings.values() if gene not in present}
+    for at, (line, text) in enumerate(header):
+        texts = [row[at].text for row in rows]
+        if gene := _gene(text, spellings):
+            if columns.setdefault(gene, at) != at:
+                raise InputError(f"line {line}: {gene} is listed twice. Keep one.")
+            if gene != text:
+                respelled.append(f"{text} as {gene}")
+        elif at == place or not any(texts):
+            continue
+        elif _NO_CELL_TYPE.fullmatch(text) or at == 0 or not all(map(_is_value, texts)):
+            remarks.append(text or "a column without a heading")
+        elif not text:
+            stray = next(row[at] for row in rows if row[at].text)
+            raise InputError(f'line {stray.line}: "{stray.text}" is under no gene.')
+        elif keyword(text) in absent:
+            raise InputError(f"line {line}: {unknown('gene', text, [absent[keyword(text)]])}")
+        else:
+            strangers.append(text)
+    notes = {
+        f"{CHECK}: in the table of cell types, but not in the network": strangers,
+        f"{DROPPED}: no genes, in the table of cell types": remarks,
+        f"{INFERRED}: matched by ignoring case": respelled,
+    }
+    return columns, [f"{text}: {listing(names)}." for text, names in notes.items() if names]
+
+
+def _is_value(text: str) -> bool:
+    return (word := text.lower().replace(",", ".")) in _VALUES or word in _EITHER
+
+
+def _value(cell: _Cell, gene: str) -> int | None:
+    if not _is_value(cell.text):
+        raise InputError(
+            f'line {cell.line}: {gene} is "{cell.text[:40]}". '
+            "Write 1 or ON, 0 or OFF, or leave it empty."
+        )
+    return _VALUES.get(cell.text.lower().replace(",", "."))

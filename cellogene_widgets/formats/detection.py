@@ -10,7 +10,7 @@ from ..model.boolean import FUNCTIONS
 from . import arrows, boolean, ginml, lgn, maboss, sif, table
 from .document import parse_json
 from .draft import Draft
-from .edge_list import is_edge_list, parse_edge_list
+from .edge_list import Columns, is_edge_list, parse_edge_list
 from .files import FilePath, check_count, load
 from .graphs import parse_graphml
 from .rule_table import parse_rule_table
@@ -20,7 +20,8 @@ from .xml import parse_xml
 
 _SNIFFED = 200_000
 _MABOSS = (".bnd", ".cfg")
-_XML_READERS = {"sbml": parse_sbml, "gxl": ginml.parse_ginml, "graphml": parse_graphml}
+_RACIPE = (".topo", ".tpo")
+_XML_READERS = {"sbml": parse_sbml, "gxl": ginml.parse_ginml}
 _RULE = re.compile(
     rf"(?im)^[^,;\t\n]+[,;\t](.*([&|!]|\b(and|or|not)\b|\b({'|'.join(FUNCTIONS)})\()"
     r"|\s*(0|1|true|false)\s*$)"
@@ -33,26 +34,37 @@ def load_network(path: FilePath) -> tuple[bytes, str]:
     return maboss.with_settings(Path(path)) if name.lower().endswith(_MABOSS) else (content, name)
 
 
-def parse(content: bytes, suffix: str) -> tuple[Draft | Model, lgn.Run | None]:
+def parse(
+    content: bytes, suffix: str, columns: Columns | None = None
+) -> tuple[Draft | Model, lgn.Run | None]:
     """Read a network in the format that its content and its name's ending show."""
     if ginml.is_archive(content) or (suffix == ".zginml" and content.startswith(b"PK")):
         return ginml.parse_zginml(content), None
     if table.is_workbook(content):
-        sheets = table.tables(content)
-        return parse_rule_table(sheets) or parse_edge_list(sheets), None
+        return parse_tables(table.tables(content), columns), None
     text = table.decode(content)
     if re.match(r"\s*<(\?xml|!--|!DOCTYPE|sbml|graphml|gxl)", text):
         root = parse_xml(text)
+        if root.tag == "graphml":
+            return parse_graphml(root, columns), None
         if root.tag not in _XML_READERS:
             raise InputError("it is XML, but not SBML-qual, GINML or GraphML.")
         return _XML_READERS[root.tag](root), None
     if suffix == ".json" or re.match(r'\s*\{\s*"', text):
-        return parse_json(text), None
+        return parse_json(text, columns), None
     check_count(max(text.count("\n"), text.count("\r")), "lines")
+    if columns:
+        return parse_edge_list(table.tables(content), suffix in _RACIPE, columns), None
     text = table.tidy(text)
     if suffix == ".lgn" or lgn.START.search(text[:_SNIFFED]):
         return lgn.parse_lgn(text)
     return _parse_text(content, text, suffix), None
+
+
+def parse_tables(tables: list[table.Table], columns: Columns | None) -> Draft:
+    """Read a table of rules or of edges. Only edges have columns to choose."""
+    rules = None if columns else parse_rule_table(tables)
+    return rules or parse_edge_list(tables, columns=columns)
 
 
 def _parse_text(content: bytes, text: str, suffix: str) -> Draft:
@@ -64,7 +76,7 @@ def _parse_text(content: bytes, text: str, suffix: str) -> Draft:
         return sif.parse_sif(text)
     if boolean.HEADER.search(code):
         return boolean.parse_bnet(text)
-    tables, racipe = table.tables(content), suffix in (".topo", ".tpo")
+    tables, racipe = table.tables(content), suffix in _RACIPE
     lines = [line for _, line in code_lines(start)]
     if suffix == ".aeon" or _is_made_of(arrows.is_line, lines, tables):
         return arrows.parse_arrows(text, boolsim=suffix == ".net")

@@ -6,7 +6,10 @@ from typing import Any
 
 from ..errors import InputError, unknown
 from ..model import Model
+from .draft import Draft
+from .edge_list import Columns
 from .files import check_count
+from .graphs import parse_cytoscape
 
 FORMAT, VERSION = "cellogene-model", 1
 
@@ -50,8 +53,8 @@ def from_data(data: Any, whole: bool = True) -> Model:
         raise InputError("The model has a list or an object where a name belongs.") from None
 
 
-def parse_json(text: str) -> Model:
-    """Read a model file. Only its genes or edges are needed, so that one can be typed."""
+def parse_json(text: str, columns: Columns | None = None) -> Model | Draft:
+    """Read a model file, of which only the genes or edges are needed; or Cytoscape's JSON."""
     check_count(text.count(","), "JSON values")
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
@@ -61,6 +64,8 @@ def parse_json(text: str) -> Model:
         raise
     except (RecursionError, ValueError):
         raise InputError("it is nested too deeply, or has a number that is too long.") from None
+    if isinstance(data, dict) and "elements" in data:
+        return parse_cytoscape(data["elements"], columns)
     if not isinstance(data, dict) or data.pop("format", None) != FORMAT:
         raise InputError(f'it is JSON, but no model file: these have "format": "{FORMAT}".')
     if (version := data.pop("version", None)) != VERSION:

@@ -10,14 +10,20 @@ from typing import Any
 from ..errors import InputError, listing
 from ..model import Boolean, Model, Rule, rules
 from ..model.boolean import parse_boolean
+from ..model.columns import Preview
 
 MAX_EDGES = 1_000_000
 INFERRED, MERGED, DROPPED, CHECK = "Inferred", "Merged", "Dropped", "Check"
 CYCLES = "Cycles have no counterpart in a landscape."
 
+_LOST_LETTER = (
+    '"?" may stand for a letter such as α that was lost in saving, which can make two genes one. '
+    'Save the original as "CSV UTF-8"'
+)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ufeff\u200b\ud800-\udfff]")
 _DATE = re.compile(
-    r"\d{1,2}-(mar|sep|oct|dec)(-\d+)?|(mar|sep|oct|dec)-\d\d|\d{1,4}([-/.])\d\d?\4\d{1,4}( .*)?",
+    r"\d{1,2}-(mar|sep|oct|dec)(-\d+)?|(mar|sep|oct|dec)-\d\d"
+    r"|(\d{4}([-/.])\d\d?\5\d\d?|\d\d?([-/.])\d\d?\6(\d\d){1,2})( .*)?",
     re.IGNORECASE,
 )
 
@@ -33,6 +39,8 @@ class Draft:
         Further arguments of `Model.from_edges`.
     names : dict
         The name in the file → the gene's real name, where they differ.
+    preview : Preview or None
+        How the columns were read, if the file is a table of edges.
     """
 
     def __init__(self, kind: str) -> None:
@@ -41,6 +49,7 @@ class Draft:
         self.rules: dict[str, Rule] = {}
         self.options: dict[str, Any] = {}
         self.names: dict[str, str] = {}
+        self.preview: Preview | None = None
         self._signs: dict[tuple[str, str], int | None] = {}
         self._lines: dict[tuple[str, str], int] = {}
         self._notes: dict[tuple[str, str], dict[tuple[Any, str], None]] = defaultdict(dict)
@@ -141,9 +150,7 @@ class Draft:
         for gene in part.genes:
             if gene in self.rules and len(part.regulators(gene)) < len(model.regulators(gene)):
                 self.note(CHECK, "these rules lost inputs", gene)
-        if "medium" in self.options:
-            return part
-        return part.with_medium(g for g in part.genes if part.regulators(g).keys() <= {g})
+        return part
 
     def _describe(self, model: Model) -> None:
         boolean, spellings = set(model.boolean), defaultdict(list)
@@ -154,6 +161,10 @@ class Draft:
             signs = model.regulators(gene)
             if gene in ("0", "1", "-1"):
                 self.note(CHECK, "read as genes, though they look like signs", gene)
+            if "?" in gene or "\N{REPLACEMENT CHARACTER}" in gene:
+                self.note(CHECK, _LOST_LETTER, gene)
+            if re.search(r"\w\s*[,;|]\s*[^\W\d]", gene):
+                self.note(CHECK, "each read as one gene, though it looks like a list", f'"{gene}"')
             if gene.startswith("#"):
                 self.note(CHECK, 'read as genes, since a comment starts with "# "', gene)
             for source in (each for each, sign in signs.items() if not sign):

@@ -1,195 +1,229 @@
-"""Edge lists: a source, a target and a sign on each row. Databases and RACIPE export them too."""
+"""Edge lists: a source, a target and a sign on each row, as databases and inference tools write."""
 
 import csv
 import io
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, unknown
 from ..model import Model
-from . import signs
+from ..model.columns import ColumnsError, Preview
+from . import adjacency, edge_table, sign_column, signs
 from .draft import CHECK, DROPPED, INFERRED, Draft
-from .table import Row, Table, inert, keyword, restored
+from .edge_table import HOW_TO_START, ROLES, EdgeTable
+from .table import Table, inert, restored
 
-# Each column's headings, the likeliest first.
-_ENDS = {
-    "source": "sourcegenesymbol entitya regulator tf sourcegene gene1 node1 from source",
-    "target": "targetgenesymbol entityb target targetgene tg gene2 node2 to",
-}
+Columns: TypeAlias = Mapping[str, Any] | Sequence[Any]
+
 _FLAGS = ("isstimulation", "isinhibition", "consensusstimulation", "consensusinhibition")
-_WEIGHT = re.compile(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", re.IGNORECASE)
-_TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
-
-
-class _Layout(NamedTuple):
-    table: Table
-    ends: tuple[int, ...]
-    sign: int | None
-    header: int  # its line, or 0
-    headings: list[str]
+_TRUTH = dict.fromkeys(["1", "1.0", "true", "t", "yes"], True)
+_TRUTH |= dict.fromkeys(["0", "0.0", "false", "f", "no"], False)
+# Several targets in one cell, as Python prints a list: ['A', 'B'] or [('A', 0.5), …]
+_LIST, _QUOTED = re.compile(r"\[\(?['\"]"), re.compile(r"['\"]([^'\"]+)['\"]")
+_HEADER_OPTIONS = {"headings": True, "an edge": False}
 
 
 def is_edge_list(tables: list[Table]) -> bool:
-    """Tell whether a file has the header of an edge list, or starts with an edge."""
-    return bool(_layouts(tables))
+    """Tell whether a file has the header of an edge list, starts with an edge, or is a matrix."""
+    return bool(edge_table.recognised(tables) or adjacency.find(tables, {}))
 
 
-def parse_edge_list(tables: list[Table], racipe: bool = False) -> Draft:
+def parse_edge_list(
+    tables: list[Table], racipe: bool = False, columns: Columns | None = None
+) -> Draft:
     """Read the table that holds edges. ``racipe`` says that 2 means inhibition."""
-    layout, *others = _layouts(tables, racipe) or [_refuse(tables)]
-    racipe = racipe or [each for each in layout.headings if each] == ["source", "target", "type"]
-    flags = [layout.headings.index(each) for each in _FLAGS if each in layout.headings]
-    directed = layout.headings.index("isdirected") if "isdirected" in layout.headings else None
-    draft, width = Draft("an edge list"), len(layout.headings)
-    for sheet in (each.table.sheet for each in others if each.table.sheet):
-        draft.note(DROPPED, f"only the sheet {layout.table.sheet} is read, and not", sheet)
-    weights = _weights(layout)
-    for line, cells in layout.table.rows():
-        if line == layout.header:
-            _report_columns(draft, cells, layout, weights)
-        if line <= layout.header:
-            continue
-        if len(cells) != width or "\n" in "".join(cells):
-            cells = _checked(line, cells, layout)
-        source, target = pair = restored(cells[layout.ends[0]]), restored(cells[layout.ends[1]])
-        word = "?" if layout.sign is None else cells[layout.sign]
-        if (layout.sign is None or not signs.is_sign(word)) and _is_header(cells, layout):
-            continue
-        if not (source and target and word):
-            missing = "source" if not source else "target" if not target else "sign"
-            raise InputError(
-                f"line {line} has no {missing}. Each row needs a source, target and sign."
-            )
-        if directed is not None and not _truth(cells[directed], line):
-            draft.note(DROPPED, "interactions without a direction", f"{source} – {target}", pair)
-        elif len(flags) > 1:
-            draft.edge(source, target, _flagged([_truth(cells[at], line) for at in flags]), line)
-        elif racipe and word in signs.RACIPE:
-            draft.edge(source, target, signs.RACIPE[word], line)
-            if word != "1":
-                draft.kind = "a RACIPE topology"
-        elif weights and _WEIGHT.fullmatch(word):
-            weight = float(word.replace(",", "."))
-            draft.edge(source, target, (weight > 0) - (weight < 0), line)
-        else:
-            draft.edge(source, target, signs.sign(word, f"line {line}"), line)
+    chosen = check_columns(columns)
+    sheets = [table.sheet for table in tables if table.sheet and table.head]
+    if "sheet" in chosen:
+        if chosen["sheet"] not in sheets:
+            raise unknown("sheet", chosen["sheet"], sheets)
+        tables = [table for table in tables if table.sheet == chosen["sheet"]]
+    if matrix := adjacency.find(tables, chosen):
+        draft = adjacency.parse(matrix, chosen)
+        if len(sheets) > 1:
+            draft.note(DROPPED, f"all but the sheet {matrix.table.sheet}")
+        return draft
+    edges, draft = edge_table.find(tables, chosen, racipe), Draft("an edge list")
+    for sheet in (each.table.sheet for each in edge_table.recognised(tables)):
+        if sheet != edges.table.sheet:
+            draft.note(DROPPED, f"only the sheet {edges.table.sheet} is read, and not", sheet)
+    racipe = racipe or [each for each in edges.keywords if each] == ["source", "target", "type"]
+    draft.preview = preview = _preview(edges, sheets)
+    _choose_ends(edges, chosen, preview, racipe)
+    add_edges(draft, edges, chosen, racipe)
     if not draft.genes:
         raise InputError("there are no edges below the header.")
-    if "RACIPE" in draft.kind:
-        draft.note(INFERRED, "types 1, 3 and 5 activate, and 2, 4 and 6 repress, as in RACIPE")
+    _check_above(edges, preview.chosen["sign"])
+    _report_columns(draft, edges, chosen, preview.chosen)
     return draft
 
 
-def _report_columns(draft: Draft, header: list[str], layout: _Layout, weights: bool) -> None:
-    used = [header[at] for at in (*layout.ends, layout.sign) if at is not None]
-    if sum(map(bool, header)) > len(used):
-        draft.note(INFERRED, f"the edges are in the columns {listing(used)}")
-    if layout.sign is None and _FLAGS[0] not in layout.headings:
+def check_columns(columns: Columns | None) -> dict[str, Any]:
+    """Return the user's choice of columns as role → column."""
+    if isinstance(columns, list | tuple) and 2 <= len(columns) <= 3:
+        return dict(zip(ROLES, columns, strict=False))
+    if not isinstance(columns, Mapping | None):
+        raise InputError('Give columns by role, as in {"source": "TF", "target": "Gene"}.')
+    roles = [*ROLES, "header", "sheet"]
+    for role in columns or ():
+        if role not in roles:
+            raise unknown("role of a column", role, roles)
+    return dict(columns or {})
+
+
+def _preview(edges: EdgeTable, sheets: list[str]) -> Preview:
+    places: dict[str, Any] = {label: at for at, label in enumerate(edges.labels)}
+    options = {"source": places, "target": places, "sign": places | {"no column": None}}
+    options["header"], chosen = _HEADER_OPTIONS, dict[str, Any](header=any(edges.headings))
+    if len(sheets) > 1:
+        options["sheet"], chosen["sheet"] = {each: each for each in sheets}, edges.table.sheet
+    return Preview(edges.labels, edges.top, options, chosen)
+
+
+def _starts_with_an_edge(edges: EdgeTable, racipe: bool) -> bool:
+    return not any(edges.headings) and edge_table.is_edge(edges.top[0], racipe)
+
+
+def _choose_ends(
+    edges: EdgeTable, given: Mapping[str, Any], preview: Preview, racipe: bool
+) -> None:
+    """Put the columns of the source and the target in the preview, or ask for them."""
+    chosen = preview.chosen
+    chosen |= {role: edges.position(given[role]) for role in ROLES if given.get(role) is not None}
+    taken = [chosen[role] for role in ROLES if role in chosen]
+    found = {role: edges.candidates(role) for role in ROLES[:2]}
+    if _starts_with_an_edge(edges, racipe):
+        found = {"source": [0], "target": [1]}
+    for role, places in found.items():
+        if role not in chosen and len(places) == 1 and places[0] not in taken:
+            chosen[role] = places[0]
+    example = {
+        role: edges.labels[chosen.get(role, [*places, at][0])]
+        for at, (role, places) in enumerate(found.items())
+    }
+    for role in (each for each in found if each not in chosen):
+        if len(found[role]) > 1:
+            names = listing(edges.labels[at] for at in found[role])
+            problem = f"the {role} could be in any of the columns {names}."
+        elif any(edges.headings):
+            problem = f"none of {listing(edges.labels)} is called {role}. {HOW_TO_START}"
+        else:
+            problem = f"line {edges.first} is not an edge with a sign, nor a header. {HOW_TO_START}"
+        raise ColumnsError(problem, {"columns": example}, preview)
+    if len(set(taken)) < len(taken):
+        problem = "the source, the target and the sign each need a column of their own."
+        raise ColumnsError(problem, {"columns": example}, preview)
+
+
+def _choose_sign(
+    edges: EdgeTable, given: Mapping[str, Any], preview: Preview, racipe: bool
+) -> int | None:
+    ends = [preview.chosen["source"], preview.chosen["target"]]
+    if "sign" in given:
+        return None if given["sign"] is None else edges.position(given["sign"])
+    if set(_FLAGS[:2]) <= set(edges.keywords):
+        return None
+    if racipe and "type" in edges.keywords:
+        return edges.keywords.index("type")
+    if _starts_with_an_edge(edges, racipe) and ends == [0, 1]:
+        return 2
+    places, sure = sign_column.candidates(edges, ends)
+    if not sure:
+        names = [edges.labels[at] for at in places]
+        problem = f'no column is called "sign". The signs could be in {listing(names)}, or in none.'
+        raise ColumnsError(problem, {"columns": {"sign": names[0]}}, preview)
+    return places[0] if places else None
+
+
+def add_edges(draft: Draft, edges: EdgeTable, given: Mapping[str, Any], racipe: bool) -> None:
+    """Add a table's edges to a draft whose preview has the columns of their ends."""
+    assert draft.preview
+    chosen, keywords = draft.preview.chosen, edges.keywords
+    chosen["sign"] = _choose_sign(edges, given, draft.preview, racipe)
+    ends, sign_of = (chosen["source"], chosen["target"]), _reader(draft, edges, given, racipe)
+    directed = [at for at, each in enumerate(keywords) if each in ("isdirected", "isdirectional")]
+    forward = [at for at, each in enumerate(keywords) if each == "aisacting"]
+    # Only in text do we put a quote before a name that looks like a formula.
+    name = str if edges.table.sheet else restored
+    for line, cells in edges.rows():
+        source, target = name(cells[ends[0]]), name(cells[ends[1]])
+        if not (source and target):
+            missing = "target" if source else "source"
+            raise InputError(f"line {line} has no {missing}. Each row needs a source and a target.")
+        if directed and not _truth(cells[directed[0]], line):
+            pair = (source, target)
+            draft.note(DROPPED, "interactions without a direction", f"{source} – {target}", pair)
+        elif forward and not _truth(cells[forward[0]], line):
+            draft.edge(target, source, sign_of(line, cells), line)
+        else:
+            for each in _QUOTED.findall(target) if _LIST.match(target) else [target]:
+                draft.edge(source, each, sign_of(line, cells), line)
+
+
+def _reader(
+    draft: Draft, edges: EdgeTable, given: Mapping[str, Any], racipe: bool
+) -> Callable[[int, list[str]], int | None]:
+    """Return the function that reads a row's sign, and report how it does."""
+    assert draft.preview
+    preview, at = draft.preview, draft.preview.chosen["sign"]
+    if at is None:
+        flags = [edges.keywords.index(each) for each in _FLAGS if each in edges.keywords]
+        if len(flags) > 1:
+            return lambda line, cells: _flagged([_truth(cells[each], line) for each in flags])
         draft.note(CHECK, "there is no column of signs, so all are unknown")
-    elif weights:
-        draft.note(INFERRED, "the signs, from the weights")
-    elif layout.sign is not None and layout.headings[layout.sign] == "weight":
-        draft.note(CHECK, "no weight is negative, so no edge represses")
+        return lambda line, cells: None
+    label, weights = edges.labels[at], "sign" in given or sign_column.holds_weights(edges, at)
+    # Under "sign" another word is a slip; under "interaction" it may well be "binds".
+    strict = edges.keywords[at] in ("sign", "") and "sign" not in given
+
+    def sign_of(line: int, cells: list[str]) -> int | None:
+        cell = cells[at]
+        if racipe and cell in signs.RACIPE:
+            if cell != "1":
+                draft.kind = "a RACIPE topology"
+            return signs.RACIPE[cell]
+        if signs.is_sign(cell) or (weights and signs.is_number(cell)):
+            return signs.of_value(cell)
+        if not (signs.is_number(cell) or (strict and (cell or line))):
+            draft.note(CHECK, f"no signs under {label}, so unknown", cell[:40] or "empty cells")
+            return None
+        ends = " → ".join(cells[preview.chosen[role]] for role in ROLES[:2])
+        where = f"line {line}" if line else f"the edge {ends}"
+        if signs.is_number(cell):
+            problem = f'{where} has the sign "{cell}". Is {label} a column of weights?'
+            raise ColumnsError(problem, {"columns": {"sign": label}}, preview)
+        if not cell:
+            raise InputError(f"{where} has no sign. Write ? if it is unknown.")
+        return signs.sign(cell, where)
+
+    if weights and any(signs.is_number(cells[at]) for cells in edges.top):
+        if any(signs.of_value(cells[at]) == -1 for _, cells in edges.rows()):
+            draft.note(INFERRED, f"the signs, from the numbers under {label}")
+        elif not racipe:
+            draft.note(CHECK, f"no number under {label} is negative, so no edge represses")
+    return sign_of
 
 
-def _layouts(tables: list[Table], racipe: bool = False) -> list[_Layout]:
-    """Find the header. Without one, the first row must be a source, a target and a sign."""
-    found: list[_Layout] = []
-    for table in tables:
-        if (table.sheet or not found) and (layout := _with_header(table)):
-            found.append(layout)
-    if found:
-        return found
-    return [
-        _Layout(table, (0, 1), 2, 0, [""] * len(cells))
-        for table in tables
-        for _, cells in table.head[:1]
-        if len(cells) > 2 and (signs.is_sign(cells[2]) or (racipe and cells[2] in signs.RACIPE))
-    ]
+def _check_above(edges: EdgeTable, sign: int | None) -> None:
+    for line, cells in edges.table.head:
+        if line < edges.first - 1 and sign and cells[sign:] and signs.is_sign(cells[sign]):
+            raise InputError(f"line {line} is an edge above the header. Move it below.")
 
 
-def _with_header(table: Table) -> _Layout | None:
-    for index, (line, cells) in enumerate(table.head):
-        headings = [keyword(cell) for cell in cells[:1000]]
-        ends = tuple(_column(headings, each.split()) for each in _ENDS.values())
-        flagged = set(_FLAGS[:2]) <= set(headings)
-        if None in ends:
-            continue
-        sign = None if flagged else _sign_column(headings, table.head[index + 1 :])
-        if sign is None and not flagged and sum(map(bool, cells)) > 2:
-            continue
-        for at in (each for each in (*ends, sign) if each is not None):
-            if headings.count(headings[at]) > 1:
-                raise InputError(f'line {line} has two columns called "{cells[at]}". Keep one.')
-        for above, title in table.head[:index]:
-            if sign is not None and len(title) > sign and signs.is_sign(title[sign]):
-                raise InputError(f"line {above} is an edge above the header. Move it below.")
-        return _Layout(table, ends, sign, line, headings)  # type: ignore[arg-type]
-    return None
-
-
-def _column(headings: list[str], choices: tuple[str, ...] | list[str]) -> int | None:
-    return next((headings.index(each) for each in choices if each in headings), None)
-
-
-def _sign_column(headings: list[str], rows: list[Row]) -> int | None:
-    """Of the columns with a likely heading, prefer one that starts with a sign or a weight."""
-    likely = [headings.index(each) for each in signs.HEADINGS if each in headings]
-    first = [*rows[0][1], *[""] * len(headings)] if rows else headings
-    return next(
-        (at for at in likely if signs.is_sign(first[at]) or _WEIGHT.fullmatch(first[at])),
-        likely[0] if likely else None,
-    )
-
-
-def _weights(layout: _Layout) -> bool:
-    """Tell whether the signs are those of weights. All positive, they would be mere strengths."""
-    at = layout.sign
-    return (
-        at is not None
-        and layout.headings[at] in ("weight", "mor")
-        and any(
-            row[at:] and _WEIGHT.fullmatch(row[at]) and row[at][0] == "-"
-            for _, row in layout.table.rows()
-        )
-    )
-
-
-def _is_header(cells: list[str], layout: _Layout) -> bool:
-    return bool(layout.header) and all(
-        keyword(cells[at]) == layout.headings[at] for at in layout.ends
-    )
-
-
-def _refuse(tables: list[Table]) -> _Layout:
-    for line, cells in (row for table in tables for row in table.head[:5]):
-        headings = [keyword(cell) for cell in cells[:1000]]
-        if all(_column(headings, each.split()) is not None for each in _ENDS.values()):
-            raise InputError(f'line {line}: no column is called "sign" or "effect". Rename one.')
-    first = next((table.head[0][0] for table in tables if table.head), None)
-    problem = f"line {first} is not an edge, and no header follows" if first else "it has no rows"
-    raise InputError(
-        f"{problem}. Start the table with the header source,target,sign, and put an edge such as "
-        "Oct4,Nanog,1 on each row. Boolean rules start with the header targets,factors."
-    )
-
-
-def _checked(line: int, cells: list[str], layout: _Layout) -> list[str]:
-    """Return an uneven row with as many cells as the header, if nothing is lost by that."""
-    width = len(layout.headings)
-    if any(cells[width:]):
-        raise InputError(
-            f"line {line} has more than {width} cells. "
-            "Put a name that contains the separator in double quotes."
-        )
-    for at, cell in enumerate(cells):
-        # A note may have several lines, but not so many separators that it has swallowed a row.
-        swallowed = not layout.table.sheet and max(map(cell.count, ",;\t")) >= width - 1
-        if "\n" in cell and (swallowed or at in (*layout.ends, layout.sign)):
-            raise InputError(
-                f"line {line} has a cell that runs onto the next. Is a quote left open?"
-            )
-    return cells + [""] * (width - len(cells))
+def _report_columns(
+    draft: Draft, edges: EdgeTable, given: Mapping[str, Any], chosen: Mapping[str, Any]
+) -> None:
+    used = [edges.labels[chosen[role]] for role in ROLES if chosen[role] is not None]
+    if sum(map(bool, edges.headings)) > len(used):
+        draft.note(INFERRED, f"the edges are in the columns {listing(used)}")
+    if "RACIPE" in draft.kind:
+        draft.note(INFERRED, "types 1, 3 and 5 activate, and 2, 4 and 6 repress, as in RACIPE")
+    told = "source" in given or edges.named("source") or "aisacting" in edges.keywords
+    if any(edges.headings) and not told and chosen["sign"] is None:
+        draft.note(CHECK, f"the table names no direction; {used[0]} is taken to regulate {used[1]}")
+    if not any(edges.headings) and "header" not in given and chosen["sign"] is None:
+        draft.note(CHECK, f"line {edges.first} is read as an edge, and not as a header")
 
 
 def _truth(cell: str, line: int) -> bool:

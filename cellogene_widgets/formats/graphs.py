@@ -1,13 +1,18 @@
-"""GraphML, with yEd's arrowheads, and networkx graphs."""
+"""Graphs: GraphML, with yEd's arrowheads; Cytoscape's JSON; networkx."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from ..errors import InputError
 from ..model import Model
-from . import signs
+from ..model.columns import PREVIEW_ROWS, Preview
 from .draft import CHECK, INFERRED, Draft
-from .table import keyword
+from .edge_list import Columns, add_edges, check_columns
+from .edge_table import MAX_COLUMNS, EdgeTable
+from .files import MAX_CELLS, check_count
+from .sign_column import HEADINGS
+from .table import from_rows, keyword
 from .xml import gene_names, named, to_xml
 
 _HEADS = dict.fromkeys(["standard", "delta", "white_delta", "plain", "short"], 1)
@@ -16,7 +21,7 @@ _LABELS = ("name", "label", "sharedname", "genesymbol")
 _UNDIRECTED = "the graph is undirected, so it does not say which gene regulates which."
 
 
-def parse_graphml(root: Element) -> Draft:
+def parse_graphml(root: Element, columns: Columns | None = None) -> Draft:
     """Read a graph whose signs are attributes or arrowheads."""
     draft, keys = Draft("GraphML"), root.findall("key")
     titles = {key.get("id"): key.get("attr.name", key.get("id", "")) for key in keys}
@@ -28,26 +33,31 @@ def parse_graphml(root: Element) -> Draft:
             if key.get("for", "all") in (element.tag, "all")
         }
         given = defaults | {data.get("key"): data.text or "" for data in element.findall("data")}
-        return {keyword(titles.get(key, str(key))): text.strip() for key, text in given.items()}
+        return {titles.get(key, str(key)): text.strip() for key, text in given.items()}
 
     def label(node: Element) -> str:
-        given = attributes(node)
         drawn = [each.text or "" for each in node.iterfind("data//NodeLabel")]
-        return next(filter(str.strip, [*drawn, *(given.get(each, "") for each in _LABELS)]), "")
+        return next(filter(str.strip, drawn), _label(attributes(node)))
 
     nodes = [node for node in root.iter("node") if node.find("graph") is None]  # not groups
     names = gene_names(draft, [(node.get("id", ""), label(node)) for node in nodes])
     directed = any(graph.get("edgedefault") != "undirected" for graph in root.iter("graph"))
+    edges = []
     for edge in root.iter("edge"):
         source, target = named(names, edge.get("source")), named(names, edge.get("target"))
         given, arrows = attributes(edge), edge.find("data//Arrows")
-        if arrows is not None and signs.sign_among(given) is None:
+        if arrows is not None and not any(given[key] for key in given if keyword(key) in HEADINGS):
             _add_arrows(draft, source, target, arrows)
         elif edge.get("directed", str(directed).lower()) == "false":
             raise InputError(_UNDIRECTED)
         else:
-            _add_edge(draft, source, target, given)
-    return draft
+            edges.append((source, target, given))
+    return _with_edges(draft, edges, columns)
+
+
+def _label(attributes: Mapping[str, Any]) -> str:
+    given = {keyword(name): str(value).strip() for name, value in attributes.items()}
+    return next(filter(None, map(given.get, _LABELS)), "")
 
 
 def _add_arrows(draft: Draft, source: str, target: str, arrows: Element) -> None:
@@ -62,23 +72,51 @@ def _add_arrows(draft: Draft, source: str, target: str, arrows: Element) -> None
         draft.note(INFERRED if sign else CHECK, "signs from arrowheads", f"{head} {meaning}")
 
 
-def _add_edge(draft: Draft, source: str, target: str, attributes: dict[Any, Any]) -> None:
-    word = signs.sign_among(attributes)
-    if word is None:
-        draft.note(CHECK, 'no attribute "sign"', f"{source} → {target}", (source, target))
-    draft.edge(source, target, signs.sign(word or "?", f"the edge {source} → {target}"))
+def _with_edges(
+    draft: Draft, edges: Sequence[tuple[str, str, Mapping[Any, Any]]], columns: Columns | None
+) -> Draft:
+    """Add edges, whose attributes are read as the columns of an edge list."""
+    if not edges:
+        return draft
+    names = list(dict.fromkeys(name for *_, given in edges for name in given))
+    check_count(len(names), "attributes of edges", MAX_COLUMNS)
+    check_count(len(names) * len(edges), "values of attributes", MAX_CELLS)
+    rows = [
+        (0, [source, target, *(str(given.get(name, "")).strip() for name in names)])
+        for source, target, given in edges
+    ]
+    table = EdgeTable(from_rows("graph", rows.__iter__), 0, ["from", "to", *map(str, names)])
+    places: dict[str, Any] = {label: at for at, label in enumerate(table.labels) if at > 1}
+    top = [cells for _, cells in rows[:PREVIEW_ROWS]]
+    options = {"sign": places | {"no column": None}}
+    draft.preview = Preview(table.labels, top, options, {"source": 0, "target": 1})
+    add_edges(draft, table, check_columns(columns), racipe=False)
+    return draft
 
 
-def from_networkx(graph: Any) -> Draft:
+def from_networkx(graph: Any, columns: Columns | None = None) -> Draft:
     """Read a directed graph whose edges have an attribute such as ``sign``."""
     if not graph.is_directed():
         raise InputError(_UNDIRECTED)
     draft = Draft("a networkx graph")
     for node in graph.nodes:
         draft.gene(str(node))
-    for source, target, attributes in graph.edges(data=True):
-        _add_edge(draft, str(source), str(target), attributes)
-    return draft
+    edges = [(str(source), str(target), given) for source, target, given in graph.edges(data=True)]
+    return _with_edges(draft, edges, columns)
+
+
+def parse_cytoscape(elements: Any, columns: Columns | None = None) -> Draft:
+    """Read the "elements" of a .cyjs file."""
+    draft = Draft("a Cytoscape network")
+    try:
+        nodes, links = ([each["data"] for each in elements[kind]] for kind in ("nodes", "edges"))
+        labels = [(str(node["id"]), _label(node)) for node in nodes]
+        ends = [(str(link.pop("source")), str(link.pop("target")), link) for link in links]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError('its "elements" are not the nodes and edges of Cytoscape.') from None
+    names = gene_names(draft, labels)
+    edges = [(named(names, source), named(names, target), link) for source, target, link in ends]
+    return _with_edges(draft, edges, columns)
 
 
 def write_graphml(model: Model) -> bytes:

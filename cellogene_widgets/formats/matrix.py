@@ -32,26 +32,31 @@ def read_matrix(content: bytes, name: str) -> pd.DataFrame:
         stay text. Names may repeat.
     """
     with opened(content, name) as content:
-        found = [each for table in tables(content) if (each := _start(table))]
-        if not found:
-            raise InputError("no header is followed by rows of a name and numbers.")
-        # Split at its decimal commas, a table has more cells than its header.
-        _, table, (first, header), width = max(found, key=lambda each: each[0])
-        header = [""] * (width - len(header)) + header  # R leaves out the first heading
-        lines, rows = [], []
-        for line, cells in table.rows():
-            if line > first and cells != header:
-                if any(cells[len(header) :]) or (len(cells) < width and not table.sheet):
-                    raise InputError(f"line {line} has {len(cells)} cells, not {len(header)}.")
-                if not cells[0]:
-                    raise InputError(f"line {line} has no name in its first cell.")
-                lines.append(line)
-                check_count(len(lines) * width, "cells", MAX_CELLS)
-                # A quarter of the memory of Python's own strings.
-                rows.append(np.array(cells[:width] + [""] * (width - len(cells)), "T"))
-        if not rows:
-            raise InputError("there are no rows below the header.")
-        return _frame(np.stack(rows), header[:width], lines)
+        return parse_matrix(tables(content))
+
+
+def parse_matrix(ways: list[Table]) -> pd.DataFrame:
+    """Read the one of some ways to see a file that has the most numbers, as `read_matrix` does."""
+    found = [each for table in ways if (each := _start(table))]
+    if not found:
+        raise InputError("no header is followed by rows of a name and numbers.")
+    # Split at its decimal commas, a table has more cells than its header.
+    _, table, (first, header), width = max(found, key=lambda each: each[0])
+    header = [""] * (width - len(header)) + header  # R leaves out the first heading
+    lines, rows = [], []
+    for line, cells in table.rows():
+        if line > first and cells != header:
+            if any(cells[len(header) :]) or (len(cells) < width and not table.sheet):
+                raise InputError(f"line {line} has {len(cells)} cells, not {len(header)}.")
+            if not cells[0]:
+                raise InputError(f"line {line} has no name in its first cell.")
+            lines.append(line)
+            check_count(len(lines) * width, "cells", MAX_CELLS)
+            # A quarter of the memory of Python's own strings.
+            rows.append(np.array(cells[:width] + [""] * (width - len(cells)), "T"))
+    if not rows:
+        raise InputError("there are no rows below the header.")
+    return _frame(np.stack(rows), header[:width], lines)
 
 
 def _width(cells: list[str]) -> int:

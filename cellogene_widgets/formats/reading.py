@@ -3,45 +3,55 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
 from ..model import Model
-from . import boolean, lgn, table
+from ..model.columns import Preview
+from . import lgn, table
 from .cell_types import parse_cell_types
-from .detection import load_network, parse
+from .detection import load_network, parse, parse_tables
 from .draft import CHECK
-from .edge_list import parse_edge_list
+from .edge_list import Columns
 from .files import FilePath, load, opened
 from .graphs import from_networkx
-from .matrix import read_matrix
 
 
 class Opened(NamedTuple):
-    """A model, and the run that its file asks for, if it is an .lgn file."""
+    """A model, the run that an .lgn file asks for, and how the columns of a table were read."""
 
     model: Model
     run: lgn.Run | None = None
+    preview: Preview | None = None
 
 
 def read(
-    source: Any, cell_types: FilePath | None = None, *, genes: Iterable[str] | None = None
+    source: Any,
+    cell_types: FilePath | None = None,
+    *,
+    genes: Iterable[str] | None = None,
+    columns: Columns | None = None,
 ) -> Model:
-    """Read a network. Its format is told from its content and its name.
+    r"""Read a network. Its format is told from its content and its name.
 
     Parameters
     ----------
     source : path, text, DataFrame or networkx graph
-        A file of at most 100 MB: our JSON; an edge list in CSV, TSV or XLSX, or an export of
-        TRRUST, SIGNOR, OmniPath or CollecTRI; SIF, RACIPE, GraphML or .lgn; .bnet, BooleanNet,
-        BoolODE, .aeon, SBML-qual, TabularQual or MaBoSS. Text with a line break is content.
+        A file of at most 100 MB, which may be gzipped: our JSON; a table of edges or an adjacency
+        matrix in CSV, TSV or XLSX; SIF, RACIPE, GraphML, .cyjs or .lgn; .bnet, BooleanNet,
+        BoolODE, .aeon, SBML-qual, GINsim, TabularQual or MaBoSS. Text with a line break is content.
     cell_types : path, optional
         A table with a row for each cell type: its name, then 0 or 1 under each gene.
     genes : iterable of str, optional
         Keep only these genes, in this order, and the edges among them.
+    columns : mapping of role to column, optional
+        For a table of edges: the "source", the "target" and the "sign", each by its heading or
+        its place, from 0. Roles that are left out are recognised, and a sign of None means that
+        there is none. "header" says whether there is one, and "sheet" names one of a workbook.
+        For an adjacency matrix the source is "rows" or "columns".
 
     Returns
     -------
@@ -52,19 +62,31 @@ def read(
     -----
     UserWarning
         With the lines of the report that call for a check.
+
+    Raises
+    ------
+    ColumnsError
+        An `InputError`, if a table can be read in several ways. It names the choice.
+
+    Examples
+    --------
+    >>> text = "factor,gene,logFC\nGata1,Spi1,-2.5\n"
+    >>> cg.read(text, columns={"source": "factor", "target": "gene", "sign": "logFC"}).logic
+    {'Spi1': '~Gata1'}
     """
     if isinstance(source, pd.DataFrame):
-        rows = table.from_rows("DataFrame", lambda: _frame_rows(source))
-        draft = boolean.parse_rule_table([rows]) or parse_edge_list([rows])
-        model = draft.model("Network", genes)
+        rows = [table.from_rows("DataFrame", lambda: _frame_rows(source))]
+        model = parse_tables(rows, columns).model("Network", genes)
     elif hasattr(source, "is_directed"):
-        model = from_networkx(source).model(str(source.name) or "Network", genes)
+        model = from_networkx(source, columns).model(str(source.name) or "Network", genes)
     elif isinstance(source, str) and "\n" in source:
-        model = read_bytes(source.encode(errors="replace"), "Text", genes)
+        model = open_bytes(source.encode(errors="replace"), "Text", genes, columns).model
     else:
-        model = open_file(source, genes).model
+        model = open_file(source, genes, columns).model
+    if cell_types is not None:
+        model = read_cell_types(model, *load(cell_types))
     warn(model)
-    return model if cell_types is None else read_cell_types(model, *load(cell_types))
+    return model
 
 
 def warn(model: Model) -> None:
@@ -73,9 +95,11 @@ def warn(model: Model) -> None:
         warnings.warn(line, stacklevel=3)
 
 
-def open_file(path: FilePath, genes: Iterable[str] | None = None) -> Opened:
+def open_file(
+    path: FilePath, genes: Iterable[str] | None = None, columns: Columns | None = None
+) -> Opened:
     """Read a file, as `open_bytes` does."""
-    return open_bytes(*load_network(path), genes)
+    return open_bytes(*load_network(path), genes, columns)
 
 
 def read_bytes(content: bytes, name: str, genes: Iterable[str] | None = None) -> Model:
@@ -83,19 +107,26 @@ def read_bytes(content: bytes, name: str, genes: Iterable[str] | None = None) ->
     return open_bytes(content, name, genes).model
 
 
-def open_bytes(content: bytes, name: str, genes: Iterable[str] | None = None) -> Opened:
+def open_bytes(
+    content: bytes, name: str, genes: Iterable[str] | None = None, columns: Columns | None = None
+) -> Opened:
     """Read the content of a file called ``name``."""
+    path = Path(re.sub(r"(?i)\.gz$", "", name))
     with opened(content, name) as content:
-        path = Path(re.sub(r"(?i)\.gz$", "", name))
-        found, run = parse(content, path.suffix.lower())
+        found, run = parse(content, path.suffix.lower(), columns)
+        if columns and (isinstance(found, Model) or not found.preview):
+            raise InputError("it is no table of edges, so it has no columns to choose.")
         if isinstance(found, Model):
             return Opened(found if genes is None else found.subnetwork(genes))
-        return Opened(found.model(path.stem, genes), run)
+        return Opened(found.model(path.stem, genes), run, found.preview)
 
 
 def _frame_rows(frame: pd.DataFrame) -> Iterator[table.Row]:
-    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-    yield 1, [str(column) for column in frame.columns]
+    if any(frame.index.names) or not pd.api.types.is_numeric_dtype(frame.index):
+        names = [name or "" for name in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    if not isinstance(frame.columns, pd.RangeIndex):
+        yield 1, [str(column) for column in frame.columns]
     for line, row in enumerate(
         frame.astype(object).where(frame.notna(), "").to_numpy().tolist(), 2
     ):
@@ -106,32 +137,5 @@ def _frame_rows(frame: pd.DataFrame) -> Iterator[table.Row]:
 def read_cell_types(model: Model, content: bytes, name: str) -> Model:
     """Return a model with the cell types in the content of a file called ``name``."""
     with opened(content, name) as content:
-        return model.with_cell_types(parse_cell_types(table.tables(content), model.genes))
-
-
-def read_expression(path: FilePath) -> Any:
-    """Read an expression table, for `binarize`.
-
-    Parameters
-    ----------
-    path : path
-        CSV, TSV or XLSX of at most 100 MB, with genes in rows or in columns; or an .h5ad file of
-        any size, which needs the package anndata.
-
-    Returns
-    -------
-    DataFrame or AnnData
-    """
-    return read_h5ad(path) if str(path).lower().endswith(".h5ad") else read_matrix(*load(path))
-
-
-def read_h5ad(source: Any) -> Any:
-    """Read an AnnData from a path, leaving its matrix on disk, or from a file object."""
-    try:
-        import anndata
-    except ImportError:
-        raise InputError("An .h5ad file needs anndata. Install it: pip install anndata") from None
-    try:
-        return anndata.read_h5ad(source, backed=None if hasattr(source, "read") else "r")
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"Cannot read the .h5ad file: {error}") from None
+        types, notes = parse_cell_types(table.tables(content), model.genes)
+    return replace(model.with_cell_types(types), report=(*model.report, *notes))

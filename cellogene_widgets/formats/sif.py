@@ -45,7 +45,8 @@ def parse_sif(text: str) -> Draft:
             rows = rows[at + 1 :]
             break
     ends = {cells[0] for _, cells in rows if cells[2:]} & {t for _, c in rows for t in c[2:]}
-    gates = set(filter(_GATE.fullmatch, ends))
+    declared = {cells[0] for _, cells in rows if len(cells) == 1}
+    gates = set(filter(_GATE.fullmatch, ends - declared))
     inputs: dict[str, list[tuple[str, int | None, int]]] = defaultdict(list)
     for line, (source, *rest) in rows:
         if len(rest) == 1:
@@ -83,10 +84,10 @@ def parse_sif(text: str) -> Draft:
 
 
 def write_sif(model: Model) -> bytes:
-    """Write the edges, and then the genes that have none."""
+    """Write the edges, and then the genes that have none or would pass for "and" nodes."""
     for gene in (each for each in model.genes if each.startswith("# ")):
         raise InputError(f'SIF would take the gene "{gene}" for a comment. Rename it.')
     edges = model.edges.to_numpy().tolist()
-    linked = {gene for edge in edges for gene in edge[:2]}
+    linked = {gene for edge in edges for gene in edge[:2] if not _GATE.fullmatch(gene)}
     rows = [f"{source}\t{_RELATIONS[sign]}\t{target}\n" for source, target, sign in edges]
     return "".join([*rows, *(f"{gene}\t\n" for gene in model.genes if gene not in linked)]).encode()

@@ -1,28 +1,21 @@
 """The words and numbers that files use for the sign of an edge."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 from ..errors import InputError
-from .table import keyword
 
-HEADINGS = (
-    *("sign", "effect", "regulation", "regulationtype", "mor", "modeofregulation"),
-    *("interaction", "interactiontype", "relation", "type", "mode", "weight"),
-)
-"""What a column or attribute of signs may be called, the likeliest first."""
 RACIPE = {"1": 1, "2": -1, "3": 1, "4": -1, "5": 1, "6": -1}
 
 _WORDS = {
-    +1: r"\+|-+>|→|activat(es?|ion|or|ing)|stimulat(es|ion)|induc(es|tion)|positive|up"
-    r"|up-?regulat.*|\+?1([.,]0+)?(e\+?0+)?",
-    -1: r"-|-+\||⊣|repress(es|ion|or|ing)?|inhibit(s|ion|or|ing)?|negative|down"
-    r"|down-?regulat.*|-1([.,]0+)?(e\+?0+)?",
+    +1: r"\+|-+>|→|(activat|stimulat)(es?|ion|ory?|ing)|induc(es|tion)|promotes|increases"
+    r"|pos(itive)?|up|up-?regulat.*|\+?1([.,]0+)?(e\+?0+)?",
+    -1: r"-|-+\||⊣|(repress|suppress|inhibit)(e?s|ion|ory?|ing|ive)?|decreases"
+    r"|neg(ative)?|down|down-?regulat.*|-1([.,]0+)?(e\+?0+)?",
     0: r"dual|both|\+/?-|[+-]?0([.,]0+)?(e\+?0+)?",
     None: r"\?|unknown|form complex",
 }
+_NUMBER = re.compile(r"'?[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 @lru_cache(1000)
@@ -46,7 +39,24 @@ def sign(word: str, where: str) -> int | None:
     return _meanings(word)[0]
 
 
-def sign_among(attributes: Mapping[Any, Any]) -> str | None:
-    """Return the word for a sign among a graph's edge attributes, if there is one."""
-    given = {keyword(str(name)): str(value).strip() for name, value in attributes.items()}
-    return next((given[heading] for heading in HEADINGS if given.get(heading)), None)
+def is_value(cell: str) -> bool:
+    """Tell a sign or a number from a name."""
+    return is_number(cell) or is_sign(cell)
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number, with a decimal point or comma."""
+    return len(cell) < 80 and bool(_NUMBER.fullmatch(cell))
+
+
+def number(cell: str) -> float:
+    """Return the value of a cell that `is_number`."""
+    return float(cell.lstrip("'").replace(",", ".").replace("−", "-"))
+
+
+def of_value(cell: str) -> int | None:
+    """Return the sign of a word or a weight, or None if the cell is neither."""
+    if is_number(cell):
+        weight = number(cell)
+        return (weight > 0) - (weight < 0)
+    return sign(cell, "") if is_sign(cell) else None

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
@@ -44,7 +44,30 @@ def tables(content: bytes) -> list[Table]:
 
         return [from_rows(name, each.__iter__) for name, each in sheets(content).items()]
     text = decode(content)
-    return [Table("", head, partial(rows, text, at)) for at, head in heads(text).items()]
+    found = [_table(text, separator) for separator in _SEPARATORS]
+    if "\t\t" in text[:_HEAD_LENGTH]:  # columns that were lined up by hand
+        found.append(_table(re.sub("\t+", "\t", text), "\t"))
+    return found
+
+
+def _table(text: str, separator: str) -> Table:
+    head: list[Row] = []
+    with suppress(InputError):  # it may be the wrong separator; the full pass tells if not
+        head.extend(islice(rows(text[:_HEAD_LENGTH], separator), _TITLE_ROWS))
+    if not _has_row_numbers(head):
+        return Table("", head, partial(rows, text, separator))
+    header = (head[0][0], ["", *head[0][1]])
+    return from_rows("", lambda: chain([header], islice(rows(text, separator), 1, None)))
+
+
+def _has_row_numbers(head: list[Row]) -> bool:
+    """Tell whether R wrote a table, with a number before each row and no heading for those."""
+    return (
+        len(head) > 1
+        and len(head[0][1]) > 1
+        and all(len(cells) == len(head[0][1]) + 1 and cells[0].isdigit() for _, cells in head[1:])
+        and not all(cells[1].isdigit() for _, cells in head[1:])
+    )
 
 
 def is_workbook(content: bytes) -> bool:
@@ -65,15 +88,6 @@ def keyword(cell: str) -> str:
 def tidy(text: str) -> str:
     """Make names that look the same be the same."""
     return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
-
-
-def heads(text: str) -> dict[str, list[Row]]:
-    """Return the first rows, as each possible separator would split them."""
-    found: dict[str, list[Row]] = {separator: [] for separator in _SEPARATORS}
-    for separator, head in found.items():
-        with suppress(InputError):  # it may be the wrong separator; the full pass tells if not
-            head.extend(islice(rows(text[:_HEAD_LENGTH], separator), _TITLE_ROWS))
-    return found
 
 
 def rows(text: str, separator: str) -> Iterator[Row]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
@@ -15,8 +16,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, listing, unknown
+from .columns import ColumnsError, Preview
+from .groups import MAX_GROUPS, sample_groups
 from .model import Model
-from .samples import MAX_GROUPS, gene_levels, grouping_columns, sample_groups, samples_by_genes
+from .samples import gene_levels, samples_by_genes
 from .states import check_genes
 
 _LINEAR_ABOVE, _FAINT = 50, 0.2
@@ -52,6 +55,9 @@ def binarize(
     thresholds: Mapping[str, float] | None = None,
     aliases: Mapping[str, str] | None = None,
     log: bool | None = None,
+    columns: Iterable[str] | None = None,
+    layer: str | None = None,
+    warn: bool = True,
 ) -> Binarized:
     """Turn expression levels into named ON/OFF states.
 
@@ -61,9 +67,10 @@ def binarize(
         Genes × samples, or samples × genes. It should be normalised already.
     model : Model
         Its genes are looked up by name, and then ignoring letter case.
-    groups : str, mapping of sample to cell type, or False, optional
+    groups : str, mapping of sample to cell type, or bool, optional
         A column of the table, or of an AnnData's ``obs``, that names each sample's cell type. By
-        default, samples such as ESC_1 and ESC_rep2 are replicates of ESC. With False, they are not.
+        default that is a column such as cell_type; failing that, samples such as ESC_1 and ESC_rep2
+        are replicates of ESC. With True, ESC1 and ESC2 are too. With False, none are.
     method : {"two-means", "midrange", "mean", "median", "pooled"}
         How a gene's threshold follows from the cell types' mean levels.
     margin : float
@@ -75,11 +82,28 @@ def binarize(
         Such as ``{"Oct4": "Pou5f1"}``.
     log : bool, optional
         Whether to work with log2(level + 1). By default, if none is below 0 and some are above 50.
+    columns : iterable of str, optional
+        The columns that are samples. By default, all numbers but those such as Length or padj.
+    layer : str, optional
+        Of an AnnData: "X", "raw" or a layer's name. By default X, unless raw has more of the genes.
+    warn : bool
+        Whether to warn where the samples or replicates are in doubt. The report says so too.
 
     Returns
     -------
     Binarized
         Use its result with ``model.with_cell_types(result.cell_types)``.
+
+    Raises
+    ------
+    ColumnsError
+        An `InputError`, if several columns or layers could be meant. It names the choice.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"Ery": [900, 4], "Mono": [3, 700]}, index=["GATA1", "PU1"])
+    >>> cg.binarize(table, cg.cases.myeloid()).cell_types.loc["Ery"].tolist()
+    [1, 0]
     """
     if not isinstance(model, Model):
         raise InputError("Give the table and then the model, as in cg.binarize(table, model).")
@@ -87,21 +111,22 @@ def binarize(
     check_genes(aliases, model.genes)
     wanted = {gene: str(aliases.get(gene, gene)) for gene in model.genes}
     notes: list[str] = []
-    table, columns = samples_by_genes(expression, wanted, notes)
+    table, facts, preview = samples_by_genes(expression, wanted.values(), columns, layer, notes)
     levels = gene_levels(table, wanted, notes)
     if log is None:
         log = bool(np.nanmin(levels) >= 0 and np.nanmax(levels) > _LINEAR_ABOVE)
     elif log and (levels < 0).any(axis=None):
         raise InputError("Some levels are below 0, so they have no logarithm. Use log=False.")
     notes += ["Inferred: the levels are linear, so log2(level + 1) is used."] * log
-    names = sample_groups(levels.index, groups, columns, notes)
+    scaled: Any = np.log2(levels + 1) if log else levels
+    names = sample_groups(scaled, groups, facts, preview, notes)
     if (lacking := np.asarray(names.isna())).any():
         notes.append(f"Dropped: samples without a cell type: {listing(levels.index[lacking])}.")
     if not 0 < names.nunique() <= MAX_GROUPS:
-        raise InputError(
-            f"The samples fall into {names.nunique():,} cell types, and 1 to {MAX_GROUPS} are "
-            "needed. Name the column that groups them."
-        )
+        problem = f"The samples fall into {names.nunique():,} cell types, not 1 to {MAX_GROUPS}."
+        raise ColumnsError(problem, {"groups": "cell_type"}, preview)
+    for line in (each for each in notes if warn and each.startswith("Check")):
+        warnings.warn(line, stacklevel=2)
     result = Binarized(
         model,
         levels[~lacking],
@@ -111,7 +136,7 @@ def binarize(
         margin,
         {},
         tuple(notes),
-        tuple(grouping_columns(columns)),
+        preview,
     )
     return result.with_thresholds(thresholds or {})
 
@@ -137,7 +162,7 @@ class Binarized:
     margin: float
     own_thresholds: dict[str, float]
     notes: tuple[str, ...]
-    grouping_columns: tuple[str, ...]
+    preview: Preview
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -225,7 +250,7 @@ class Binarized:
         }
         return (
             *(f"{text}: {listing(its, 30)}." for text, its in lists.items() if its),
-            *self.notes,
+            *sorted(self.notes, key=lambda line: not line.startswith("Check")),
         )
 
     def __repr__(self) -> str:

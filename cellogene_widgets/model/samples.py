@@ -1,71 +1,198 @@
-"""Finding a network's genes in an expression table, and the cell type of each sample.
+"""Finding a network's genes in an expression table, and the samples beside them.
 
-Each function adds what it infers, merges or drops to a list of notes.
+Each function adds what it infers, merges or drops to a list of notes, and what the user may
+choose to a preview.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import issparse
 
 from ..errors import InputError, listing, unknown
+from .columns import PREVIEW_ROWS, ColumnsError, Preview
+from .states import is_collection
 
-MAX_GROUPS = 300
 ANNOTATION = re.compile(
-    r"(?i)chr(om(osome)?)?|start|end|strand|(.*[\s_.])?(length|id)|(gene|entrez(gene)?)_?id|entrez"
-    r"|basemean|log2?_?f(old)?c(hange)?|lfcse|logcpm|stat|p[\s_.-]?val(ue)?|padj|fdr|mean|total"
+    r"(?i)chr(om(osome)?)?|seqnames?|(gene|tx|cds)?[\s_.]?(start|end)|strand|width|tss|rank|index"
+    r"|(.*[\s_.])?(length|id|position|biotype)|(gene|entrez(gene)?)_?id|entrez|unnamed: 0"
+    r"|chromosome_name|.*gc[\s_.]?(content|percent)|(pct|percent)[\s_.]?gc"
+    r"|(log2?[\s_.]?)?fold[\s_.]?change|log2?[\s_.]?fc|lfc(se)?|logcpm|ave?expr|basemean[ab]?"
+    r"|(test_)?stat|(adj[\s_.]?)?[pq][\s_.-]?val(ue)?([\s_.]adj)?|padj|fdr|dispersion"
+    r"|mean|median|average|sum|total|variance|stdev|avg_log2?fc|pct\.[12]"
 )
 """Headings of numbers that describe a gene, and are no sample."""
 
-_NUMBERED = re.compile(
-    r"(?i)(.{1,200}?)([\s_.-]*rep(?:licate)?[\s_.-]*|[\s_.-]r|[\s_.-]?)(\d{1,3})"
+_STATISTIC = re.compile(r"t|B|F|LR")  # of limma and edgeR; but B may well be a cell type
+_IDENTIFIER = re.compile(
+    r"^ENS[A-Z]*\d+(\.\d+)?[|_:;\s-]+|[|_:;\s-]+ENS[A-Z]*\d+(\.\d+)?$|\|\d+$| \(\d+\)$"
 )
-_STAGE = re.compile(r"(?i)(.*[\W_])?([depth]|day|hour|week|time|stage|cluster|type|passage|sample)")
-_KIND = re.compile(r"(?i)cell.?type|annotation|cluster|leiden|louvain|group|condition|type")
+
+
+class Samples(NamedTuple):
+    """The levels of the genes that may be wanted, and other facts, with a row for each sample."""
+
+    levels: pd.DataFrame
+    facts: pd.DataFrame
+    preview: Preview
 
 
 def samples_by_genes(
-    expression: Any, wanted: dict[str, str], notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the levels of the genes that may be wanted, and the columns that describe samples."""
-    lowered = {name.casefold() for name in wanted.values()}
-
-    def matches(labels: Any) -> NDArray[np.bool_]:
-        return np.array([str(label).strip().casefold() in lowered for label in labels], bool)
-
+    expression: Any, wanted: Iterable[str], columns: Any, layer: str | None, notes: list[str]
+) -> Samples:
+    """Return the samples of a DataFrame or an AnnData, whichever way round it is."""
+    wanted = list(wanted)
+    lowered = {name.casefold() for name in wanted}
     if hasattr(expression, "var_names"):
-        symbols = expression.var.select_dtypes(exclude="number")
-        labels = [expression.var_names, *(each for _, each in symbols.items())]
-        genes = np.asarray(max(labels, key=lambda each: matches(each).sum()))
-        if len(chosen := np.flatnonzero(matches(genes))):
-            return expression[:, chosen].to_df().set_axis(genes[chosen], axis=1), expression.obs
+        found = _of_anndata(expression, lowered, layer, notes)
     elif isinstance(expression, pd.DataFrame):
-        texts = expression.select_dtypes(exclude="number")
-        # Genes may be the columns, the index, or a column of symbols beside an index of ids.
-        labels = [expression.columns, expression.index, *(each for _, each in texts.items())]
-        counts = [len(set(np.asarray(each)[matches(each)])) for each in labels]
-        if (best := int(np.argmax(counts))) == 0 and counts[0] > counts[1]:
-            return expression.loc[:, matches(labels[0])], expression
-        if best == 0 and counts[0]:
-            raise InputError("Both the rows and the columns are named after genes. Rename samples.")
-        if counts[best]:
-            rows = matches(labels[best])
-            numbers = expression.select_dtypes("number")[rows]
-            facts = [name for name in numbers.columns if ANNOTATION.fullmatch(str(name))]
-            numbers = numbers.drop(columns=facts)
-            facts += [str(expression.index.name)] * bool(best > 1 and expression.index.name)
-            notes += [f"Dropped: columns that are no samples: {listing(facts)}."] * bool(facts)
-            return numbers.set_axis(np.asarray(labels[best])[rows]).T, pd.DataFrame()
+        found = _of_table(expression, lowered, columns, notes)
     else:
         raise InputError("Give a DataFrame or an AnnData, such as cg.read_expression(path).")
-    raise InputError(
-        f"The table has none of the network's genes ({listing(wanted.values(), 5)}). "
-        "Use the same gene symbols in both."
+    if found is None:
+        raise InputError(
+            f"The table has none of the network's genes ({listing(wanted, 5)}). "
+            "Use the same gene symbols in both."
+        )
+    for role, value in (("columns", columns), ("layer", layer)):
+        if value is not None and role not in found.preview.options:
+            kind = "an AnnData" if role == "layer" else "a table with a column for each sample"
+            raise InputError(f"{role}= is for {kind}.")
+    return found
+
+
+def _symbols(labelings: Iterable[Any], wanted: set[str]) -> tuple[int, list[pd.Series]]:
+    """Return which of some lists of labels has most wanted genes, and each list's by place."""
+    found = []
+    for labels in labelings:
+        symbols = {}
+        for at, label in enumerate(labels):
+            name = str(label).strip()
+            if (
+                name.casefold() in wanted
+                or (name := _IDENTIFIER.sub("", name)).casefold() in wanted
+            ):
+                symbols[at] = name
+        found.append(pd.Series(symbols, dtype=object))
+    return int(np.argmax([each.nunique() for each in found])), found
+
+
+def _preview(table: pd.DataFrame) -> Preview:
+    top = table.iloc[:PREVIEW_ROWS, :100]
+    rows = [
+        [f"{cell:g}" if isinstance(cell, float) else str(cell) for cell in row]
+        for row in top.itertuples()
+    ]
+    return Preview([str(top.index.name or ""), *map(str, top.columns)], rows, {}, {})
+
+
+def _of_anndata(data: Any, wanted: set[str], layer: str | None, notes: list[str]) -> Samples | None:
+    def symbols(part: Any) -> pd.Series:
+        texts = part.var.select_dtypes(exclude="number")
+        best, found = _symbols([part.var_names, *(each for _, each in texts.items())], wanted)
+        return found[best]
+
+    # An AnnData's .raw has no facts about its cells but their names, and asks its owner for those.
+    facts = getattr(data, "_adata", data).obs
+    genes, raw = symbols(data), getattr(data, "raw", None)
+    layers = {name: genes for name in getattr(data, "layers", ()) if name}
+    layers = ({"X": genes} if _has_matrix(data) else {}) | layers
+    if raw is not None:
+        layers["raw"] = symbols(raw)
+    preview = _preview(facts)
+    preview.options["layer"] = {name: name for name in layers}
+    if not any(map(len, layers.values())):
+        return None
+    if layer is None:
+        layer = _likely_layer(layers, preview, notes)
+    elif layer not in layers:
+        raise unknown("layer", layer, layers)
+    preview.chosen["layer"], genes = layer, layers[layer]
+    if layer in ("X", "raw") and layer not in getattr(data, "layers", ()):
+        matrix = (data.raw if layer == "raw" else data).X
+    else:
+        matrix = data.layers[layer]
+    part = matrix[:, genes.index.to_numpy(int)]
+    levels = pd.DataFrame(part.toarray() if issparse(part) else part, facts.index, list(genes))
+    return Samples(levels, facts, preview)
+
+
+def _has_matrix(data: Any) -> bool:
+    try:
+        return data.X is not None
+    except KeyError:  # it is left on disk, and not there
+        return False
+
+
+def _likely_layer(layers: dict[str, pd.Series], preview: Preview, notes: list[str]) -> str:
+    """Take X, unless it was cut down to the variable genes and .raw has more of ours."""
+    if "X" not in layers and len(layers) > 1:
+        problem = f"The AnnData has no X. The levels could be in {' or '.join(layers)}."
+        raise ColumnsError(problem, {"layer": next(iter(layers))}, preview)
+    layer = max(layers, key=lambda name: layers[name].nunique())
+    if layer != "X":
+        why = "X lacks some of the genes" if "X" in layers else "there is no X"
+        notes.append(f"Inferred: the levels are those of {layer}, since {why}.")
+    return layer
+
+
+def _of_table(
+    table: pd.DataFrame, wanted: set[str], columns: Any, notes: list[str]
+) -> Samples | None:
+    # Genes may be the columns, the index, or a column of symbols beside an index of ids.
+    texts = table.select_dtypes(exclude="number")
+    best, found = _symbols(
+        [table.columns, table.index, *(each for _, each in texts.items())], wanted
     )
+    genes, preview = found[best], _preview(table)
+    if genes.empty:
+        return None
+    if best == 0:
+        if genes.nunique() == found[1].nunique():
+            raise InputError("Both the rows and the columns are named after genes. Rename samples.")
+        return Samples(table.iloc[:, genes.index].set_axis(list(genes), axis=1), table, preview)
+    numbers = [
+        at for at, kind in enumerate(table.dtypes) if pd.api.types.is_any_real_numeric_dtype(kind)
+    ]
+    names = [str(name) for name in table.columns]
+    choices = [names[at] for at in numbers]
+    if columns is None:
+        places = _likely_samples(names, numbers, notes)
+    else:
+        columns = [str(each) for each in columns] if is_collection(columns) else [str(columns)]
+        for name in (each for each in columns if each not in choices):
+            raise unknown("column of numbers", name, choices)
+        places = [at for at in numbers if names[at] in columns]
+    preview.options["columns"] = {name: name for name in choices}
+    preview.chosen["columns"] = [names[at] for at in places]
+    if choices and not places:
+        raise ColumnsError("No column is taken for a sample.", {"columns": choices[-2:]}, preview)
+    return Samples(table.iloc[genes.index, places].set_axis(list(genes)).T, pd.DataFrame(), preview)
+
+
+def _likely_samples(names: list[str], numbers: list[int], notes: list[str]) -> list[int]:
+    """Return the places of the columns of numbers, but for those that describe the genes."""
+    facts = {at for at in numbers if ANNOTATION.fullmatch(names[at])}
+    if any(name in ("AveExpr", "logCPM") for name in names):
+        facts |= {at for at in numbers if _STATISTIC.fullmatch(names[at]) and at - 1 in facts}
+    if facts:
+        dropped = listing(names[at] for at in sorted(facts))
+        notes.append(f"Dropped: columns that are no samples: {dropped}.")
+    places = [at for at in numbers if at not in facts]
+    # Samples stand side by side. What stands apart from most of them may be any kind of number.
+    gaps = [after for before, after in pairwise(places) if after > before + 1]
+    blocks: list[NDArray] = np.split(places, np.searchsorted(places, gaps))
+    numbered = [at for at in places if re.search(r"(?i)[\W_](rep|r)?\d", names[at])]
+    usual = numbered if 2 * len(numbered) > len(places) > 4 else max(blocks[::-1], key=len)
+    if odd := [names[at] for at in places if at not in usual]:
+        notes.append(f"Check: read as samples, though unlike the others: {listing(odd)}.")
+    return places
 
 
 def gene_levels(table: pd.DataFrame, wanted: dict[str, str], notes: list[str]) -> pd.DataFrame:
@@ -98,60 +225,3 @@ def gene_levels(table: pd.DataFrame, wanted: dict[str, str], notes: list[str]) -
         repeated
     )
     return pd.DataFrame(found, table.index)
-
-
-def sample_groups(
-    samples: pd.Index, groups: Any, columns: pd.DataFrame, notes: list[str]
-) -> pd.Index:
-    """Return each sample's cell type, or None."""
-    choices = grouping_columns(columns)
-    likely = [name for name in choices if _KIND.search(name)]
-    if groups is None and (likely or len(choices) == 1 or (choices and len(samples) > MAX_GROUPS)):
-        groups = min(likely, key=lambda name: "type" not in name.lower(), default=choices[0])
-        kind = "Inferred" if len(likely or choices) == 1 else "Check"
-        notes.append(f"{kind}: the column {groups} names the cell types.")
-    if isinstance(groups, str) and groups != samples.name:
-        if groups not in columns:
-            raise unknown("column of cell types", groups, choices)
-        names = list(columns[groups])
-    elif isinstance(groups, pd.Series) and groups.index.equals(samples):
-        names = list(groups)
-    elif isinstance(groups, Mapping | pd.Series):
-        given = dict(groups.items())
-        for sample in (each for each in given if each not in samples):
-            raise unknown("sample", sample, map(str, samples[:1000]))
-        names = [given.get(sample) for sample in samples]
-    elif groups is None:
-        names = _without_replicate_numbers([str(sample) for sample in samples])
-        if merged := [f"{name} ({count})" for name, count in Counter(names).items() if count > 1]:
-            notes.append(f"Merged: replicates, by their names: {listing(merged)}.")
-    elif groups is False or isinstance(groups, str):
-        names = list(samples)
-    else:
-        raise InputError("groups must name a column, or map each sample to its cell type.")
-    return pd.Index([None if pd.isna(name) or name == "" else str(name) for name in names])
-
-
-def _without_replicate_numbers(names: list[str]) -> list[str]:
-    """Strip "rep" numbers, and plain ones that count 1, 2, 3 after a name that is no stage."""
-    parts = [_NUMBERED.fullmatch(name) for name in names]
-    numbers = defaultdict(list)
-    for part in filter(None, parts):
-        numbers[part[1]].append(int(part[3]))
-    counted = {
-        stem
-        for stem, found in numbers.items()
-        if 1 < len(found) < len(names)
-        and sorted(found) == list(range(1, len(found) + 1))
-        and not _STAGE.fullmatch(stem)
-    }
-    return [
-        part[1] if part and ("r" in part[2].lower() or part[1] in counted) else name
-        for name, part in zip(names, parts, strict=True)
-    ]
-
-
-def grouping_columns(columns: pd.DataFrame) -> list[str]:
-    """List the columns that could name the samples' cell types."""
-    texts = columns.select_dtypes(exclude="number")
-    return [str(name) for name, each in texts.items() if each.nunique() <= MAX_GROUPS]

@@ -37,7 +37,7 @@ def run_lgn(
         The tables ``prevalence`` (how often each state is in an attractor) and ``logics`` (valid
         ones, best first), and the best logic's ``attractors``, ``basins`` and ``energy``.
     """
-    model, run = open_file(path)
+    model, run, _ = open_file(path)
     if run is None:
         raise InputError(f"{path} is not an .lgn file.")
     limits = {"operators": run.operators, "pinned": run.pinned, "medium": "free"}

@@ -15,6 +15,7 @@ from .. import figures
 from ..errors import ConvergenceError, InputError
 from ..formats.table import to_csv
 from .markup import Panel, menu, styles, tag
+from .upload import Upload
 
 _drawing = ContextVar("drawing", default=False)
 
@@ -130,15 +131,14 @@ class Card(ipw.VBox):
         """Call ``action`` with the new value when the user changes a control."""
         control.observe(self.handler(lambda change: action(change.new)), "value")
 
-    def on_file(self, button: ipw.FileUpload, action: Callable[[bytes, str], None]) -> None:
-        """Call ``action`` with the content and the name of a file that the user chooses."""
+    def upload_button(self, label: str, help: str, action: Callable[[bytes, str], None]) -> Upload:
+        """Make a button that calls ``action`` with the content and the name of a file."""
 
-        def receive(files: tuple[Any, ...]) -> None:
-            if files:
-                button.value = ()  # so that the same file can be sent again
-                action(bytes(files[0].content), files[0].name)
+        def receive(files: dict[str, bytes]) -> None:
+            for name, content in files.items():
+                action(content, name)
 
-        self.on_value(button, receive)
+        return Upload(label, help, self.handler(receive), self.report)
 
     def activate(self, active: bool) -> None:
         """Say whether the card can be seen."""

@@ -8,8 +8,10 @@ import ipywidgets as ipw
 
 from .. import cases
 from ..formats import load, open_file, read_cell_types
+from ..formats.edge_list import Columns
 from ..formats.files import FilePath
 from ..model import Model
+from ..model.columns import ColumnsError
 from .controls.cell import MediumToggles, NoiseSlider, StartPicker, WalkOptions
 from .controls.gene import GenePicker
 from .controls.operators import OperatorPicker, RuleList
@@ -51,28 +53,37 @@ def explore(model: Model, **settings: Any) -> "Explorer":
 
 
 def explore_file(
-    path: FilePath, cell_types: FilePath | None = None, genes: Iterable[str] | None = None
+    path: FilePath,
+    cell_types: FilePath | None = None,
+    genes: Iterable[str] | None = None,
+    columns: Columns | None = None,
 ) -> "Explorer":
     """Explore a file, as if it had been opened in the page.
 
     Parameters
     ----------
-    path, cell_types, genes
-        As for `read`. For a database, the page asks which genes to keep. The run of an .lgn file
-        becomes the question of the search.
+    path, cell_types, genes, columns
+        As for `read`. The page asks for columns that are in doubt, and which genes of a database
+        to keep. The run of an .lgn file becomes the question of the search.
 
     Returns
     -------
     Explorer
     """
-    model, run = open_file(path, genes)
-    if cell_types:
-        model = read_cell_types(model, *load(cell_types))
-    elif genes is None and is_database(model):
-        page = explore(cases.reprogramming())
-        page.toolbar.open_bytes(*load(path))
-        return page
-    return explore(model, question=question_of(run))
+    with_choices = cell_types or genes is not None or columns
+    try:
+        model, run, _ = open_file(path, genes, columns)
+    except ColumnsError:
+        if with_choices:
+            raise
+    else:
+        if cell_types:
+            model = read_cell_types(model, *load(cell_types))
+        if with_choices or not is_database(model):
+            return explore(model, question=question_of(run))
+    page = explore(cases.reprogramming())
+    page.toolbar.open_bytes(*load(path))
+    return page
 
 
 class Explorer(ipw.VBox):

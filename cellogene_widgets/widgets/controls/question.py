@@ -35,12 +35,9 @@ class SearchForm(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel(self.handler(self._act))
-        self.upload = ipw.FileUpload(
-            icon="",
-            accept=".csv,.tsv,.txt,.xlsx",
-            tooltip="A row for each cell type, a column for each gene",
-        ).add_class("cg-types")
-        self.on_file(self.upload, self._open_types)
+        self.upload = self.upload_button(
+            "Open cell types…", "A row for each cell type, a column for each gene", self._open_types
+        )
         self.add_start = ipw.Button(description="Add the start", tooltip="Make it a cell type")
         self.add_start.on_click(self.handler(lambda _: self._add_start()))
         return ipw.HBox([self.upload, self.add_start]).add_class("cg-job"), self._notice, self.panel

@@ -9,9 +9,11 @@ from markupsafe import Markup
 
 from ... import cases, formats
 from ...errors import listing
+from ...formats.reading import Opened
 from ...model import Model
 from ...model.rewrite import NEUTRAL
 from ..editor.chooser import GeneChooser, is_database
+from ..editor.columns import ColumnChooser
 from ..markup import Panel, menu, report_list, tag
 from ..part import Part
 from ..question import Question
@@ -43,6 +45,8 @@ class Toolbar(Part):
 
     Attributes
     ----------
+    columns : ColumnChooser
+        Asks which columns of a table hold the network.
     chooser : GeneChooser or None
         Asks which genes to keep, after a database was opened.
     """
@@ -51,15 +55,15 @@ class Toolbar(Part):
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._about, self.notes = ipw.HTML(), Panel()
+        self._about, self.notes = ipw.HTML(), Panel(self.handler(lambda _: self.columns.revisit()))
+        self.columns = ColumnChooser(self._open)
         self.chooser: GeneChooser | None = None
         self._below = ipw.VBox([self.notes])
         self.cases = ipw.Dropdown(options=[_PROMPT, *_CASES])
         self.on_value(self.cases, self._open_case)
-        self.upload = ipw.FileUpload(
-            icon="", tooltip="An edge list, or SIF, GraphML, .lgn, .bnet, SBML-qual and more"
+        self.upload = self.upload_button(
+            "Open…", "A table of edges, .bnet, SBML-qual, GINsim, MaBoSS and more", self.open_bytes
         ).add_class("cg-open")
-        self.on_file(self.upload, self.open_bytes)
         self.save = Panel(self.handler(self._save)).add_class("cg-save-model")
         self.undo = ipw.Button(description="Undo", tooltip="Take back the last change")
         self.undo.on_click(self.handler(lambda _: self.state.undo(background=True)))
@@ -67,7 +71,7 @@ class Toolbar(Part):
         self.reset.on_click(self.handler(lambda _: self.state.reset(background=True)))
         self.row = ipw.HBox()
         self.arrange(self.cases, self.upload, self.save, self.undo, self.reset)
-        return [self.row, self._notice, self._below]
+        return [self.row, self._notice, self.columns, self._below]
 
     def arrange(self, *controls: ipw.Widget) -> None:
         """Choose the controls that stand beside the title."""
@@ -76,25 +80,30 @@ class Toolbar(Part):
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
         self._about.value = about(model)
-        self.notes.html = notes(model)
+        again = tag("button", "Columns…", action=["columns"], title="Read the table another way")
+        self.notes.html = tag(
+            "div.cg-notes", again if self.columns.gave(model) else None, notes(model)
+        )
         self.save.html = menu([("", "Save…"), *_files(model)], "", [], "Save the model")
         self.undo.disabled = not self.state.can_undo
 
-    def open_bytes(self, content: bytes, name: str, genes: Iterable[str] | None = None) -> None:
-        """Open the content of a file. If it is a database, first ask which genes to keep."""
-        model, run = formats.open_bytes(content, name, genes)
-        if genes is None and is_database(model):
-            opening = partial(self.open_bytes, content, name)
-            self._ask(GeneChooser(model, opening, partial(self._ask, None)))
+    def open_bytes(self, content: bytes, name: str) -> None:
+        """Open the content of a file, after asking for its columns or genes if need be."""
+        self.columns.open_bytes(content, name)
+
+    def _open(self, opened: Opened, genes: Iterable[str] | None = None) -> None:
+        if genes is None and is_database(opened.model):
+            self._ask(GeneChooser(opened.model, partial(self._open, opened), self._ask))
         else:
-            self.state.open(model, question=question_of(run), background=True)
-            self._ask(None)
+            model = opened.model if genes is None else self.columns.with_genes(genes)
+            self.state.open(model, question=question_of(opened.run), background=True)
+            self._ask()
 
     def rejected(self) -> None:
         """Put the Save menu back."""
         self.save.send({})
 
-    def _ask(self, chooser: GeneChooser | None) -> None:
+    def _ask(self, chooser: GeneChooser | None = None) -> None:
         old, self.chooser = self.chooser, chooser
         self._below.children = [chooser or self.notes]
         if old:

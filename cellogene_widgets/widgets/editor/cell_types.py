@@ -32,8 +32,9 @@ class CellTypeEditor(Part):
         self._first = 0
         self.add = ipw.Button(description="Add a cell type", tooltip="It begins as the start")
         self.add.on_click(self.handler(lambda _: self._act("add", "")))
-        self.upload = ipw.FileUpload(icon="", tooltip="A row for each, and a column for each gene")
-        self.on_file(self.upload.add_class("cg-types"), self._open)
+        self.upload = self.upload_button(
+            "Open cell types…", "A row for each, and a column for each gene", self._open
+        )
         self.panel = Panel(self.handler(self._act))
         return ipw.HBox([self.add, self.upload]).add_class("cg-job"), self._notice, self.panel
 

@@ -1,6 +1,5 @@
 """Cell types from an expression table, with a threshold to drag for each gene."""
 
-import io
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -12,13 +11,14 @@ from markupsafe import Markup
 
 from ...errors import InputError
 from ...figures.expression import Strip, strip, type_colours
-from ...formats.matrix import read_matrix
-from ...formats.reading import read_h5ad
+from ...formats.expression import parse_expression
 from ...model import Model
+from ...model.columns import ColumnsError
 from ...model.expression import METHODS, Binarized, binarize
 from ..markup import Panel, gene_cells, gene_heads, menu, pager, report_list, swatch, tag
 from ..part import Part
 from ..scene import Scene
+from .columns import column_menus, picked, question
 
 _PAGE, _MAX_REGROUPED, _MAX_ALIASED, _STEPS = 25, 60, 30, 1000
 _EXAMPLE = "These levels are made up. Open your own table: a link or a model file does not keep it."
@@ -45,8 +45,10 @@ class ExpressionView(Part):
         self._name, self._first, self._real = "", 0, False
         self._genes: tuple[str, ...] = ()
         self._options: dict[str, Any] = {}
-        self.upload = ipw.FileUpload(icon="", tooltip="Genes × samples, either way round; or .h5ad")
-        self.on_file(self.upload.add_class("cg-expression"), self._open)
+        self._asking: tuple[Any, str, dict[str, Any], ColumnsError] | None = None
+        self.upload = self.upload_button(
+            "Open an expression table…", "Genes × samples, either way round; or .h5ad", self._open
+        ).add_class("cg-expression")
         self.use = ipw.Button(description="Use as the cell types", button_style="primary")
         self.use.on_click(self.handler(lambda _: self.apply()))
         self.panel = Panel(self.handler(self._act))
@@ -54,8 +56,9 @@ class ExpressionView(Part):
 
     def load(self, expression: Any, name: str = "your table", **options: Any) -> None:
         """Show a DataFrame or an AnnData. The options are those of `binarize`."""
-        self.binarized = binarize(expression, self.state.model, **options)
+        self.binarized = binarize(expression, self.state.model, warn=False, **options)
         self._expression, self._name, self._options = expression, name, options
+        self._asking = None
         self._genes, self._real = self.state.model.genes, True
         self._sample_names = self.binarized.levels.index
         self.invalidate()
@@ -75,6 +78,15 @@ class ExpressionView(Part):
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
+        if self._asking:
+            _, name, _, error = self._asking
+            cancel = tag("p.cg-buttons", tag("button", "Cancel", action=["cancel", None]))
+            self.panel.html = tag(
+                "div", column_menus(error.preview), question(error.problem), cancel
+            )
+            self.use.disabled = True
+            self.caption(f"Say how to read {name}.")
+            return
         if model.genes != self._genes:
             try:
                 self._recompute(self._options, self._expression is not None)
@@ -89,6 +101,7 @@ class ExpressionView(Part):
             "div",
             None if self._real else tag("p.cg-news", _EXAMPLE),
             self._form(),
+            self._columns(),
             tag("div.cg-legend", (swatch(colour, name) for name, colour in colours.items())),
             tag("div.cg-wide", tag("table.cg-states.cg-strips", tag("thead", head), rows)),
             pager(self._first, _PAGE, len(genes)),
@@ -113,7 +126,9 @@ class ExpressionView(Part):
         }
         if not real and self._expression is not None:
             used = {}
-        result = binarize(self._expression if real else _simulated(model), model, **used)
+        result = binarize(
+            self._expression if real else _simulated(model), model, warn=False, **used
+        )
         own = {g: level for g, level in options.get("thresholds", {}).items() if g in result.levels}
         self.binarized = result.with_thresholds(own)
         self._options, self._genes, self._real = options, model.genes, real
@@ -121,12 +136,42 @@ class ExpressionView(Part):
             self._sample_names = result.levels.index
 
     def _open(self, content: bytes, name: str) -> None:
-        packed = name.lower().endswith(".h5ad")
-        self.load(read_h5ad(io.BytesIO(content)) if packed else read_matrix(content, name), name)
+        self._load_or_ask(parse_expression(content, name), name, {})
+
+    def _load_or_ask(self, expression: Any, name: str, options: dict[str, Any]) -> None:
+        try:
+            self.load(expression, name, **options)
+        except ColumnsError as error:
+            self._asking = expression, name, options, error
+            self.invalidate()
+
+    def _choose(self, role: str, option: str) -> None:
+        expression, name, options = self._expression, self._name, self._options
+        preview = self.binarized.preview
+        if self._asking:
+            expression, name, options, error = self._asking
+            preview = error.preview
+        options = options | {role: picked(preview, role, option)}
+        if role == "layer":  # thresholds are in the units of the last one
+            options.pop("thresholds", None)
+        if role == "columns" and isinstance(options.get("groups"), dict):
+            del options["groups"]
+        self._load_or_ask(expression, name, options)
+
+    def _columns(self) -> Markup | None:
+        if not self._real:
+            return None
+        doubts = any(line.startswith("Check") for line in self.binarized.notes)
+        summary = tag("summary", "The table, and how it is read")
+        return tag("details", summary, column_menus(self.binarized.preview), open=doubts)
 
     def _act(self, kind: str, subject: Any, value: str = "") -> None:
         result, options = self.binarized, self._options
-        if kind == "page":
+        if kind == "cancel":
+            self._asking = None
+        elif kind == "column":
+            self._choose(subject, value)
+        elif kind == "page":
             self._first = max(0, subject)
         elif kind == "threshold":
             level = result.unscaled(strip(result, subject).value(int(value) / _STEPS))
@@ -149,7 +194,7 @@ class ExpressionView(Part):
         self.invalidate()
 
     def _form(self) -> Markup:
-        result, groups = self.binarized, self._options.get("groups")
+        result = self.binarized
         scale = next(word for word, log in _SCALES.items() if log is self._options.get("log"))
         methods = [(name, f"{name}: {words}") for name, (words, _) in METHODS.items()]
         menus = {
@@ -157,9 +202,6 @@ class ExpressionView(Part):
             "Undecided": (_MARGINS, str(float(result.margin)), "margin"),
             "Scale": (_SCALE_WORDS, scale, "log"),
         }
-        if columns := result.grouping_columns:
-            chosen = groups if isinstance(groups, str) else ""
-            menus["Cell types in"] = [("", "…"), *((c, c) for c in columns)], chosen, "groups"
         labels = (
             tag("label", label, menu(choices, chosen, ["option", option], label))
             for label, (choices, chosen, option) in menus.items()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 import ipywidgets as ipw
 
-from ...formats import read_bytes
 from ...model import Model
 from ..card import Card
 from ..layout import box, tabs
@@ -13,6 +12,7 @@ from ..views.attractors import AttractorTable
 from ..views.fates import FateBars
 from ..views.network import NetworkView
 from .cell_types import CellTypeEditor
+from .columns import ColumnChooser
 from .expression import ExpressionView
 from .genes import GeneEditor
 
@@ -62,7 +62,11 @@ class Editor(ipw.VBox):
         self.genes = GeneEditor(state)
         self.cell_types = CellTypeEditor(state, active=False)
         self.expression = ExpressionView(state, active=False)
-        self.paste = PasteBox(open_bytes or (lambda *file: state.open(read_bytes(*file))))
+        above = []
+        if open_bytes is None:
+            above = [ColumnChooser(lambda opened: state.open(opened.model))]
+            open_bytes = above[0].open_bytes
+        self.paste = PasteBox(open_bytes)
         self.network, self.fates = NetworkView(state), FateBars(state)
         self.attractors = AttractorTable(state)
         self._editors = [self.genes, self.cell_types, self.expression, self.paste]
@@ -70,7 +74,8 @@ class Editor(ipw.VBox):
         self.tabs = tabs(dict(zip(titles, self._editors, strict=True)))
         results = box("cg-column", self.network, self.attractors, self.fates)
         super().__init__(
-            [box("cg-editing", self.tabs, results)], _dom_classes=["cg-explorer", "cg-finder"]
+            [*above, box("cg-editing", self.tabs, results)],
+            _dom_classes=["cg-explorer", "cg-finder"],
         )
 
     def activate(self, active: bool) -> None:

@@ -19,6 +19,7 @@ from ...tera.sheet import BY_LIBRARY, COLUMNS, TYPES, guess_type, read_sheet, sa
 from ...tera.study import Study
 from ..job import Job, JobCard
 from ..markup import Panel, menu, tag, titled_table
+from ..upload import Upload
 from .selection import Selection
 
 _LABELLED = {
@@ -50,8 +51,9 @@ class Files(JobCard):
         self._list()
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.upload = ipw.FileUpload(multiple=True, icon="", tooltip="Up to 150 MB at a time")
-        self.on_value(self.upload, self._receive)
+        self.upload = Upload(
+            "Open your files…", "Up to 150 MB at a time", self.handler(self.add), self.report, True
+        )
         self.clear_all = ipw.Button(description="Remove all", tooltip="Go back to the first study")
         self.clear_all.on_click(self.handler(lambda _: self._reset()))
         self.panel, self.status = Panel(self.handler(self._edit)), ipw.HTML()
@@ -65,11 +67,6 @@ class Files(JobCard):
     def _path(self, name: str) -> Path:
         """Return where a file is kept. Only its own name counts, so no other file can be read."""
         return Path(self._folder.name, PureWindowsPath(name).name)
-
-    def _receive(self, files: tuple[Any, ...]) -> None:
-        if files:
-            self.upload.value = ()  # so that the same file can be sent again
-            self.add({each.name: bytes(each.content) for each in files})
 
     def add(self, files: dict[str, bytes]) -> None:
         """Add files by name and content, and analyse all that there are."""

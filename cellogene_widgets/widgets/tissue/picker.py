@@ -6,10 +6,11 @@ from typing import Any
 import ipywidgets as ipw
 
 from ... import cases
-from ...formats import read_bytes
+from ...formats.reading import Opened
 from ...tissue import random_network
 from ...tissue.kauffman import MAX_INPUTS, MAX_SIZE
 from ..controls import toolbar
+from ..editor.columns import ColumnChooser
 from .cards import LiveCard
 from .share import Share
 
@@ -33,12 +34,14 @@ class NetworkPicker(LiveCard):
         self.random.on_click(self.handler(self._draw_random))
         self.stand_in = ipw.Button(description="Stand-in", tooltip="Our stand-in for Figure 1")
         self.stand_in.on_click(self.handler(lambda _: self.bench.open(cases.tissue())))
-        self.upload = ipw.FileUpload(icon="", tooltip="A .bnet, SBML-qual or other network file")
-        self.on_file(self.upload, self._open_file)
+        self.columns = ColumnChooser(self._open)
+        self.upload = self.upload_button(
+            "Open…", "A .bnet, SBML-qual or other network file", self.columns.open_bytes
+        )
         self.share = Share(self.bench)
         controls = self.n, self.k, self.p, self.random, self.stand_in, self.upload, self.share
         self.row = ipw.HBox([self._about, *controls])
-        return [self.row, self.notes]
+        return [self.row, self.columns, self.notes]
 
     def draw(self) -> None:
         if (network := self.bench.tissue.network) is not self._shown:
@@ -49,5 +52,5 @@ class NetworkPicker(LiveCard):
         self.bench.open(random_network(self.n.value, self.k.value, self.p.value, self._drawn))
         self._drawn += 1
 
-    def _open_file(self, content: bytes, name: str) -> None:
-        self.bench.open(read_bytes(content, name).with_provisional_signs())
+    def _open(self, opened: Opened) -> None:
+        self.bench.open(opened.model.with_provisional_signs())

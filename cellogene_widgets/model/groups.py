@@ -1,0 +1,170 @@
+"""Each sample's cell type: from a column, from the user, or from the names of replicates."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing, unknown
+from .columns import ColumnsError, Preview, words
+
+MAX_GROUPS = 300
+
+# Headings of a column of cell types, the most telling first.
+_HEADINGS = [
+    re.compile(r"cell ?types?"),
+    re.compile(r"(.* )?(cell ?(types?|states?|class)|annotations?|ident(ity)?|labels?)( .*)?"),
+    re.compile(r"type|(.* )?(clusters?|leiden|louvain|groups?|conditions?|population)( .*)?"),
+]
+_NO_CELL_TYPES = re.compile(r"orig ident|.*ontology.*|.*\b(score|prob|confidence)")
+_REPLICATE = re.compile(  # ESC_rep1, ESC_r1, EryRep1 and ESCrep1, but not Prep1
+    r"(.{1,200}?)([\s_.-]+(?i:rep|r)|(?<=..)R(?i:ep)|(?<=[A-Z\d]{2})rep)(?i:licate)?[\s_.-]*\d{1,3}"
+)
+_NUMBERED = re.compile(r"(.{1,200}?)([\s_.-]?)(\d{1,3})")
+_STAGE = re.compile(
+    r"(?i)(.*[\W_])?([depth]|day|hour|week|time|stage|cluster|type|passage|sample|state|subtype"
+    r"|phase|layer|zone|dose|lineage|branch|population|group|cell)"
+)
+
+
+def grouping_columns(facts: pd.DataFrame) -> list[str]:
+    """List the columns of facts about the samples that could name their cell types."""
+    return [
+        str(name)
+        for name, column in facts.items()
+        if not pd.api.types.is_numeric_dtype(column) or _rank(str(name)) < len(_HEADINGS)
+        if 0 < column.nunique() <= MAX_GROUPS
+    ]
+
+
+def _rank(heading: str) -> int:
+    text = " ".join(words(heading))
+    ranks = [at for at, pattern in enumerate(_HEADINGS) if pattern.fullmatch(text)]
+    return ranks[0] if ranks and not _NO_CELL_TYPES.fullmatch(text) else len(_HEADINGS)
+
+
+def sample_groups(
+    levels: pd.DataFrame, groups: Any, facts: pd.DataFrame, preview: Preview, notes: list[str]
+) -> pd.Index:
+    """Return each sample's cell type, or None. ``levels`` are on the scale of the thresholds."""
+    samples, choices = levels.index, grouping_columns(facts)
+    preview.options["groups"] = {name: name for name in choices} | {
+        "their names; merge replicates": True,
+        "their names; merge nothing": False,
+    }
+    if groups is None:
+        groups = _likely_column(levels, facts, preview, notes)
+    if isinstance(groups, str | bool):
+        preview.chosen["groups"] = groups
+    if isinstance(groups, str) and groups != samples.name:
+        if list(facts.columns).count(groups) != 1:
+            raise unknown("column of cell types", groups, choices)
+        names = list(facts[groups])
+    elif isinstance(groups, pd.Series) and groups.index.equals(samples):
+        names = list(groups)
+    elif isinstance(groups, Mapping | pd.Series):
+        given = dict(groups.items())
+        for sample in (each for each in given if each not in samples):
+            raise unknown("sample", sample, map(str, samples[:1000]))
+        names = [given.get(sample) for sample in samples]
+    elif groups is None or groups is True:
+        names = _without_replicate_numbers(levels, bool(groups), notes)
+    elif groups is False or isinstance(groups, str):
+        names = list(samples)
+    else:
+        raise InputError("groups must name a column, or map each sample to its cell type.")
+    return pd.Index([_name(name) for name in names])
+
+
+def _name(label: Any) -> str | None:
+    if pd.isna(label) or label == "":
+        return None
+    return f"{label:g}" if isinstance(label, float) else str(label)
+
+
+def _likely_column(
+    levels: pd.DataFrame, facts: pd.DataFrame, preview: Preview, notes: list[str]
+) -> str | None:
+    """Return the one column that is headed like cell types, or None if the names tell them."""
+    facts = facts.rename(columns=str)
+    choices = [name for name in grouping_columns(facts) if list(facts.columns).count(name) == 1]
+    grouping = [name for name in choices if 1 < facts[name].nunique() < len(facts)]
+    for rank in range(len(_HEADINGS)):
+        headed = [name for name in choices if _rank(name) == rank]
+        if rank > 0:
+            headed = [name for name in headed if facts[name].nunique() > 1]
+        if headed and all(_same_groups(facts[headed[0]], facts[name]) for name in headed[1:]):
+            notes.append(f"Inferred: the column {headed[0]} names the cell types.")
+            return headed[0]
+        if headed:
+            break
+    else:
+        names = _without_replicate_numbers(levels, False, [])
+        if not grouping or len(set(names)) < len(names):
+            return None
+    likely = headed or grouping
+    problem = f"The cell types could be in the column {' or '.join(likely[:12])}."
+    raise ColumnsError(problem, {"groups": likely[0]}, preview)
+
+
+def _same_groups(one: pd.Series, other: pd.Series) -> bool:
+    return np.array_equal(pd.factorize(one)[0], pd.factorize(other)[0])
+
+
+def _without_replicate_numbers(levels: pd.DataFrame, asked: bool, notes: list[str]) -> list[str]:
+    """Give replicates one name. A number alone may as well tell Th1 from Th2."""
+    given = [str(sample) for sample in levels.index]
+    names, short = list(given), _without_path(given)
+    numbered: dict[tuple[str, str], dict[int, int]] = defaultdict(dict)
+    unnumbered = 0
+    for at, name in enumerate(short):
+        if part := _REPLICATE.fullmatch(name):
+            names[at] = part[1]
+        elif (part := _NUMBERED.fullmatch(name)) and (asked or not _STAGE.fullmatch(part[1])):
+            numbered[part[1], part[2]][at] = int(part[3])
+        else:
+            unnumbered += 1
+    doubtful, unlike = [], []
+    for (stem, separator), numbers in numbered.items():
+        places, counting = list(numbers), sorted(numbers.values()) == [*range(1, len(numbers) + 1)]
+        if len(places) < 2 or not (asked or counting):
+            continue
+        alike = _spread(levels.iloc[places]) <= _spread(levels) / 2
+        throughout = not unnumbered and len(places) < len(names)
+        if asked or (separator and (alike or throughout)):
+            for at in places:
+                names[at] = stem
+            if not (asked or alike):
+                unlike.append(stem)
+        else:
+            doubtful.append(" and ".join(given[at] for at in places[:4]))
+    merged = [f"{name} ({count})" for name, count in Counter(names).items() if count > 1]
+    for text, found in {
+        "Check: kept apart, though they may be replicates that you want merged": doubtful,
+        "Check: merged as replicates, though they differ much and may be cell types": unlike,
+        "Merged: replicates, by their names": merged,
+    }.items():
+        if found:
+            notes.append(f"{text}: {listing(found)}.")
+    return names
+
+
+def _spread(levels: pd.DataFrame) -> float:
+    return float(np.linalg.norm((levels.max() - levels.min()).fillna(0)))
+
+
+def _without_path(names: list[str]) -> list[str]:
+    """Cut off the folder and the ending that all names share, as in bam/Ery_1.sorted.bam."""
+    folder = re.sub(r"[^/\\]*$", "", _shared_start(names))
+    names = [name.removeprefix(folder) for name in names]
+    ending = _shared_start([name[::-1] for name in names])[::-1].lstrip("0123456789")
+    return [name.removesuffix(ending) for name in names]
+
+
+def _shared_start(names: list[str]) -> str:
+    places = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in places)

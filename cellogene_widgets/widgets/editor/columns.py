@@ -1,0 +1,197 @@
+"""Choosing a table's columns, beside a preview of it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import ipywidgets as ipw
+from markupsafe import Markup
+
+from ... import formats
+from ...errors import InputError, listing
+from ...formats.draft import CHECK
+from ...formats.reading import Opened
+from ...model import Model
+from ...model.columns import ColumnsError, Preview
+from ..card import Card
+from ..markup import Panel, chip, menu, report_list, shorten, tag
+
+_LABELS = {
+    "source": "Regulators in",
+    "target": "Targets in",
+    "sign": "Signs in",
+    "header": "The first row holds",
+    "sheet": "Sheet",
+    "groups": "Cell types from",
+    "layer": "Levels in",
+    "columns": "Samples",
+}
+_MARKS = {"source": "regulator", "target": "target", "sign": "sign", "groups": "cell type"}
+_MAX_SHOWN, _MAX_CHIPS = 40, 200
+
+
+def column_menus(preview: Preview) -> Markup:
+    """Build a control for each role, and the table's top. Each sends ["column", role, option]."""
+    controls = (
+        _control(role, options, preview.chosen)
+        for role, options in preview.options.items()
+        if len(options) > 1
+    )
+    marks = {
+        place if isinstance(place, str) else preview.headings[place]: _MARKS[role]
+        for role, place in preview.chosen.items()
+        if role in _MARKS and type(place) in (int, str)
+    }
+    headings = preview.headings[:_MAX_SHOWN]
+    head = (tag("th", shorten(each, 24), tag("small", marks.get(each, ""))) for each in headings)
+    looks = ["td.cg-chosen" if each in marks else "td" for each in headings]
+    rows = (
+        tag("tr", (tag(look, shorten(cell, 24)) for look, cell in zip(looks, row, strict=False)))
+        for row in preview.rows
+    )
+    table = tag("table.cg-list.cg-preview", tag("thead", tag("tr", head)), tag("tbody", rows))
+    return tag("p.cg-options", controls) + tag("div.cg-wide", table)
+
+
+def _control(role: str, options: dict[str, Any], chosen: dict[str, Any]) -> Markup:
+    label = _LABELS[role]
+    if isinstance(several := chosen.get(role), list):
+        chips = (
+            chip(shorten(text, 24), value in several, ["column", role, at], text)
+            for at, (text, value) in enumerate(list(options.items())[:_MAX_CHIPS])
+        )
+        return tag("span.cg-chips", label, chips)
+    values = list(options.values())
+    place = str(values.index(chosen[role])) if role in chosen and chosen[role] in values else ""
+    choices = [("", "Choose…"), *((str(at), shorten(text, 40)) for at, text in enumerate(options))]
+    return tag("label", label, menu(choices, place, ["column", role], label))
+
+
+def picked(preview: Preview, role: str, option: int | str) -> Any:
+    """Return a role's value after one of its `column_menus` was used."""
+    value = list(preview.options[role].values())[int(option)]
+    if isinstance(several := preview.chosen.get(role), list):
+        return [
+            each for each in preview.options[role].values() if (each in several) != (each == value)
+        ]
+    return value
+
+
+class _Reading(NamedTuple):
+    """A file, the user's choices, and what they give: a model, or else a problem."""
+
+    content: bytes
+    name: str
+    columns: dict[str, Any]
+    preview: Preview | None
+    opened: Opened | None = None
+    problem: str = ""
+
+
+def _read(content: bytes, name: str, columns: dict[str, Any]) -> _Reading:
+    try:
+        opened = formats.open_bytes(content, name, columns=columns)
+    except ColumnsError as error:
+        return _Reading(content, name, columns, error.preview, problem=error.problem)
+    return _Reading(content, name, columns, opened.preview, opened)
+
+
+class ColumnChooser(Card):
+    """Opens a network's file, and shows itself if the user must choose the columns, or wants to.
+
+    Parameters
+    ----------
+    on_open : callable
+        Called with what was read.
+    """
+
+    def __init__(self, on_open: Callable[[Opened], None]) -> None:
+        self._on_open = on_open
+        self._shown: _Reading | None = None
+        self._accepted = _Reading(b"", "", {}, None)
+        super().__init__()
+        self._show(None)
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel(self.handler(self._act))
+        return [self.panel]
+
+    def open_bytes(self, content: bytes, name: str) -> None:
+        """Open the content of a file, or ask for its columns."""
+        reading = _read(content, name, {})
+        if reading.opened:
+            self._open(reading)
+        else:
+            self._show(reading)
+
+    def gave(self, model: Model) -> bool:
+        """Tell whether a model stems from the table that was opened last."""
+        opened = self._accepted.opened
+        return bool(opened and opened.preview and opened.model.name == model.name)
+
+    def revisit(self) -> None:
+        """Offer to read the last table in another way."""
+        self._show(self._accepted)
+
+    def with_genes(self, genes: Iterable[str]) -> Model:
+        """Read only some genes of the last file."""
+        content, name, columns, *_ = self._accepted
+        return formats.open_bytes(content, name, genes, columns).model
+
+    def _open(self, reading: _Reading) -> None:
+        assert reading.opened
+        self._accepted = reading
+        self._on_open(reading.opened)
+        self._show(None)
+
+    def _show(self, reading: _Reading | None) -> None:
+        if reading is None or reading.preview is None:
+            self._shown, self.layout.display, self.panel.html = None, "none", ""
+            return
+        self.caption("Say which columns hold the network.", f"The columns of {reading.name}")
+        result = _result(reading.opened.model) if reading.opened else question(reading.problem)
+        buttons = (
+            tag("button.cg-primary", "Open", action=["open"], disabled=not reading.opened),
+            tag("button", "Cancel", action=["cancel"]),
+        )
+        menus = column_menus(reading.preview)
+        self.panel.html = tag("div", menus, result, tag("p.cg-buttons", buttons))
+        self._shown, self.layout.display = reading, None
+
+    def _act(self, kind: str, role: str = "", option: str = "") -> None:
+        if kind == "cancel":
+            self._show(None)
+        elif kind == "open" and self._shown and self._shown.opened:
+            self._open(self._shown)
+        elif kind == "column" and self._shown:
+            self._show(_changed(self._shown, role, option))
+
+
+def _changed(reading: _Reading, role: str, option: str) -> _Reading:
+    content, name, columns, preview, *_ = reading
+    assert preview
+    value = picked(preview, role, option)
+    columns = {role: value} if role == "sheet" else columns | {role: value}
+    # Choosing the targets' column for the regulators swaps the two.
+    other = {"source": "target", "target": "source"}.get(role)
+    if other in preview.chosen and preview.chosen[other] == value:
+        columns[other] = preview.chosen.get(role)
+    try:
+        return _read(content, name, columns)
+    except InputError as error:
+        preview = replace(preview, chosen=preview.chosen | columns)
+        return _Reading(content, name, columns, preview, problem=str(error))
+
+
+def question(problem: str) -> Markup:
+    """Build the line that says what is still open."""
+    return tag("p.cg-news", tag("b", "To settle: "), problem, role="status")
+
+
+def _result(model: Model) -> Markup:
+    verbs = {1: "activates", -1: "represses", 0: "regulates"}
+    edges = model.edges
+    first = [f"{source} {verbs[sign]} {target}" for source, target, sign in edges[:3].to_numpy()]
+    size = tag("b", f"{len(model.genes):,} genes and {len(edges):,} edges: ")
+    checks = report_list(line for line in model.report if line.startswith(CHECK))
+    return tag("div", tag("p", size, listing(first), ", …" if edges[3:].size else "."), checks)
