@@ -59,6 +59,7 @@ TABLES = {
     "verbs": ("from.gene,to.gene,strand,what\nA,C,-,Stimulatory\nB,C,+,represses", SIGNED),
     "lined up": ("A\tC\t\t\tPositive\nB\t\tC\t\tNegative", SIGNED),
     "matrix": (",A,B,C\nA,0,0,1\nB,,,-1\nC,0,0,0", SIGNED),
+    "matrix, with sums": ("x,A,B,C,Total\na,0,0,1,1\nb,0,0,-1,-1\nSum,0,0,0,0", SIGNED),
     "matrix, from R": ("A B C\nA 0 0 0.5\nB 0 0 -2\nC 0 0 0", SIGNED),
     "matrix, no row names": ("A,B,C\n0,0,1\n0,0,-1\n0,0,0", SIGNED),
     "matrix, turned": ("target/regulator,A,B\nC,+,-", SIGNED),
@@ -77,9 +78,9 @@ def test_tables_as_tools_write_them(kind):
 @pytest.mark.parametrize(
     ("text", "problem", "columns"),
     [
-        ("x,y,coef\nA,C,1\nB,C,-2", "none of x, y, coef is called source", ("x", "y")),
+        ("x,y,coef\nA,C,1\nB,C,-2", "any of the columns x, y, coef", ("x", "y")),
         ("A\tC\t12.5\nB\tC\t-3", "not an edge with a sign", (0, 1, 2)),
-        ("x,y,z\nA,C,+\nB,C,-", "is called source", {"source": 0, "target": 1, "sign": "Z"}),
+        ("x,y,z\nA,C,+\nB,C,-", "source could be in any", {"source": 0, "target": 1, "sign": "Z"}),
         ("TF,regulator,target,sign\nA,B,C,1\nB,A,C,-1", "columns TF, regulator", {"source": "TF"}),
         ("TF,target,target,sign\nA,C,B,1\nB,C,A,-1", "column 2, column 3", {"target": "column 2"}),
         ("TF,gene,distance\nA,C,500\nB,C,-90", "could be in distance", {"sign": "distance"}),
@@ -99,6 +100,20 @@ def test_a_doubt_is_named_and_the_user_settles_it(text, problem, columns):
 def test_a_negative_weight_in_the_last_row_counts():
     rows = "".join(f"G{at},C,0.5\n" for at in range(200))
     assert cg.read(f"TF,target,weight\n{rows}B,C,-0.5\n").edges.sign.sum() == 199
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("TF,target,coef\nA,C,0.5\nB,C,(0.5)\n", r'line 3 has "\(0.5\)" under coef'),
+        (",A,B,C\nA,0,1,1\nB,0,x,1\n", 'line 3 has "x" under B, where the matrix'),
+        (",A,B\nA,0,1\nA,1,0\n", "line 3 is a second row for A"),
+        ("A,B,C\n0,1,1\n0,0,1\n", "3 columns and 2 rows"),
+    ],
+)
+def test_a_bad_weight_or_matrix_names_the_cause(text, message):
+    with pytest.raises(cg.InputError, match=message):
+        cg.read(text)
 
 
 def test_a_choice_overrules_a_guess():

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..errors import InputError, unknown
 from ..model.columns import PREVIEW_ROWS, Preview, words
 from . import signs
-from .draft import CHECK, INFERRED, MAX_EDGES, Draft
+from .draft import CHECK, DROPPED, INFERRED, MAX_EDGES, Draft
 from .edge_table import ENDS
 from .files import MAX_CELLS, check_count
-from .table import Row, Table, restored
+from .table import MISSING, SUMMARY, Row, Table, restored
 
 _SIDES = {"the rows": "rows", "the columns": "columns"}
-_NO_EDGE = {"", "0", "0.0", ".", "na", "nan"}
+_NO_EDGE = {*MISSING, "0", "0.0", "."}
 
 
 class Matrix(NamedTuple):
@@ -42,17 +43,20 @@ def find(tables: list[Table], columns: Mapping[str, Any]) -> Matrix | None:
         for at, (line, header) in enumerate(table.head[:10]):
             below = [cells for _, cells in table.head[at + 1 :]]
             entries = [cell for cells in below for cell in cells[1:50]]
-            if not any(entries) or not all(map(_is_entry, entries)):
+            if not any(entries) or 3 * sum(map(_is_entry, entries)) < 2 * len(entries):
                 continue
             corner, *genes = header if len(header) >= len(below[0]) else ["", *header]
-            genes = genes[: max((at for at, gene in enumerate(genes, 1) if gene), default=0)]
+            while genes and not genes[-1]:
+                genes.pop()
             if len(genes) < 2 or not all(genes) or any(map(signs.is_value, genes)):
                 continue
-            if asked or len(_roles(corner)) == 2 or {cells[0] for cells in below} & set(genes):
+            shared = {cells[0].casefold() for cells in below} & {gene.casefold() for gene in genes}
+            listed = any(_roles(gene) == ["target"] for gene in genes[:3])  # as in TF,target,a,b
+            if asked or len(_roles(corner)) == 2 or (shared and not listed):
                 return Matrix(table, line, corner, genes, True)
-            square = len(below) == min(len(genes) + 1, len(table.head) - at - 1) > 1
-            if corner and square and all(signs.is_value(cells[0]) for cells in below):
-                return Matrix(table, line, "", [corner, *genes], False)
+            if corner and below[1:] and all(map(signs.is_value, (cells[0] for cells in below))):
+                if all(map(_is_entry, entries)):
+                    return Matrix(table, line, "", [corner, *genes], False)
     return None
 
 
@@ -76,20 +80,7 @@ def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
     side = columns.get("source", "columns" if named[:1] == ["target"] else "rows")
     if side not in _SIDES.values():
         raise unknown("place for the sources in a matrix", side, _SIDES.values())
-    genes = _distinct(draft, matrix.genes, matrix.line)
-    entries, seen, top = [], set(), list[list[str]]()
-    for line, (gene, *cells) in matrix.rows():
-        if len(top) < PREVIEW_ROWS:
-            top.append([gene, *cells][: len(genes) + 1])
-        gene = draft.gene(restored(gene), line)
-        if gene in seen:
-            raise InputError(f"line {line} is a second row for {gene}. Keep one.")
-        seen.add(gene)
-        check_count(len(seen) * len(genes), "cells", MAX_CELLS)
-        entries += [(gene, *each, line) for each in _entries(cells, genes, line, matrix.table)]
-        check_count(len(entries), "edges", MAX_EDGES)
-    if not matrix.labelled and len(seen) < len(genes):
-        raise InputError(f"the matrix has {len(genes)} columns and {len(seen)} unnamed rows.")
+    entries = list(_entries(matrix, draft))
     signed = any(signs.of_value(cell) == -1 or not signs.is_number(cell) for *_, cell, _ in entries)
     for gene, other, cell, line in entries:
         pair = (gene, other) if side == "rows" else (other, gene)
@@ -104,26 +95,46 @@ def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
             "the matrix does not say which way its edges point. Each row is taken to regulate "
             "the columns; if not, choose the columns as the source",
         )
-    draft.preview = Preview([matrix.corner, *genes], top, {"source": _SIDES}, {"source": side})
+    top = [cells for _, cells in islice(matrix.rows(), PREVIEW_ROWS)]
+    draft.preview = Preview([matrix.corner, *matrix.genes], top, {"source": _SIDES}, {"source": side})
     return draft
 
 
-def _distinct(draft: Draft, names: list[str], line: int) -> list[str]:
-    genes = [draft.gene(restored(name), line) for name in names]
-    if len(draft.genes) < len(genes):
-        raise InputError(f"line {line} gives a gene two columns. Keep one.")
-    return genes
-
-
-def _entries(
-    cells: list[str], genes: list[str], line: int, table: Table
-) -> Iterator[tuple[str, str]]:
-    """Yield the gene of each column in which a row has an edge, and the cell."""
-    if any(cells[len(genes) :]) or (len(cells) < len(genes) and not table.sheet):
-        raise InputError(f"line {line} has {len(cells)} entries, for {len(genes)} genes.")
-    for gene, cell in zip(genes, cells, strict=False):
-        if cell.lower() in _NO_EDGE or (signs.is_number(cell) and not signs.of_value(cell)):
+def _entries(matrix: Matrix, draft: Draft) -> Iterator[tuple[str, str, str, int]]:
+    """Add the genes, and yield each edge's row, column, cell and line."""
+    width, rows, count = len(matrix.genes), set(), 0
+    columns = {
+        at: draft.gene(restored(name), matrix.line)
+        for at, name in enumerate(matrix.genes)
+        if not _is_summary(name, draft)
+    }
+    if len(draft.genes) < len(columns):
+        raise InputError(f"line {matrix.line} gives a gene two columns. Keep one.")
+    spellings = {gene.casefold(): gene for gene in draft.genes}
+    for line, (name, *cells) in matrix.rows():
+        if _is_summary(name := restored(name), draft):
             continue
-        if not signs.is_value(cell):
-            raise InputError(f'line {line} has "{cell[:40]}" under {gene}, where a sign belongs.')
-        yield gene, cell
+        gene = draft.gene(name if name in draft.genes else spellings.get(name.casefold(), name), line)
+        if gene in rows:
+            raise InputError(f"line {line} is a second row for {gene}. Keep one.")
+        if any(cells[width:]) or (len(cells) < width and not matrix.table.sheet):
+            raise InputError(f"line {line} has {len(cells)} entries, for {width} genes.")
+        rows.add(gene)
+        check_count(len(rows) * width, "cells", MAX_CELLS)
+        for at, cell in enumerate(cells):
+            if cell.lower() in _NO_EDGE or at not in columns:
+                continue
+            if not signs.is_value(cell):
+                where = f'line {line} has "{cell[:40]}" under {columns[at]}'
+                raise InputError(f"{where}, where the matrix needs a sign or a number.")
+            if signs.of_value(cell) or not signs.is_number(cell):
+                check_count(count := count + 1, "edges", MAX_EDGES)
+                yield gene, columns[at], cell, line
+    if not matrix.labelled and len(rows) < width:
+        raise InputError(f"the matrix has {width} columns and {len(rows)} rows without names.")
+
+
+def _is_summary(name: str, draft: Draft) -> bool:
+    if found := bool(SUMMARY.fullmatch(name)):
+        draft.note(DROPPED, "no genes, at the edge of the matrix", name)
+    return found

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from ..errors import InputError, listing, unknown
 from .draft import CHECK, DROPPED, INFERRED
 from .files import MAX_CELLS, check_count
-from .table import Table, keyword, restored
+from .signs import is_number, number
+from .table import MISSING, SUMMARY, Table, keyword, restored
 
-_VALUES = {"0": 0, "0.0": 0, "off": 0, "false": 0, "1": 1, "1.0": 1, "on": 1, "true": 1}
-_EITHER = {"", "?", "*", "any", "either", "na", "n/a", "nan"}
+_VALUES = {0: 0, "off": 0, "false": 0, 1: 1, "on": 1, "true": 1}
+_EITHER = {*MISSING, "?", "*", "any", "either"}
 _NAMES = re.compile(r"(cell)?(types?|states?)(name)?|name|phenotype|cell")
-_NO_CELL_TYPE = re.compile(r"(?i)((grand )?total|sum|count|mean|average|remark|note|comment)s?:?")
 
 
 class _Cell(NamedTuple):
@@ -27,7 +27,7 @@ def parse_cell_types(
     spellings = _spellings(genes)
     header, *rows = _grid(tables, spellings)
     place = _name_column(header, rows, spellings)
-    extras = [row[place].text for row in rows if _NO_CELL_TYPE.fullmatch(row[place].text)]
+    extras = [row[place].text for row in rows if SUMMARY.fullmatch(row[place].text)]
     rows = [row for row in rows if row[place].text not in extras]
     if not rows:
         raise InputError("there are no cell types below the header.")
@@ -136,7 +136,7 @@ def _gene_columns(
                 respelled.append(f"{text} as {gene}")
         elif at == place or not any(texts):
             continue
-        elif _NO_CELL_TYPE.fullmatch(text) or at == 0 or not all(map(_is_value, texts)):
+        elif SUMMARY.fullmatch(text) or at == 0 or not all(map(_is_value, texts)):
             remarks.append(text or "a column without a heading")
         elif not text:
             stray = next(row[at] for row in rows if row[at].text)
@@ -153,8 +153,12 @@ def _gene_columns(
     return columns, [f"{text}: {listing(names)}." for text, names in notes.items() if names]
 
 
+def _word(text: str) -> float | str:
+    return number(text) if is_number(text) else text.lower()
+
+
 def _is_value(text: str) -> bool:
-    return (word := text.lower().replace(",", ".")) in _VALUES or word in _EITHER
+    return _word(text) in _VALUES or _word(text) in _EITHER
 
 
 def _value(cell: _Cell, gene: str) -> int | None:
@@ -163,4 +167,4 @@ def _value(cell: _Cell, gene: str) -> int | None:
             f'line {cell.line}: {gene} is "{cell.text[:40]}". '
             "Write 1 or ON, 0 or OFF, or leave it empty."
         )
-    return _VALUES.get(cell.text.lower().replace(",", "."))
+    return _VALUES.get(_word(cell.text))

@@ -12,7 +12,7 @@ from ..model.columns import ColumnsError, Preview
 from . import adjacency, edge_table, sign_column, signs
 from .draft import CHECK, DROPPED, INFERRED, Draft
 from .edge_table import HOW_TO_START, ROLES, EdgeTable
-from .table import Table, inert, restored
+from .table import MISSING, Table, inert, restored
 
 Columns: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
@@ -103,11 +103,10 @@ def _choose_ends(
         for at, (role, places) in enumerate(found.items())
     }
     for role in (each for each in found if each not in chosen):
-        if len(found[role]) > 1:
-            names = listing(edges.labels[at] for at in found[role])
-            problem = f"the {role} could be in any of the columns {names}."
-        elif any(edges.headings):
-            problem = f"none of {listing(edges.labels)} is called {role}. {HOW_TO_START}"
+        if any(edges.headings):
+            names = [edges.labels[at] for at in found[role]] or edges.labels
+            problem = f"the {role} could be in any of the columns {listing(names)}."
+            problem += "" if found[role] else f" {HOW_TO_START}"
         else:
             problem = f"line {edges.first} is not an edge with a sign, nor a header. {HOW_TO_START}"
         raise ColumnsError(problem, {"columns": example}, preview)
@@ -174,6 +173,7 @@ def _reader(
         draft.note(CHECK, "there is no column of signs, so all are unknown")
         return lambda line, cells: None
     label, weights = edges.labels[at], "sign" in given or sign_column.holds_weights(edges, at)
+    numeric = weights and any(signs.is_number(cells[at]) for cells in edges.top)
     # Under "sign" another word is a slip; under "interaction" it may well be "binds".
     strict = edges.keywords[at] in ("sign", "") and "sign" not in given
 
@@ -185,19 +185,21 @@ def _reader(
             return signs.RACIPE[cell]
         if signs.is_sign(cell) or (weights and signs.is_number(cell)):
             return signs.of_value(cell)
-        if not (signs.is_number(cell) or (strict and (cell or line))):
-            draft.note(CHECK, f"no signs under {label}, so unknown", cell[:40] or "empty cells")
-            return None
         ends = " → ".join(cells[preview.chosen[role]] for role in ROLES[:2])
         where = f"line {line}" if line else f"the edge {ends}"
         if signs.is_number(cell):
             problem = f'{where} has the sign "{cell}". Is {label} a column of weights?'
             raise ColumnsError(problem, {"columns": {"sign": label}}, preview)
-        if not cell:
+        if numeric and cell.lower() not in MISSING:
+            raise InputError(f'{where} has "{cell[:40]}" under {label}, where a number belongs.')
+        if strict and line and not cell:
             raise InputError(f"{where} has no sign. Write ? if it is unknown.")
-        return signs.sign(cell, where)
+        if strict and cell:
+            return signs.sign(cell, where)
+        draft.note(CHECK, f"no signs under {label}, so unknown", cell[:40] or "empty cells")
+        return None
 
-    if weights and any(signs.is_number(cells[at]) for cells in edges.top):
+    if numeric:
         if any(signs.of_value(cells[at]) == -1 for _, cells in edges.rows()):
             draft.note(INFERRED, f"the signs, from the numbers under {label}")
         elif not racipe:

@@ -9,9 +9,9 @@ import pandas as pd
 from ..errors import InputError
 from ..model.samples import ANNOTATION
 from .files import MAX_CELLS, check_count, opened
-from .table import Row, Table, restored, tables
+from .table import MISSING, Row, Table, restored, tables
 
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "-"}
+_MISSING = {*MISSING, "-"}
 _NUMBER = re.compile(r"[+-−]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from ..model.columns import words
 from . import signs
 from .edge_table import EdgeTable
+from .table import MISSING
 
 # Headings of words for signs, the likeliest first.
 HEADINGS = (
@@ -28,7 +29,7 @@ def candidates(edges: EdgeTable, ends: Collection[int]) -> tuple[list[int], bool
     named = [at for each in HEADINGS for at in others if edges.keywords[at] == each]
     with_signs = [at for at in others if held[at] & {"verb", "sign"}]
     only_signs = [at for at in with_signs if held[at] <= {"verb", "sign", "zero", "negative"}]
-    negative = [at for at in others if "negative" in held[at] and "text" not in held[at]]
+    negative = [at for at in others if "negative" in held[at]]
     numbers = [at for at in others if "number" in held[at] or at in only_signs]
     weights = [at for at in numbers if holds_weights(edges, at)]
     for found in (
@@ -61,13 +62,14 @@ def holds_weights(edges: EdgeTable, at: int) -> bool:
 def _contents(edges: EdgeTable, columns: list[int]) -> dict[int, set[str]]:
     """Return the kinds of cell in each column. All rows count: the last may be the negative one."""
     held: dict[int, set[str]] = defaultdict(set)
+    headed = {at for at in columns if edges.keywords[at] in HEADINGS or holds_weights(edges, at)}
     for _, cells in edges.rows():
         if not columns:
             break
         for at in columns:
             held[at].update(_kinds(cells[at]))
         # Free text is no sign, unless its heading says so.
-        columns = [at for at in columns if "text" not in held[at] or edges.keywords[at] in HEADINGS]
+        columns = [at for at in columns if at in headed or "text" not in held[at]]
     return held
 
 
@@ -81,7 +83,7 @@ def _kinds(cell: str) -> list[str]:
         if not signs.of_value(cell):
             return ["zero"]
         return ["verb" if _VERB.search(cell) else "sign"]
-    return [] if cell.lower() in ("", "na", "nan", "inf") else ["text"]
+    return [] if cell.lower() in (*MISSING, "inf") else ["text"]
 
 
 def _agree(edges: EdgeTable, columns: list[int]) -> bool:

@@ -15,6 +15,10 @@ import pandas as pd
 from ..errors import InputError
 from .files import encoding
 
+MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
+"""What stands for a missing number, in lower case."""
+SUMMARY = re.compile(r"(?i)((grand )?total|sum|count|mean|average|remark|note|comment)s?:?")
+"""Names of a row or a column that was added beside the data."""
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 50
 _HEAD_LENGTH = 4_000_000

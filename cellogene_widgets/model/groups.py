@@ -53,12 +53,14 @@ def sample_groups(
     """Return each sample's cell type, or None. ``levels`` are on the scale of the thresholds."""
     samples, choices = levels.index, grouping_columns(facts)
     preview.options["groups"] = {name: name for name in choices} | {
-        "their names; merge replicates": True,
+        "their names; merge all numbered ones": True,
         "their names; merge nothing": False,
     }
     if groups is None:
         groups = _likely_column(levels, facts, preview, notes)
-    if isinstance(groups, str | bool):
+    if groups is None:
+        preview.options["groups"]["their names; merge clear replicates"] = None
+    if isinstance(groups, str | bool | None):
         preview.chosen["groups"] = groups
     if isinstance(groups, str) and groups != samples.name:
         if list(facts.columns).count(groups) != 1:
