@@ -160,7 +160,9 @@ def test_the_explorer_in_jupyterlab(browser, tmp_path):
         expect(page.locator(".cg-MarbleRun")).to_contain_text("Simulated")
         # More than the 10 MiB that a stock server takes in one message.
         rows = (f"A,B,-1,{at:0999}\n" for at in range(11_600))
-        (tmp_path / "large.csv").write_text("".join(["source,target,sign,note\n", *rows, "B,C,1,\n"]))
+        (tmp_path / "large.csv").write_text(
+            "".join(["source,target,sign,note\n", *rows, "B,C,1,\n"])
+        )
         page.locator(".cg-open input").set_input_files(tmp_path / "large.csv")
         expect(page.locator(".cg-about")).to_contain_text("3 genes")
         with (tmp_path / "large.csv").open("ab") as file:

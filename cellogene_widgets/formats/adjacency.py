@@ -54,9 +54,9 @@ def find(tables: list[Table], columns: Mapping[str, Any]) -> Matrix | None:
             listed = any(_roles(gene) == ["target"] for gene in genes[:3])  # as in TF,target,a,b
             if asked or len(_roles(corner)) == 2 or (shared and not listed):
                 return Matrix(table, line, corner, genes, True)
-            if corner and below[1:] and all(map(signs.is_value, (cells[0] for cells in below))):
-                if all(map(_is_entry, entries)):
-                    return Matrix(table, line, "", [corner, *genes], False)
+            firsts = [cells[0] for cells in below]
+            if corner and firsts[1:] and all(map(_is_entry, firsts + entries)) and all(firsts):
+                return Matrix(table, line, "", [corner, *genes], False)
     return None
 
 
@@ -96,7 +96,9 @@ def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
             "the columns; if not, choose the columns as the source",
         )
     top = [cells for _, cells in islice(matrix.rows(), PREVIEW_ROWS)]
-    draft.preview = Preview([matrix.corner, *matrix.genes], top, {"source": _SIDES}, {"source": side})
+    draft.preview = Preview(
+        [matrix.corner, *matrix.genes], top, {"source": _SIDES}, {"source": side}
+    )
     return draft
 
 
@@ -114,7 +116,9 @@ def _entries(matrix: Matrix, draft: Draft) -> Iterator[tuple[str, str, str, int]
     for line, (name, *cells) in matrix.rows():
         if _is_summary(name := restored(name), draft):
             continue
-        gene = draft.gene(name if name in draft.genes else spellings.get(name.casefold(), name), line)
+        gene = draft.gene(
+            name if name in draft.genes else spellings.get(name.casefold(), name), line
+        )
         if gene in rows:
             raise InputError(f"line {line} is a second row for {gene}. Keep one.")
         if any(cells[width:]) or (len(cells) < width and not matrix.table.sheet):
