@@ -32,9 +32,20 @@ def main(published=None):
     with tempfile.TemporaryDirectory() as folder:
         csv, xlsx, table = (Path(folder, name) for name in ("e.csv", "e.xlsx", "levels.csv"))
         edges.to_csv(csv, index=False), edges.to_excel(xlsx, index=False), levels.to_csv(table)
+        scored = Path(folder, "scored.csv")
+        scores = pd.DataFrame(random.random((100_000, 3)), columns=["coef_abs", "p", "-logp"])
+        edges.assign(sign=edges.sign * scores.coef_abs).join(scores).rename(
+            columns={"sign": "coef_mean"}
+        ).to_csv(scored)
         for what, target, ours, plain in [
             ("100,000 edges from CSV", "2 s", lambda: cg.read(csv), lambda: pd.read_csv(csv)),
-            ("The same from XLSX", "2 s", lambda: cg.read(xlsx), lambda: pd.read_excel(xlsx)),
+            (
+                "With four columns of scores",
+                "2 s",
+                lambda: cg.read(scored),
+                lambda: pd.read_csv(scored),
+            ),
+            ("100,000 edges from XLSX", "2 s", lambda: cg.read(xlsx), lambda: pd.read_excel(xlsx)),
             (
                 "20,000 genes × 24 samples to cell types",
                 "",

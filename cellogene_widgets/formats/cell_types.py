@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..errors import InputError, listing, unknown
 from .draft import CHECK, DROPPED, INFERRED
 from .files import MAX_CELLS, check_count
-from .signs import is_number, number
+from .signs import number
 from .table import MISSING, SUMMARY, Table, keyword, restored
 
 _VALUES = {0: 0, "off": 0, "false": 0, 1: 1, "on": 1, "true": 1}
@@ -154,7 +154,7 @@ def _gene_columns(
 
 
 def _word(text: str) -> float | str:
-    return number(text) if is_number(text) else text.lower()
+    return text.lower() if (value := number(text)) is None else value
 
 
 def _is_value(text: str) -> bool:

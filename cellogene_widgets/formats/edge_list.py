@@ -183,7 +183,7 @@ def _reader(
             if cell != "1":
                 draft.kind = "a RACIPE topology"
             return signs.RACIPE[cell]
-        if signs.is_sign(cell) or (weights and signs.is_number(cell)):
+        if (weights and signs.is_number(cell)) or signs.is_sign(cell):
             return signs.of_value(cell)
         ends = " → ".join(cells[preview.chosen[role]] for role in ROLES[:2])
         where = f"line {line}" if line else f"the edge {ends}"

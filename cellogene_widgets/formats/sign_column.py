@@ -74,11 +74,9 @@ def _contents(edges: EdgeTable, columns: list[int]) -> dict[int, set[str]]:
 
 
 def _kinds(cell: str) -> list[str]:
-    if signs.is_number(cell):
-        if not (sign := signs.of_value(cell)):
-            return ["zero"]
-        kind = "sign" if signs.is_sign(cell) else "number"
-        return [kind, "negative"] if sign < 0 else [kind]
+    if (weight := signs.number(cell)) is not None:
+        kind = "zero" if weight == 0 else "sign" if abs(weight) == 1 else "number"
+        return [kind, "negative"] if weight < 0 else [kind]
     if signs.is_sign(cell):
         if not signs.of_value(cell):
             return ["zero"]

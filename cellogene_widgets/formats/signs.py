@@ -15,7 +15,6 @@ _WORDS = {
     0: r"dual|both|\+/?-|[+-]?0([.,]0+)?(e\+?0+)?",
     None: r"\?|unknown|form complex",
 }
-_NUMBER = re.compile(r"'?[+−-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 @lru_cache(1000)
@@ -45,18 +44,22 @@ def is_value(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number, with a decimal point or comma."""
-    return len(cell) < 80 and bool(_NUMBER.fullmatch(cell))
+    """Tell whether a cell is a `number`."""
+    return number(cell) is not None
 
 
-def number(cell: str) -> float:
-    """Return the value of a cell that `is_number`."""
-    return float(cell.lstrip("'").replace(",", ".").replace("−", "-"))
+def number(cell: str) -> float | None:
+    """Return the value of a cell, with a decimal point or comma, or None if it is no number."""
+    if not cell[-1:].isdigit() or "_" in cell:  # float would take "inf" and "1_2"
+        return None
+    try:
+        return float(cell.lstrip("'").replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return None
 
 
 def of_value(cell: str) -> int | None:
     """Return the sign of a word or a weight, or None if the cell is neither."""
-    if is_number(cell):
-        weight = number(cell)
+    if (weight := number(cell)) is not None:
         return (weight > 0) - (weight < 0)
     return sign(cell, "") if is_sign(cell) else None
