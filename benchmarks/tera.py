@@ -1,4 +1,4 @@
-"""TERA's speed and calibration: python -m benchmarks.tera [trap] [fit] [page] [nulls].
+"""TERA's speed and calibration: python -m benchmarks.tera [trap fit page nulls gc bridge].
 
 "fit" times R's pls too, if it is installed (Debian: r-cran-pls). "page" needs Chromium.
 """
@@ -166,6 +166,34 @@ def nulls():
         )
 
 
+def gc():
+    from tests.tera_nulls import NULLS, scanned
+
+    (_, content, binding), random = scanned(), np.random.default_rng(0)
+    for name, make in NULLS.items():
+        calls = []
+        for _ in range(200):
+            signal = pd.DataFrame(make(random, content))
+            fits = (
+                cg.tera.activities(signal, binding, gc=each, splits=2, permutations=10)
+                for each in (True, False)
+            )
+            calls.append([(each.q <= 0.05).any(axis=None) for each in fits])
+        shares = (f"{p:.1%} ± {np.sqrt(p * (1 - p) / len(calls)):.1%}" for p in np.mean(calls, 0))
+        print("{}: {} of data sets have any call, and uncorrected {}".format(name, *shares))
+
+
+def bridge():
+    study, random = cg.tera.simulate(), np.random.default_rng(0)
+    fitted, regions = study.activities("H3K27ac"), study.regions("H3K27ac")
+    found = cg.tera.bridge(fitted, regions, study.tss)
+    planted = set(zip(found.edges.source, found.edges.target, strict=True)) & set(study.truth.edges)
+    print(f"{found.verdict} {len(planted)} are among the {len(study.truth.edges)} planted.")
+    moved = (regions.set_axis(random.permutation(regions.index)) for _ in range(400))
+    p = np.mean([cg.tera.bridge(fitted, each, study.tss).better_than_chance for each in moved])
+    print(f"With the regions moved at random, {p:.1%} ± {np.sqrt(p * (1 - p) / 400):.1%} pass")
+
+
 if __name__ == "__main__":
     for part in sys.argv[1:] or ["trap", "fit", "page"]:
-        {"trap": trap, "fit": fit, "page": page, "nulls": nulls}[part]()
+        {each.__name__: each for each in (trap, fit, page, nulls, gc, bridge)}[part]()

@@ -46,7 +46,8 @@ def test_one_motif_stands_for_a_family_even_if_the_motifs_are_not_given(study):
 
 def test_motifs_and_factors_can_be_named(study):
     analysis = tera.Analysis(study)
-    assert analysis.bridge(["RFX4", "POU5F1::SOX2"]).model.genes == ("RFX4", "POU5F1")
+    found = analysis.bridge(["RFX4", "POU5F1::SOX2"])
+    assert found.model.genes == ("RFX4", "POU5F1") and "as many edges, but weaker" in found.verdict
     assert list(analysis.bridge(["Rfx4", "SOX2"]).levels.index) == ["RFX4", "SOX2"]
     with pytest.raises(InputError, match="SOX2 and POU5F1 share the motif POU5F1::SOX2"):
         analysis.bridge(["SOX2", "POU5F1"])

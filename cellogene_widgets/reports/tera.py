@@ -18,7 +18,6 @@ from ..tera.analysis import (
     tables_of,
 )
 from ..tera.checks import noting
-from ..tera.marks import METHYLATION
 from ..tera.shrna import RECIPES
 from ..tera.study import Missing
 from .results import Results
@@ -110,13 +109,13 @@ def _file_name(label: str) -> str:
 
 def _caption(title: str, analysis: Analysis) -> str:
     if title in OF_A_MOTIF:
-        return f"For the motif {analysis.chosen}."
+        return f"For the motif {analysis.chosen}. {analysis.about_signal}".strip()
     if title == "Screen scores":
         return RECIPES[analysis.screen.recipe]
     if title in ("TERA scores", "First stage to last", "Expressed factors"):
         return f"A motif scores above 0 if {analysis.meaning}."
-    if title in ("ETFA scores", "Region enrichment") and analysis.main in METHYLATION:
-        return "The signal is the share of reads that are unmethylated."
+    if title in ("ETFA scores", "Region enrichment", "Modules"):
+        return analysis.about_signal
     if title == "Edges against chance":
         return analysis.usual_bridge.verdict
     return analysis.usual_bridge.model.provenance if title == "Hypothetical edges" else ""

@@ -121,6 +121,12 @@ class Analysis:
         return f"its sites {level} than in the other groups"
 
     @property
+    def about_signal(self) -> str:
+        """What a reader must know of the signal, if its name does not say it."""
+        unmethylated = self.mark != ALL and self.main in METHYLATION
+        return "The signal is the share of reads that are unmethylated." if unmethylated else ""
+
+    @property
     def gc_share(self) -> float:
         """The share of the signal's changes that GC content alone explains."""
         signal = self.activities.signal

@@ -221,10 +221,13 @@ def _verdict(count: int, regions: int, shuffled: pd.Series, p: float) -> str:
     if not regions:
         return f"{judgement}: no fitted region lies near these factors' genes, so there is no edge."
     edges = "1 edge" if count == 1 else f"{count} edges"
-    return (
+    verdict = (
         f"{judgement}: {edges}, against {shuffled.mean():.1f} ± {shuffled.std():.1f} in "
         f"{len(shuffled):,} shuffles of the regions (p = {p:.2g})."
     )
+    if p <= _SIGNIFICANT < (shuffled >= count).mean():
+        verdict += " Shuffles often give as many edges, but weaker ones."
+    return verdict
 
 
 def _named(names: Sequence[str], binding: pd.DataFrame, genes: pd.Series) -> pd.Series:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
-from .activity import Activities, activities
+from ..errors import InputError, listing, unknown, whole_number
+from .activity import MOST_COMPONENTS, Activities, activities
 from .attributes import remember
 from .checks import note
 from .cobinding import lookalikes
@@ -145,7 +145,8 @@ class Study:
         """Return a mark's `activities`, by default corrected for GC if its sequences are known."""
         if components is not None:
             fitted = self.activities(mark, gc, center, test)
-            if components <= fitted.most_components:
+            count = whole_number("The number of components", components, 1, MOST_COMPONENTS)
+            if count <= fitted.most_components:
                 return fitted.with_components(components)
         key = "activities", mark, gc, center, test, components, self.time_course
         if key not in self._known:

@@ -109,7 +109,7 @@ class FitControls(View):
         size = f"{len(fitted.signal):,} regions, {len(fitted.etfa):,} motifs."
         if analysis.mark == ALL:
             size += f" Components are those of {analysis.main}."
-        self.caption(size)
+        self.caption(f"{size} {analysis.about_signal}")
 
 
 class CrossValidation(View):
@@ -178,7 +178,7 @@ _MEANING = (
     "Which factors drive each step? The mark's signal in each region is regressed on the motifs "
     "that the region holds. A motif's coefficient is its epigenetic transcription factor activity "
     "(ETFA), and the change from one stage to the next is its remodelling activity (TERA). "
-    "A group's TERA is its activity less the mean of the other groups'."
+    "A group's TERA is its activity less the mean over the other groups."
 )
 
 

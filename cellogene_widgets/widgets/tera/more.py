@@ -69,6 +69,8 @@ class MoreResults(View):
         self._subject = (
             f"{title}{f' of {analysis.chosen}' if title in OF_A_MOTIF else ''}{subject}."
         )
+        if title not in OF_THE_STUDY and analysis.about_signal:
+            self._subject += f" {analysis.about_signal}"
         self._show()
 
     def _show(self) -> None:
