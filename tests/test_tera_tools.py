@@ -49,6 +49,7 @@ UNTOLD = {  # their type is given in the sample sheet, or by their ending
     "GRanges with bare row names": "seqnames|start|end|width|strand\n14|7|2001|2400|400|+\n3|9|51|90|40|-\n",
     "a row of units": "chr|start|end|width\n|bp|bp|bp\n7|2001|2400|400\n9|51|90|40\n",
     "BED with a header": "chrom|start|end\n7|2000|2400|a\n9|50|90|b\n",
+    "narrowPeak with a header": "chr|start|end|name|score|strand|fold_enrichment|p|q|summit\n7|2000|2400|a|5|.|1|2|3|150\n9|50|90|b|5|.|1|2|3|-1\n",
     "BED with lengths": "id|chr|start|end|length\na|7|2000|2400|400\nb|9|50|90|40\n",
     "BED with scores": "7|2000|2400|9000|0\n9|50|90|9000|1\n",
 }  # fmt: skip

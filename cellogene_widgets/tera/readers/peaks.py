@@ -66,18 +66,19 @@ def read_bed(path: FilePath, first_base: int | None = None) -> pd.DataFrame:
         columns = _columns(sample := table.head(_SAMPLE), words)
         first = _first_base(sample, columns, words) if first_base is None else first_base
         found = intervals(table, columns, first)
-        regions, length = make_regions(found.chrom, found.start, found.end), found.end - found.start
+        regions = make_regions(found.chrom, found.start, found.end)
         narrow = table.shape[1] == 10 or (table.shape[1] > 10 and "narrowpeak" in file.name.lower())
-        if "summit" in columns:
+        length = found.end - found.start
+        if narrow and first == 0 and columns["chrom"] == 0 and columns.get("summit", 9) == 9:
+            offset = pd.to_numeric(table[9], errors="coerce")
+            refuse(~offset.between(-1, length), table[9], "the summit's offset")
+            summit = found.start + offset.where(offset >= 0, length // 2)
+            regions["summit"] = summit.to_numpy(np.int64)
+        elif "summit" in columns:
             summit = whole(table[columns["summit"]], "summit") - first
             if "abssummit" not in words and (summit <= length).all():
                 summit += found.start  # MACS 1 counts from the peak's start
             refuse(~summit.between(found.start, found.end), table[columns["summit"]], "a summit")
-            regions["summit"] = summit.to_numpy(np.int64)
-        elif narrow and first == 0 and columns["chrom"] == 0:
-            offset = pd.to_numeric(table[9], errors="coerce")
-            refuse(~offset.between(-1, length), table[9], "the summit's offset")
-            summit = found.start + offset.where(offset >= 0, length // 2)
             regions["summit"] = summit.to_numpy(np.int64)
         names = table.get(columns.get("name", 3))
         if names is not None and names.dtype.kind not in "if" and names.notna().all():
@@ -114,15 +115,15 @@ def _first_base(table: pd.DataFrame, columns: dict[str, int], words: list[str]) 
         return 1
     if "length" in columns and (length == span).all():
         return 0
-    homer = columns["chrom"] > 0 and any(
-        re.match("peakid|geneid|cmd|namecmd", each) for each in words
-    )
-    if columns == _BED:
-        return 0
-    if columns is _HOMER or homer or set(words) & {*MACS, "seqnames"}:
+    if "seqnames" in words or columns is _HOMER:
         return 1
-    if columns["chrom"] == 0 or "chromstart" in words:
+    if columns["chrom"] == 0:
+        # BED may have been given MACS's headings, but MACS's tables have no strand.
+        return int(bool(set(words) & set(MACS)) and columns is not _BED and "strand" not in words)
+    if "chromstart" in words:
         return 0
+    if any(word in MACS or re.match("peakid|geneid|cmd|namecmd", word) for word in words):
+        return 1
     raise InputError(
         "it does not tell whether its positions count from 0, as in BED, or from 1. Save it as "
         "BED, or give read_bed first_base=0 or first_base=1."
@@ -140,4 +141,5 @@ def _is_stranded(table: pd.DataFrame, column: int) -> bool:
 def _has_row_names(table: pd.DataFrame, words: list[str]) -> bool:
     """Tell whether the first column is R's row names, which have no heading."""
     counted = len(table) > 1 and (_numbers(table, 0) == np.arange(len(table)) + 1).all()
+    counted = counted and (_numbers(table, 3) >= _numbers(table, 2)).all()
     return bool(counted or words[:1] == ["seqnames"] or _numbers(table, 1).isna().all())
