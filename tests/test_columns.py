@@ -57,6 +57,8 @@ TABLES = {
     ),
     "target first": ("target;reg;zscore;corr\nC;A;4,2;0,3\nC;B;5,1;-0,4", SIGNED),
     "verbs": ("from.gene,to.gene,strand,what\nA,C,-,Stimulatory\nB,C,+,represses", SIGNED),
+    "a longer heading": ("Source,Target,Mode of action\nA,C,+\nB,C,-", SIGNED),
+    "R's row names": ('"from" "to" "sign"\n"e1" "A" "C" 1\n"e2" "B" "C" -1', SIGNED),
     "lined up": ("A\tC\t\t\tPositive\nB\t\tC\t\tNegative", SIGNED),
     "matrix": (",A,B,C\nA,0,0,1\nB,,,-1\nC,0,0,0", SIGNED),
     "matrix, with sums": ("x,A,B,C,Total\na,0,0,1,1\nb,0,0,-1,-1\nSum,0,0,0,0", SIGNED),
@@ -142,6 +144,13 @@ def test_a_matrix_is_read_as_networkx_reads_it(seed):
     assert edges(cg.read(frame.T, columns={"source": "columns"})) == expected
 
 
+def test_rules_with_row_numbers_and_a_small_matrix():
+    for separator in " \t,":
+        text = '"targets" "factors"\n"1" "A" "!B"\n"2" "B" "!A"\n'.replace(" ", separator)
+        assert cg.read(text).logic == {"A": "!B", "B": "!A"}
+    assert cg.read("A,B\n0,-1\n-1,0\n").logic == {"A": "~B", "B": "~A"}
+
+
 def test_a_command_words_the_choice_as_its_option(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "x.csv").write_text("TF,target,log FC\nA,C,2\nB,C,-3\n")
@@ -155,6 +164,8 @@ def test_a_command_words_the_choice_as_its_option(tmp_path, monkeypatch):
 def test_odd_names():
     assert cg.read("14-3-3,14-3-3 zeta,1\n").genes == ("14-3-3", "14-3-3 zeta")
     assert "lost in saving" in cg.read("PPAR?,A,1\n").report[0]
+    assert "like dates in Excel: 44621" in cg.read("A,44621,1\n").report[0]
+    assert "names no direction" in cg.read("node1,node2,corr\nA,B,-0.4\n").report[0]
     assert "looks like a list" in cg.read('A,"B, C",1\n').report[0]
     model = cg.Model.from_edges([("'=x", "and1", 1), ("and1", "=y", -1)])
     for suffix in (".xlsx", ".sif", ".csv", ".graphml"):

@@ -93,6 +93,7 @@ PAIRS, DISTINCT = [0, 1, 6, 7], [0, 3, 6, 9]
         ("EryRep1 EryRep2 MEFrep1 MEFrep2", PAIRS, "Ery MEF"),
         ("day_2_rep1 day_2_rep3 day_4_r1 day_4_r2", DISTINCT, "day_2 day_4"),
         ("x/K_1/out.bam x/K_2/out.bam x/M_1/out.bam x/M_2/out.bam", PAIRS, "K M"),
+        ("a/K_1.bam b/K_2.bam a/M_1.bam b/M_2.bam", PAIRS, "K M"),
         ("K_1.mm10.bam K_2.mm10.bam M_1.mm10.bam M_2.mm10.bam", PAIRS, "K M"),
     ],
 )
@@ -160,6 +161,8 @@ TWO_TYPES = {"T": {"GATA1": 1, "PU1": 0}, "B": {"GATA1": 0, "PU1": 1}}
     "text",
     [
         "T;B;symbol\n900,5;3;GATA1\n4;700;PU1\n",
+        "sample,GATA1,PU1\nT,900,4\nB,3,700\nTotal,903,704\n",
+        "gene,tx_len,T,B,n_cells,dispersions\nGATA1,1500,900,3,50,2\nPU1,1400,4,700,40,1\n",
         "GATA1,PU1,cell_type\n900,4,T\n3,700,B\n",
         "n,gene,T,B\n1,GATA1,900,3\n2,PU1,4,700\n3,Actb,5,5\n",
         "gene,seqnames,start,end,width,T,B\nGATA1,X,10,90,81,900,3\nPU1,2,20,70,51,4,700\n",
@@ -176,9 +179,9 @@ def test_tables_as_tools_write_them(text):
 
 
 def test_the_user_chooses_the_samples():
-    text = "gene,exons,strand,T,B,Total\nGATA1,6,+,900,3,903\nPU1,5,-,4,700,704\n"
-    with pytest.warns(UserWarning, match="unlike the others: exons"):
-        assert list(binarized(text)) == ["exons", "T", "B"]
+    text = "gene,isoforms,strand,T,B,Total\nGATA1,6,+,900,3,903\nPU1,5,-,4,700,704\n"
+    with pytest.warns(UserWarning, match="unlike the others: isoforms"):
+        assert list(binarized(text)) == ["isoforms", "T", "B"]
     assert binarized(text, columns=["T", "B"]) == TWO_TYPES
     assert list(binarized(text, columns=["B", "Total"])) == ["B", "Total"]
 
@@ -187,6 +190,7 @@ def test_the_user_chooses_the_samples():
     ("text", "message"),
     [
         ("GATA1\t900\t3\nPU1\t4\t700\n", "needs a header"),
+        ("gene,sample,x\nGATA1,a,9\nGATA1,b,1\nPU1,a,1\nPU1,b,9\n", "a column of its own"),
         ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 1 5\n", "MatrixMarket"),
     ],
 )

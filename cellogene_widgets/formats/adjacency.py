@@ -6,12 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ..errors import InputError, unknown
-from ..model.columns import PREVIEW_ROWS, Preview, words
+from ..model.columns import PREVIEW_ROWS, SUMMARY, Preview, words
 from . import signs
 from .draft import CHECK, DROPPED, INFERRED, MAX_EDGES, Draft
 from .edge_table import ENDS
 from .files import MAX_CELLS, check_count
-from .table import MISSING, SUMMARY, Row, Table, restored
+from .table import MISSING, Row, Table, restored
 
 _SIDES = {"the rows": "rows", "the columns": "columns"}
 _NO_EDGE = {*MISSING, "0", "0.0", "."}
@@ -48,11 +48,11 @@ def find(tables: list[Table], columns: Mapping[str, Any]) -> Matrix | None:
             corner, *genes = header if len(header) >= len(below[0]) else ["", *header]
             while genes and not genes[-1]:
                 genes.pop()
-            if len(genes) < 2 or not all(genes) or any(map(signs.is_value, genes)):
+            if not genes or not all(genes) or any(map(signs.is_value, genes)):
                 continue
             shared = {cells[0].casefold() for cells in below} & {gene.casefold() for gene in genes}
             listed = any(_roles(gene) == ["target"] for gene in genes[:3])  # as in TF,target,a,b
-            if asked or len(_roles(corner)) == 2 or (shared and not listed):
+            if genes[1:] and (asked or len(_roles(corner)) == 2 or (shared and not listed)):
                 return Matrix(table, line, corner, genes, True)
             firsts = [cells[0] for cells in below]
             if corner and firsts[1:] and all(map(_is_entry, firsts + entries)) and all(firsts):

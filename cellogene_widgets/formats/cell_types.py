@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ..errors import InputError, listing, unknown
+from ..model.columns import SUMMARY
 from .draft import CHECK, DROPPED, INFERRED
 from .files import MAX_CELLS, check_count
 from .signs import number
-from .table import MISSING, SUMMARY, Table, keyword, restored
+from .table import MISSING, Table, keyword, restored
 
 _VALUES = {0: 0, "off": 0, "false": 0, 1: 1, "on": 1, "true": 1}
 _EITHER = {*MISSING, "?", "*", "any", "either"}

@@ -74,9 +74,10 @@ def _parse_text(content: bytes, text: str, suffix: str) -> Draft:
         return maboss.parse_bnd(text)
     if suffix == ".sif":
         return sif.parse_sif(text)
-    if boolean.HEADER.search(code):
-        return boolean.parse_bnet(text)
     tables, racipe = table.tables(content), suffix in _RACIPE
+    numbered = any(cells[0] == "" for each in tables for _, cells in each.head[:1])  # by R
+    if boolean.HEADER.search(code) and not numbered:
+        return boolean.parse_bnet(text)
     lines = [line for _, line in code_lines(start)]
     if suffix == ".aeon" or _is_made_of(arrows.is_line, lines, tables):
         return arrows.parse_arrows(text, boolsim=suffix == ".net")

@@ -156,11 +156,14 @@ class Draft:
         boolean, spellings = set(model.boolean), defaultdict(list)
         if boolean:
             self.note(INFERRED, f"the edges and their signs, from the Boolean rules. {CYCLES}"[:-1])
+        numbered = all(gene.isdigit() for gene in model.genes)
         for gene in model.genes:
             spellings[gene.lower()].append(gene)
             signs = model.regulators(gene)
             if gene in ("0", "1", "-1"):
                 self.note(CHECK, "read as genes, though they look like signs", gene)
+            if re.fullmatch(r"[34]\d{4}", gene) and not numbered:
+                self.note(CHECK, "read as genes, though they look like dates in Excel", gene)
             if "?" in gene or "\N{REPLACEMENT CHARACTER}" in gene:
                 self.note(CHECK, _LOST_LETTER, gene)
             if re.search(r"\w\s*[,;|]\s*[^\W\d]", gene):

@@ -222,7 +222,10 @@ def _report_columns(
     if "RACIPE" in draft.kind:
         draft.note(INFERRED, "types 1, 3 and 5 activate, and 2, 4 and 6 repress, as in RACIPE")
     told = "source" in given or edges.named("source") or "aisacting" in edges.keywords
-    if any(edges.headings) and not told and chosen["sign"] is None:
+    # An edge that is said to activate has a direction. A score or a correlation need not.
+    mutual = chosen["sign"] is None or sign_column.is_signed(edges, chosen["sign"])
+    undirected = any(cell.lower() == "undirected" for cells in edges.top for cell in cells)
+    if undirected or (any(edges.headings) and mutual and not told):
         draft.note(CHECK, f"the table names no direction; {used[0]} is taken to regulate {used[1]}")
     if not any(edges.headings) and "header" not in given and chosen["sign"] is None:
         draft.note(CHECK, f"line {edges.first} is read as an edge, and not as a header")

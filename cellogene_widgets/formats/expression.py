@@ -83,7 +83,8 @@ def _with_first_column(levels: pd.DataFrame) -> pd.DataFrame:
     first = levels.index.map(number)
     if len(first) > 2 and first[0] in (0, 1) and set(np.diff(first)) == {1}:
         return levels  # it counts the rows
-    return levels.set_axis(first).reset_index(allow_duplicates=True)
+    levels.insert(0, corner, first, allow_duplicates=True)
+    return levels.rename_axis(None)
 
 
 def _is_h5ad(name: Any) -> bool:

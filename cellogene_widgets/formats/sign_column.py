@@ -34,21 +34,27 @@ def candidates(edges: EdgeTable, ends: Collection[int]) -> tuple[list[int], bool
     weights = [at for at in numbers if holds_weights(edges, at)]
     for found in (
         [at for at in named if at in with_signs],
-        [at for at in only_signs if "verb" in held[at]],
+        [at for at in only_signs if "verb" in held[at] or _mentions_signs(edges.headings[at])],
         [at for at in weights if at in negative],
     ):
         if found:
             return found, _agree(edges, found)
     # Sources and targets with a weight each is how decoupleR holds a signed network.
     plain = {edges.keywords[at] for at in ends} == {"source", "target"}
-    positive = [at for at in weights if plain or _is_signed(edges, at) or at in only_signs]
+    positive = [at for at in weights if plain or is_signed(edges, at) or at in only_signs]
     coded = [at for at in named if at in numbers]
     if doubtful := [at for at in [*negative, *only_signs, *coded] if at not in positive]:
         return list(dict.fromkeys(doubtful)), False
     return positive, True
 
 
-def _is_signed(edges: EdgeTable, at: int) -> bool:
+def _mentions_signs(heading: str) -> bool:
+    """Tell "Edge sign" or "Mode of action" from "strand" and "Target regulation"."""
+    found = set(words(heading))
+    return bool(found & set(HEADINGS)) and not found & {"source", "target", "tf", "gene"}
+
+
+def is_signed(edges: EdgeTable, at: int) -> bool:
     """Tell whether a column's heading names a quantity that has a sign."""
     heading = words(edges.headings[at])
     return any(map(_SIGNED.fullmatch, heading)) and not any(map(_UNSIGNED.fullmatch, heading))
@@ -56,7 +62,7 @@ def _is_signed(edges: EdgeTable, at: int) -> bool:
 
 def holds_weights(edges: EdgeTable, at: int) -> bool:
     """Tell whether any number in a column stands for its sign, where 2 could mean inhibition."""
-    return _is_signed(edges, at) or "weight" in words(edges.headings[at])
+    return is_signed(edges, at) or "weight" in words(edges.headings[at])
 
 
 def _contents(edges: EdgeTable, columns: list[int]) -> dict[int, set[str]]:

@@ -17,8 +17,6 @@ from .files import encoding
 
 MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
 """What stands for a missing number, in lower case."""
-SUMMARY = re.compile(r"(?i)((grand )?total|sum|count|mean|average|remark|note|comment)s?:?")
-"""Names of a row or a column that was added beside the data."""
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 50
 _HEAD_LENGTH = 4_000_000
@@ -58,20 +56,21 @@ def _table(text: str, separator: str) -> Table:
     head: list[Row] = []
     with suppress(InputError):  # it may be the wrong separator; the full pass tells if not
         head.extend(islice(rows(text[:_HEAD_LENGTH], separator), _TITLE_ROWS))
-    if not _has_row_numbers(head):
+    quoted = separator.isspace() and text.startswith('"')
+    if not _has_row_names(head, quoted):
         return Table("", head, partial(rows, text, separator))
     header = (head[0][0], ["", *head[0][1]])
     return from_rows("", lambda: chain([header], islice(rows(text, separator), 1, None)))
 
 
-def _has_row_numbers(head: list[Row]) -> bool:
-    """Tell whether R wrote a table, with a number before each row and no heading for those."""
-    return (
-        len(head) > 1
-        and len(head[0][1]) > 1
-        and all(len(cells) == len(head[0][1]) + 1 and cells[0].isdigit() for _, cells in head[1:])
-        and not all(cells[1].isdigit() for _, cells in head[1:])
-    )
+def _has_row_names(head: list[Row], quoted: bool) -> bool:
+    """Tell whether R wrote a table: each row starts with a number or name that has no heading."""
+    header, *below = [cells for _, cells in head] or [[]]
+    if len(header) < 2 or {len(cells) for cells in below} != {len(header) + 1}:
+        return False
+    if quoted:
+        return len({cells[0] for cells in below}) == len(below) and any(row[-1] for row in below)
+    return all(row[0].isdigit() for row in below) and not all(row[1].isdigit() for row in below)
 
 
 def is_workbook(content: bytes) -> bool:

@@ -8,6 +8,10 @@ from typing import Any
 from ..errors import InputError
 
 PREVIEW_ROWS = 5
+SUMMARY = re.compile(
+    r"(?i)(grand )?totals?( (on|off|count))?:?|(sum|count|mean|average|remark|note|comment)s?:?"
+)
+"""Names of a row or a column that was added beside the data."""
 
 
 @dataclass(frozen=True)

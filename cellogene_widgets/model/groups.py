@@ -143,7 +143,8 @@ def _without_replicate_numbers(levels: pd.DataFrame, asked: bool, notes: list[st
             if not (asked or alike):
                 unlike.append(stem)
         else:
-            doubtful.append(" and ".join(given[at] for at in places[:4]))
+            ends = given[places[0]], given[places[-1]]
+            doubtful.append((" and " if len(places) == 2 else " to ").join(ends))
     merged = [f"{name} ({count})" for name, count in Counter(names).items() if count > 1]
     for text, found in {
         "Check: kept apart, though they may be replicates that you want merged": doubtful,
@@ -162,7 +163,9 @@ def _spread(levels: pd.DataFrame) -> float:
 def _without_path(names: list[str]) -> list[str]:
     """Cut off the folder and the ending that all names share, as in bam/Ery_1.sorted.bam."""
     folder = re.sub(r"[^/\\]*$", "", _shared_start(names))
-    names = [name.removeprefix(folder) for name in names]
+    files = [re.sub(r".*[/\\]", "", name) for name in names]
+    has_folders = not set(files) & set(names) and len(set(files)) == len(set(names))
+    names = files if has_folders else [name.removeprefix(folder) for name in names]
     ending = _shared_start([name[::-1] for name in names])[::-1].lstrip("0123456789")
     return [name.removesuffix(ending) for name in names]
 

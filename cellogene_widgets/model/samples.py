@@ -16,16 +16,18 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..errors import InputError, listing, unknown
-from .columns import PREVIEW_ROWS, ColumnsError, Preview
+from .columns import PREVIEW_ROWS, SUMMARY, ColumnsError, Preview
 from .states import is_collection
 
 ANNOTATION = re.compile(
     r"(?i)chr(om(osome)?)?|seqnames?|(gene|tx|cds)?[\s_.]?(start|end)|strand|width|tss|rank|index"
-    r"|(.*[\s_.])?(length|id|position|biotype)|(gene|entrez(gene)?)_?id|entrez|unnamed: 0"
+    r"|(.*[\s_.])?(length|len|size|bp|kb|id|position|biotype)|(gene|entrez(gene)?)_?id|entrez|unnamed: 0"
     r"|chromosome_name|.*gc[\s_.]?(content|percent)|(pct|percent)[\s_.]?gc"
     r"|(log2?[\s_.]?)?fold[\s_.]?change|log2?[\s_.]?fc|lfc(se)?|logcpm|ave?expr|basemean[ab]?"
-    r"|(test_)?stat|(adj[\s_.]?)?[pq][\s_.-]?val(ue)?([\s_.]adj)?|padj|fdr|dispersion"
-    r"|mean|median|average|sum|total|variance|stdev|avg_log2?fc|pct\.[12]"
+    r"|(test_)?stat|(adj[\s_.]?)?[pq][\s_.-]?val(ue)?([\s_.]adj)?|padj|fdr"
+    r"|n(um)?[\s_.](cells|counts|exons|transcripts).*|exons?([\s_.]count)?|pct_dropout.*"
+    r"|(mean|total)_counts|(dispersion|variance)s?(_norm)?"
+    r"|means?|median|average|sum|total|stdev|avg_log2?fc|pct\.[12]"
 )
 """Headings of numbers that describe a gene, and are no sample."""
 
@@ -156,7 +158,11 @@ def _of_table(
     if best == 0:
         if genes.nunique() == found[1].nunique():
             raise InputError("Both the rows and the columns are named after genes. Rename samples.")
-        return Samples(table.iloc[:, genes.index].set_axis(list(genes), axis=1), table, preview)
+        sums = np.array([bool(SUMMARY.fullmatch(str(name))) for name in table.index])
+        if sums.any():
+            notes.append(f"Dropped: rows that are no samples: {listing(table.index[sums])}.")
+        levels = table.iloc[:, genes.index].set_axis(list(genes), axis=1)
+        return Samples(levels[~sums], table[~sums], preview)
     numbers = [
         at for at, kind in enumerate(table.dtypes) if pd.api.types.is_any_real_numeric_dtype(kind)
     ]
@@ -169,6 +175,11 @@ def _of_table(
         for name in (each for each in columns if each not in choices):
             raise unknown("column of numbers", name, choices)
         places = [at for at in numbers if names[at] in columns]
+    if len(places) == 1 and len(texts.columns) and genes.duplicated(keep=False).all():
+        raise InputError(
+            f"Each gene has several rows, and all levels are under {names[places[0]]}. "
+            "Give each sample a column of its own, as pandas' pivot does."
+        )
     preview.options["columns"] = {name: name for name in choices}
     preview.chosen["columns"] = [names[at] for at in places]
     if choices and not places:
