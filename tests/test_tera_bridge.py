@@ -1,5 +1,7 @@
 """The bridge: its edges, its choice of factors, and its comparison with shuffled regions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,16 @@ def test_the_bridge_recovers_the_planted_network_and_its_stages(study, states):
     assert found.model.provenance.startswith("Hypotheses") and isinstance(found.model, cg.Model)
     assert found.p == 1 / 201 and found.verdict in found.model.provenance
     assert found.chance.shuffles.sum() == 200 and found.chance.observed.idxmax() == len(edges)
+
+
+@pytest.mark.parametrize("states", ["activity", "expression"])
+def test_a_silencing_mark_that_mirrors_an_active_one_gives_the_same_network(study, states):
+    active = study.marks["H3K27ac"]
+    silent = replace(active, signal=-active.signal, binding=study.activities("H3K27ac").binding)
+    found = tera.Analysis(replace(study, marks={"H3K27me3": silent})).bridge(states=states).model
+    expected = tera.Analysis(study).bridge(states=states).model
+    assert set(map(tuple, found.edges.to_numpy())) == set(map(tuple, expected.edges.to_numpy()))
+    assert found.named_states() == expected.named_states()
 
 
 def test_one_motif_stands_for_a_family_even_if_the_motifs_are_not_given(study):

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError, whole_number
@@ -71,7 +70,6 @@ def parser() -> argparse.ArgumentParser:
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from .. import tera
-    from ..formats import to_bytes
     from ..formats.output import prepare_folder
     from ..reports.tera import FAILED, report
     from ..tera.activity import MOST_COMPONENTS
@@ -113,10 +111,6 @@ def run(options: argparse.Namespace) -> None:
     results = report(analysis, notes, _say)
     results.tables["Sample-sheet"] = sheet.set_index("file")
     _say("Drawing the figures")
-    if any(name.endswith("Hypothetical-edges") for name in results.tables):
-        with noting(notes), suppress(InputError):  # the summary has the reason
-            network, _ = to_bytes(analysis.bridge().model, ".json")
-            results.files["hypothetical-network.json"] = network
     results.save(folder)
     print(
         results, f"Wrote {folder / 'report.html'}, with the tables and figures beside it.", sep="\n"

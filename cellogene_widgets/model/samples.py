@@ -21,8 +21,8 @@ from .states import is_collection
 
 ANNOTATION = re.compile(
     r"(?i)chr(om(osome)?)?|seqnames?|(gene|tx|cds)?[\s_.]?(start|end)|strand|width|tss|rank|index"
-    r"|(.*[\s_.])?(length|len|size|bp|kb|id|position|biotype)|(gene|entrez(gene)?)_?id|entrez|unnamed: 0"
-    r"|chromosome_name|.*gc[\s_.]?(content|percent)|(pct|percent)[\s_.]?gc"
+    r"|(.*[\s_.])?(length|len|size|bp|kb|id|position|biotype)|(gene|entrez(gene)?)_?id"
+    r"|entrez|unnamed: 0|chromosome_name|.*gc[\s_.]?(content|percent)|(pct|percent)[\s_.]?gc"
     r"|(log2?[\s_.]?)?fold[\s_.]?change|log2?[\s_.]?fc|lfc(se)?|logcpm|ave?expr|basemean[ab]?"
     r"|(test_)?stat|(adj[\s_.]?)?[pq][\s_.-]?val(ue)?([\s_.]adj)?|padj|fdr"
     r"|n(um)?[\s_.](cells|counts|exons|transcripts).*|exons?([\s_.]count)?|pct_dropout.*"

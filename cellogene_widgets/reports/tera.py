@@ -8,6 +8,7 @@ from functools import partial
 from ..errors import InputError, listing
 from ..figures.plot.tera import footprints
 from ..figures.plot.tera.choice import figure_of
+from ..formats.document import write_json
 from ..tera.analysis import (
     ALL,
     ANALYSES,
@@ -73,6 +74,9 @@ def report(
                     made.summary.extend(_by_group(mark, each))
             elif title == "Edges against chance":
                 made.summary.append(f"{mark} network. {each.usual_bridge.verdict}")
+            elif title == "Hypothetical edges":
+                network = write_json(each.usual_bridge.model)
+                made.files.setdefault("hypothetical-network.json", network)
     for mark, data in study.marks.items():
         if data.stages is not None:
             groups = data.stages.groupby(data.stages, sort=False).size()

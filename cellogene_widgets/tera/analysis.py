@@ -348,6 +348,7 @@ class Analysis:
             "expression": study.expression,
             "motifs": study.motifs,
             "source": study.name,
+            "repressive": self.main in _REPRESSIVE,
             "seed": study.seed,
         }
         known |= {"ranking": self.ranking, "fdr": self.fdr, "alike": self._matching["alike"]}

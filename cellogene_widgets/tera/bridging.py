@@ -102,6 +102,7 @@ def bridge(
     inputs: int = 3,
     reach: int = 100_000,
     source: str = "",
+    repressive: bool = False,
     shuffles: int = 200,
     seed: int | None = 0,
 ) -> Bridge:
@@ -135,6 +136,8 @@ def bridge(
         The farthest that a region may lie from its gene.
     source : str
         Where the data come from, for the model's provenance.
+    repressive : bool
+        Whether the mark silences genes, as H3K27me3 does, so that its loss counts as activity.
     shuffles : int
         How often the regions are shuffled among their places. If their GC content is known, each
         goes to the place of a similar one.
@@ -164,7 +167,8 @@ def bridge(
         if expression is not None:
             genes = genes[~genes.map(by_gene(expression).max(axis=1)).lt(1)]
         chosen = _top(ranking or result, result.binding, genes, factors, fdr, alike)
-    levels = result.etfa.loc[chosen.index].set_axis(list(chosen))
+    direction = -1 if repressive else 1
+    levels = direction * result.etfa.loc[chosen.index].set_axis(list(chosen))
     if states == "expression":
         levels = _expression(levels, expression)
     known = regions.loc[result.binding.index.intersection(regions.index)]
@@ -188,7 +192,7 @@ def bridge(
     for to, of in np.argwhere(kept[0]):
         target, factor = chosen.iloc[to], chosen.iloc[of]
         scores = binding.iloc[own[target], of].clip(lower=0)
-        signal = z_scores(result.signal.loc[scores.index, levels.columns])
+        signal = z_scores(direction * result.signal.loc[scores.index, levels.columns])
         each = signal @ courses.loc[factor] / (levels.shape[1] - 1)
         correlation = float(np.average(each, weights=scores))
         sign = int(np.sign(correlation)) if abs(correlation) >= _SIGNED else 0
