@@ -11,6 +11,7 @@ from .compute import Result, checkpoint
 from .errors import unknown
 from .figures import basin_strength
 from .inference import census, count_logics, logics, search
+from .inference.assessment import score
 from .landscape import transfer
 from .model import Model
 from .model.states import encode
@@ -114,7 +115,8 @@ def _toy(model: Model) -> Iterator[Row]:
     counts = (_whole(census(model, pair, "rules")) * 1024).round()
     ours = f"{counts[0b10110]:.0f}, {counts[0b11101]:.0f}"
     yield _same("Of those, with blue, and with red" + program, "892, 686", ours)
-    best = _whole(search(model, operators=pair, n=1024)).ranking().score.iloc[0]
+    valid = _whole(search(model, operators=pair, n=1024))
+    best = max(score(valid.problem, each) for each in valid.models)
     yield _same("The best score" + program, "23.5", f"{best:g}")
     five = Model.from_edges([(source, "T", -1 if source == "E" else 1) for source in "ABCDE"])
     yield _same(

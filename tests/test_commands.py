@@ -79,7 +79,7 @@ def test_the_authors_example_against_brute_force(tmp_path):
             valid.add(logic)
     logics = pd.read_csv(folder / "logics.csv", index_col=0)
     assert len(logics) == len(valid) and logics.score.is_monotonic_decreasing
-    best = model.with_logic(logics.iloc[0].drop("score")).landscape()
+    best = model.with_logic(logics.iloc[0][list(model.genes)]).landscape()
     assert pd.read_csv(folder / "energy.csv").energy.tolist() == best.energy.tolist()
     assert cg.run_lgn(path).tables["prevalence"].attrs["exhaustive"]
 

@@ -74,7 +74,7 @@ def test_the_command_on_a_cluster(client, tmp_path):
     done = command(*arguments, "--scheduler", client.scheduler.address, folder=tmp_path)
     assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Found 5 valid logics.")
     expected = cg.search(cg.read(tmp_path / "net.csv", tmp_path / "types.csv"), n=5).ranking()
-    written = pd.read_csv(tmp_path / "found.csv", index_col="model")
+    written = pd.read_csv(tmp_path / "found.csv", index_col="model", keep_default_na=False)
     pd.testing.assert_frame_equal(written, expected, check_index_type=False)
 
 

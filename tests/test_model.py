@@ -98,3 +98,15 @@ def test_computing_imports_no_user_interface():
         "sys.exit(any(name in sys.modules for name in ['ipywidgets', 'bqplot', 'matplotlib']))"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_gene_that_lost_its_regulators_to_a_cut_is_no_medium():
+    model = cg.Model.from_edges([("M", "A", 1), ("A", "B", 1), ("B", "C", 1), ("N", "C", 1)])
+    part = model.subnetwork(["B", "C", "N"])
+    assert part.medium == ("N",)
+    assert {"B": 1} in cg.screen(part, 0, {"B": 1, "C": 1}, size=1).perturbation.tolist()
+
+
+def test_all_absent_genes_are_named_at_once():
+    with pytest.raises(cg.InputError, match='gene "a". Did you mean "A".*Also unknown: "Q", "Z"'):
+        cg.cases.toy().subnetwork(["a", "B", "Q", "Z"])

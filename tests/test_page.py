@@ -34,7 +34,7 @@ def shows(page, fates):
           return half === Object.keys(wanted).length
             && texts.slice(0, half).every((name, i) => wanted[name] === texts[half + i]);
         }""",
-        arg=[FATES, {name: percent(share) for name, share in fates.items()}],
+        arg=[FATES, {str(name): percent(share) for name, share in fates.items()}],
     )
 
 

@@ -123,6 +123,7 @@ def layout_faults(ax):
     return clipped + [(s, t) for (s, a), (t, b) in combinations(boxes, 2) if a.overlaps(b)]
 
 
+@pytest.mark.filterwarnings("ignore:The first logic is valid")
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("case", MODELS)
@@ -203,7 +204,7 @@ def test_hypercube_says_what_a_view_leaves_out():
 def test_attractor_table_has_the_landscapes_numbers():
     land = cg.cases.reprogramming().landscape({"Klf4": 0, "Oct4": 1})
     ax, absent = plot.attractors(land), land.cell_types().query("not holds").index
-    assert len(absent) and rows(ax) == [*land.attractors.names, *absent]
+    assert len(absent) and rows(ax) == [*map(str, land.attractors.names), *absent]
     assert texts(ax).count("does not hold") == len(absent)
     for row, each in enumerate(land.attractors):
         numbers = [each.energy, len(each.states), *land.basins().iloc[row]]

@@ -10,7 +10,7 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import compute
-from cellogene_widgets.landscape import OTHER, STILL_MOVING, build, intervals
+from cellogene_widgets.landscape import MERGED, OTHER, STILL_MOVING, build, intervals
 from cellogene_widgets.landscape.fates import Chain
 from cellogene_widgets.landscape.sampled.words import to_int, to_words
 from cellogene_widgets.model import rules
@@ -140,9 +140,8 @@ def test_a_perturbation_is_held_and_released_as_in_the_exact_chains():
     for_good = land.perturbed_fates(0, hold, 1.0, release=False, n=20_000)
     assert_agree(for_good[[OTHER]], held.fates(1.0, 0)[[OTHER]])
     for each in (a for a in held.attractors if a.contains):
-        assert for_good[list(each.contains)].sum() == pytest.approx(
-            held.fates(1.0, 0)[each.name], abs=0.02
-        )
+        name = MERGED if " / " in each.name else each.name
+        assert for_good[name] == pytest.approx(held.fates(1.0, 0)[each.name], abs=0.02)
 
 
 def test_rules_of_80_inputs_give_the_plain_energies():

@@ -18,6 +18,7 @@ from ..compute import require_memory, with_progress
 from ..errors import InputError, listing, whole_number
 from ..landscape import Attractor
 from ..model import Model
+from ..model.state_names import name_index
 from ..model.states import Values, check_genes, is_collection
 from .descent import Floats, slopes
 from .diagram import diagram, monomials
@@ -142,7 +143,7 @@ class ContinuousLandscape:
             state that descends to it, with "near" if a few genes end on the other side of ½.
         """
         found = self._search(n, seed, executor).minima(self._temperature(T))
-        return self._table(list(found.values()), pd.Index(list(found), name="minimum"))
+        return self._table(list(found.values()), name_index(found, "minimum"))
 
     def scan(
         self,
@@ -171,7 +172,8 @@ class ContinuousLandscape:
             raise InputError("Give at least one temperature.")
         found = zip(temperatures, self._search(n, seed, executor).follow(temperatures), strict=True)
         rows = {(at, name): levels for at, minima in found for name, levels in minima.items()}
-        index = pd.MultiIndex.from_tuples(rows, names=["T", "minimum"])
+        at, names = zip(*rows, strict=True)
+        index = pd.MultiIndex.from_arrays([at, name_index(names)], names=["T", "minimum"])
         return self._table(list(rows.values()), index)
 
     def trajectories(
@@ -340,9 +342,8 @@ class ContinuousLandscape:
         n = whole_number("The number of starts", n, 1, 100_000)
         require_memory(64 * n * len(self.genes), "This search", "Use fewer starts.")
         named = self.model.named_states()
-        table = self._table(
-            [self._point(values) for values in named.values()], pd.Index(list(named))
-        )
+        names = name_index(map(self._discrete.name, named))
+        table = self._table([self._point(values) for values in named.values()], names)
         marks = (table.to_numpy() != 0.5) & ~np.isin(self.genes, self.model.medium)
         return Search(self.diagram, table, marks, n, _random(seed), executor)
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..landscape import Landscape, SampledLandscape
-from ..landscape.attractors import count_text
+from ..landscape.attractors import count_text, few_stay
+from ..model.state_names import note_of
 from ..model.states import Values
+from .labels import percent
 
 _ALL_GENES = 28
 
@@ -45,6 +47,12 @@ def columns(land: Landscape, positions: Sequence[int]) -> list[Column]:
         ),
         Column("Exclusive", "Exclusive basin: the states that reach no other attractor", exclusive),
     ]
+
+
+def holding(name: str, stay: float, error: float) -> str:
+    """Say that a cell type holds, and whether that is in part only, or for few of its cells."""
+    text = "holds in its free genes" if note_of(name) else "holds"
+    return f"{text}, but {percent(stay, error)} stay" if few_stay(stay, error) else text
 
 
 def telling_genes(genes: Sequence[str], rows: Sequence[Values], most: int = 18) -> list[str]:

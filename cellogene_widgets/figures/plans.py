@@ -27,7 +27,9 @@ def time_course(table: pd.DataFrame, colours: Mapping[str, str]) -> Sketch:
     sketch = Sketch(
         axis(0, last, "Step", whole=True),
         Axis(0, 1.1, what, tuple((share / 4, f"{25 * share}%") for share in range(5))),
-        legend={f"{name} {percent(shown[name].iloc[-1])}": colours[name] for name in shown.columns},
+        legend={
+            name + f" {percent(shown[name].iloc[-1])}": colours[name] for name in shown.columns
+        },
     )
     for name in shown.columns:
         upper, lower = xy(shown.index, tops[name]), xy(shown.index, tops[name] - shown[name])

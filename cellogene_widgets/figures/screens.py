@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..planner.culture import switches
+from ..errors import listing
+from ..model.state_names import note_of, with_note
+from ..model.states import switches
 
 UNPERTURBED = "Unperturbed"
 MAX_PAIRED = 14
@@ -18,6 +20,13 @@ _WORSE, _SAME, _BETTER = np.array([[178, 58, 24], [244, 245, 247], [8, 69, 148]]
 def label(perturbation: dict[str, int]) -> str:
     """Write a perturbation in words."""
     return switches(perturbation) or UNPERTURBED
+
+
+def reached(table: pd.DataFrame) -> list[str]:
+    """Name the target in each row of a screen, noting the genes held for good against it."""
+    target = table.attrs.get("target", "the target")
+    notes = table["differs"] if "differs" in table else [""] * len(table)
+    return [with_note(target, ", ".join(filter(None, [note_of(target), n]))) for n in notes]
 
 
 def sequence(order: Sequence[str]) -> str:
@@ -68,10 +77,25 @@ def points(gain: float) -> str:
     return f"{round(100 * gain, 1) + 0.0:+.1f}".replace("-", "−")
 
 
+def lost_logics(table: pd.DataFrame) -> list[str]:
+    """Say under how many logics of a screen no cell can arrive, and why."""
+    causes = {
+        "without_target": "the target is no attractor",
+        "merged": "the start and the target share an attractor",
+    }
+    return [
+        f"Under {count:,} of them {cause}, which counts as 0."
+        for name, cause in causes.items()
+        if (count := table.attrs.get(name))
+    ]
+
+
 def method(table: pd.DataFrame) -> str:
     """Say how a screen was computed."""
     about = table.attrs
     how = "Exact" if about.get("exact", True) else "Sampled, ± one standard error"
     held = _RELEASED if about.get("release", True) else _KEPT
     rest = "" if about.get("complete", True) else "; only the best genes were combined"
+    if shared := about.get("shared_with"):
+        rest += f"; the target's attractor also contains {listing(shared, 3)}"
     return f"{how}, at β = {about.get('beta', float('nan')):g}; genes {held}{rest}"

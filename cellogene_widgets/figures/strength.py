@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING
+from ..model.state_names import name_index
 from .labels import basis
 
 _COLUMNS = 300
@@ -59,7 +60,7 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
     labels = fates.columns
     if shown is not None and OTHER_ATTRACTORS not in fates:
         pooled = [OTHER_ATTRACTORS] * (len(shown) < len(rivals))
-        labels = pd.Index([*shown, *pooled, *labels[len(rivals) :]], name=labels.name)
+        labels = name_index([*shown, *pooled, *labels[len(rivals) :]], fates.columns.names[0])
         columns = labels.get_indexer(fates.columns)
         columns[columns < 0] = len(shown)
         winner = columns[winner]

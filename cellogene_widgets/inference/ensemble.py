@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,12 @@ import pandas as pd
 
 from ..compute import run
 from ..errors import InputError, listing
-from ..landscape import OTHER, STILL_MOVING, Landscape, SampledLandscape, State
+from ..landscape import MERGED, OTHER, STILL_MOVING, Landscape, Mixture, SampledLandscape, State
 from ..landscape.build import QUICK_GENES
 from ..landscape.intervals import sampled
+from ..landscape.mixture import parts
 from ..model import Model
+from ..model.state_names import name_index
 from ..model.states import describe
 from . import trees
 from .found import Found
@@ -25,7 +27,8 @@ from .problem import Problem
 from .search import Search
 from .space import Operators, listed
 
-EXTRA, MERGED = "Extra attractors", "Merged cell types"
+EXTRA = "Extra attractors"
+_POOLS = (MERGED, EXTRA, STILL_MOVING, OTHER)
 _MAX_PLATEAU_STATES = 256
 _DESCENTS, _MARBLES, _STEPS = 20, 100, 10_000
 _WEIGHTS = {
@@ -146,7 +149,7 @@ class Ensemble:
 
         States that always appear together share a row, commonest first: the ``share`` of logics
         and its ``error``, the ``name`` that the model has for one, their number of ``states``, the
-        ``genes`` that are ON in all of them, and the ``values`` that they all have. Of a very wide
+        ``genes`` that are ON or vary, and the ``values`` that they all have. Of a very wide
         plateau, the lowest 256 states are counted. Beyond 20 genes, a few descents sample each
         logic's attractors, so the shares are lower bounds, and one state stands for each.
         """
@@ -166,7 +169,8 @@ class Ensemble:
             name = next(
                 (n for n, v in named if any(v.items() <= each.items() for each in group)), ""
             )
-            rows.append([*self._share(len(where)), name, len(group), describe(values), values])
+            genes = describe(values, problem.model.genes)
+            rows.append([*self._share(len(where)), name, len(group), genes, values])
         table = pd.DataFrame(rows, columns=["share", "error", "name", "states", "genes", "values"])
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
@@ -178,7 +182,7 @@ class Ensemble:
         Parameters
         ----------
         start, beta, locked, stays
-            As for `Landscape.fates`. If the medium is held, it is held as in the start.
+            As for `Landscape.fates`. If the medium is held, each cell's is held as in its start.
 
         Returns
         -------
@@ -188,55 +192,60 @@ class Ensemble:
             best, and if that is a tie, for "Merged cell types".
         """
         problem, locked = self.found.problem, [locked] if isinstance(locked, str) else list(locked)
-        wanted = [each for each in problem.requirements if each.wanted]
-        values = self._landscape(self.models[0], {}).values(start)
+        first = self._landscape(self.models[0], {})
         medium = problem.model.medium if problem.medium == "held" else ()
-        held = {gene: values[gene] for gene in medium if gene in values}
-        start = (
-            start if isinstance(start, str) and start in problem.model.named_states() else values
-        )
+        cultures: dict[tuple, list[tuple[Any, float]]] = defaultdict(list)
+        for part, share in parts(first.portable(start)):
+            values = first.values(part)
+            cultures[tuple((g, values[g]) for g in medium if g in values)].append((part, share))
+        wanted = [each.name for each in problem.requirements if each.wanted]
+        shares = np.zeros((len(self.models), len(wanted) + len(_POOLS)))
+        for held, cells in cultures.items():
+            mixture = Mixture.of(*zip(*cells, strict=True))
+            row = partial(self._fates, mixture, dict(held), beta, locked, stays)
+            shares += sum(mixture.counts) * np.array(list(run(row, self.models, "Ensemble")))
+        common = dict(set.intersection(*map(set, cultures)))
+        names = (problem.model.state_name(name, common) for name in wanted)
+        labels = name_index([*names, *_POOLS], "fate")
+        table = pd.DataFrame(shares, pd.RangeIndex(len(shares), name="model"), labels)
+        table = table.loc[:, table.any() | ~labels.isin([MERGED, STILL_MOVING])]
+        return sampled(table, _MARBLES) if self.sampled else table
 
-        def mismatches(column: int) -> int:
-            return sum(
-                problem.values(wanted[column]).get(gene, on) != on for gene, on in held.items()
-            )
-
-        labels = pd.Index(
-            [*(each.name for each in wanted), MERGED, EXTRA, STILL_MOVING, OTHER], name="fate"
-        )
-
-        def sampled_row(model: Model) -> np.ndarray:
-            types = {each.name: problem.values(each) for each in wanted}
-            land = SampledLandscape(model.with_cell_types(types), model.fixed | held)
-            origin = problem.model.named_states()[start] if isinstance(start, str) else values
+    def _fates(
+        self,
+        start: Mixture,
+        held: dict[str, int],
+        beta: float | None,
+        locked: list[str],
+        stays: int,
+        model: Model,
+    ) -> np.ndarray:
+        """Return one logic's share for each required state and each pool, in one medium."""
+        problem, named = self.found.problem, model.named_states()
+        types = {each.name: problem.values(each) for each in problem.requirements if each.wanted}
+        labels = pd.Index([*types, *_POOLS])
+        # A start that is not required can still share an attractor with a state that is.
+        types |= {
+            each: named[each] for each in start if isinstance(each, str) and each not in types
+        }
+        start = start.map(lambda each: named[each] if isinstance(each, str) else each)
+        if self.sampled:
+            rolled = SampledLandscape(model.with_cell_types(types), model.fixed | held)
             walk: dict[str, Any] = {
                 "locked": locked,
                 "stays": stays,
                 "n": _MARBLES,
                 "steps": _STEPS,
             }
-            fates = land.perturbed_fates(origin, {}, beta, release=False, targets=types, **walk)
-            return np.insert(fates.to_numpy(), len(wanted), 0)
-
-        def row(model: Model) -> np.ndarray:
+            fates = rolled.perturbed_fates(start, {}, beta, release=False, targets=types, **walk)
+            names = list(fates.index)
+        else:
             land = self._landscape(model, held)
-            columns = np.append(np.full(len(land.attractors), len(labels) - 3), len(labels) - 1)
-            inside = defaultdict(list)
-            for column, each in enumerate(wanted):
-                for at in land.attractors.fitting(problem.values(each)):
-                    inside[at].append(column)
-            for at, found in inside.items():
-                best = [each for each in found if mismatches(each) == min(map(mismatches, found))]
-                columns[at] = best[0] if len(best) == 1 else len(wanted)
             fates = land.fates(beta, start, locked=locked, stays=stays)
-            return np.bincount(columns, fates, len(labels))
-
-        rows = list(run(sampled_row if self.sampled else row, self.models, "Ensemble"))
-        table = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
-        table = table.drop(
-            columns=[name for name in (MERGED, STILL_MOVING) if not table[name].any()]
-        )
-        return sampled(table, _MARBLES) if self.sampled else table
+            names = [*_best_fits(land, types), OTHER]
+        columns = labels.get_indexer(pd.Index(names))
+        columns[columns < 0] = list(labels).index(EXTRA)
+        return np.bincount(columns, fates, len(labels))
 
     def spread(self, start: State, beta: float | None = None, **options: Any) -> pd.DataFrame:
         """Summarise `fates`: each fate's mean with its error, and its quantiles."""
@@ -291,3 +300,18 @@ class Ensemble:
 
     def __repr__(self) -> str:
         return f"<Ensemble of {self.distribution}. It covers {self.found.scope}.>"
+
+
+def _best_fits(land: Landscape, types: dict[str, dict[str, int]]) -> list[str]:
+    """Name each attractor after the state in it whose medium fits best, if just one does."""
+    medium = {gene: on for gene, on in land.fixed.items() if gene in land.model.medium}
+    inside = defaultdict(list)
+    for name, values in types.items():
+        mismatches = sum(values.get(gene, on) != on for gene, on in medium.items())
+        for at in land.attractors.fitting(values):
+            inside[at].append((mismatches, name))
+    names = [EXTRA] * len(land.attractors)
+    for at, found in inside.items():
+        best = [name for mismatches, name in found if mismatches == min(found)[0]]
+        names[at] = best[0] if len(best) == 1 else MERGED
+    return names

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,14 +15,12 @@ import scipy
 
 from ..compute import run
 from ..errors import listing
-from ..landscape import Landscape, SampledLandscape
 from ..landscape.intervals import clopper_pearson
 from ..model import Model
-from .problem import Problem, Requirement
+from ..model.state_names import name_index
+from .assessment import Assessment, assess, score_name
+from .problem import Problem
 from .space import POOL
-
-_MAX_SCORED_GENES = 24
-_SCORE_DESCENTS = 100
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,8 +102,10 @@ class Found:
         """The operators, medium mode and other limits that the result covers."""
         return self.problem.scope()
 
-    def ranking(self, by: Callable[[Model], float] | None = None) -> pd.DataFrame:
-        """Rank the logics, highest score first.
+    def ranking(
+        self, by: Callable[[Model], float] | None = None, beta: float | None = None
+    ) -> pd.DataFrame:
+        """Rank the logics, highest score first, and show how well each keeps the cell types.
 
         Parameters
         ----------
@@ -112,20 +114,66 @@ class Found:
             the required states of (0.75 exclusive + 0.25 inclusive basin) / 2^(plateau size − 1).
             Beyond 24 genes basins are out of reach, and the sum is of each state's sampled
             `SampledLandscape.recovery`. ``attrs["score"]`` tells which.
+        beta : float, optional
+            For the cells that stay. By default `Model.default_beta`.
 
         Returns
         -------
         DataFrame
-            Indexed by position in ``models``: the ``score``, then each gene's rule.
+            Indexed by position in ``models``: the ``score``; the required states that are
+            ``merged`` in one attractor; for each, such as ``MEF stays``, the share of its cells
+            that stay untreated, as in `Landscape.staying`, and ``MEF error`` if that is sampled;
+            then each gene's rule.
+
+        Warns
+        -----
+        UserWarning
+            If the first logic merges cell types, or loses over a third of one's cells.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> ranking = cg.search(cg.cases.toy(), n=20).ranking()
+        >>> steady = ranking[(ranking.merged == "") & (ranking["red stays"] > 0.9)]
         """
+        table = self.tabulate(self.assess(by, beta), by, beta)
+        if caution := table.attrs["caution"]:
+            warnings.warn(f"{caution} The ranking shows this for each logic.", stacklevel=2)
+        return table
+
+    def assess(
+        self, by: Callable[[Model], float] | None = None, beta: float | None = None
+    ) -> list[Assessment]:
+        """Judge each logic, in the order of ``models``. See `ranking`."""
+        judge = partial(assess, self.problem, by=by, beta=beta)
         if by is None:
-            scores = list(run(lambda model: score(self.problem, model), self.models, "Ranking"))
-        else:
-            scores = [float(by(model)) for model in self.models]
-        table = pd.DataFrame(self.logics, pd.RangeIndex(len(scores), name="model"))
-        table.insert(0, "score", scores, allow_duplicates=True)
-        table.attrs["score"] = score_name(self.problem) if by is None else "Score"
-        return table.iloc[np.argsort(-np.array(scores), kind="stable")]
+            return list(run(judge, self.models, "Ranking"))
+        return list(map(judge, self.models))  # a user's function may not be safe in threads
+
+    def tabulate(
+        self, assessed: Sequence[Assessment], by: object = None, beta: float | None = None
+    ) -> pd.DataFrame:
+        """Return the `ranking`, given what `assess` found. It never warns."""
+        model, scores = self.problem.model, np.array([each.score for each in assessed])
+        columns: dict[str, Any] = {"score": scores, "merged": [each.merged for each in assessed]}
+        for name in (model.state_name(r.name) for r in self.problem.requirements if r.wanted):
+            shares, errors = np.reshape([each.staying[name] for each in assessed], (-1, 2)).T
+            columns[name + " stays"] = shares
+            if errors.any():
+                columns[name + " error"] = errors
+        rules = pd.DataFrame(self.logics)
+        table = pd.concat([pd.DataFrame(columns), rules], axis=1).rename_axis("model")
+        table.columns = name_index([*columns, *rules.columns])
+        order = np.argsort(-scores, kind="stable")
+        beta = model.default_beta if beta is None else beta
+        faults = ", and ".join(assessed[order[0]].faults()) if assessed else ""
+        caution = f"The first logic is valid, but {faults} (β = {beta:g})." if faults else ""
+        table.attrs = {
+            "score": score_name(self.problem) if by is None else "Score",
+            "beta": beta,
+            "caution": caution,
+        }
+        return table.iloc[order]
 
     def __repr__(self) -> str:
         count = len(self.logics)
@@ -142,44 +190,3 @@ class Found:
             lines.append(f"Valid share of random logics: {self.share}.")
         lines += [f"Stopped early: {self.stopped}."] * bool(self.stopped)
         return "\n".join([*lines, f"This covers {self.scope}."])
-
-
-def score_name(problem: Problem) -> str:
-    """Say what `score` measures."""
-    return "Score" if _has_basins(problem) else "Recovery (sampled)"
-
-
-def _has_basins(problem: Problem) -> bool:
-    return len(problem.moving) <= _MAX_SCORED_GENES and not problem.wide
-
-
-def _recovery(problem: Problem, model: Model, requirement: Requirement) -> float:
-    model = model.with_cell_types({requirement.name: problem.values(requirement)})
-    for medium in problem.media(requirement):
-        land = SampledLandscape(model, model.fixed | medium, descents=1)
-        if found := land.attractors.fitting(problem.values(requirement)):
-            return land.recovery(land.attractors[found[0]], n=_SCORE_DESCENTS)
-    return 0
-
-
-def score(problem: Problem, model: Model) -> float:
-    """Return the paper's score or, of a large network, how well the required states recover.
-
-    A state with open genes counts its best attractor, in the first medium in which it holds.
-    """
-    if not _has_basins(problem):
-        wanted = (each for each in problem.requirements if each.wanted)
-        return round(sum(_recovery(problem, model, each) for each in wanted), 9)
-    known: dict[tuple, Landscape] = {}
-    total = 0.0
-    for requirement in (each for each in problem.requirements if each.wanted):
-        for medium in problem.media(requirement):
-            if (key := tuple(medium.values())) not in known:
-                known[key] = model.landscape(medium, "exact")
-            land = known[key]
-            if found := land.attractors.fitting(problem.values(requirement)):
-                basins = land.basin_sizes @ [0.25, 0.75]
-                sizes = {at: len(land.attractors.states_of(at)) for at in found}
-                total += max(math.ldexp(basins[at], 1 - size) for at, size in sizes.items())
-                break
-    return total

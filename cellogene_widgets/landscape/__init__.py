@@ -1,20 +1,23 @@
 """Energy, attractors, basins, fates and marbles: exact, or sampled on large networks."""
 
-from .attractors import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
+from .attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
 from .build import build_landscape
 from .intervals import intervals
 from .landscape import Landscape, State
+from .mixture import Mixture
 from .sampled.landscape import LIKE, SampledLandscape
 from .transfer import transfer
 
 __all__ = [
     "LIKE",
+    "MERGED",
     "OTHER",
     "OTHER_ATTRACTORS",
     "STILL_MOVING",
     "Attractor",
     "Attractors",
     "Landscape",
+    "Mixture",
     "SampledLandscape",
     "State",
     "build_landscape",

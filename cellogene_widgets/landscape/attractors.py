@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from ..errors import unknown
 from ..model import Model
-from ..model.states import Values, describe, encode
+from ..model.state_names import name_index, with_note
+from ..model.states import Values, describe, encode, held_note
 from .groups import Groups
 from .plateaus import find_plateaus
 
@@ -22,7 +23,8 @@ OTHER = "Other"
 """The fate of a marble that stops outside every attractor."""
 OTHER_ATTRACTORS = "Other attractors"
 """The attractors that were not asked for by name, pooled."""
-
+MERGED = "Merged cell types"
+"""The fate of a marble in an attractor whose cell types cannot be told apart."""
 STILL_MOVING = "Still moving"
 """The fate of a marble that has used up its steps without stopping."""
 
@@ -34,7 +36,8 @@ class Attractor:
     Attributes
     ----------
     name : str
-        Unique within its landscape.
+        Unique within its landscape. It is printed with any held genes that contradict its cell
+        type, as in "iPSC (Oct4 OFF)", and still equals "iPSC".
     energy : int
     states : ndarray of int
         The plateau's states, ascending.
@@ -79,15 +82,25 @@ class Attractor:
             if not (ever ^ always) >> bit & 1
         }
 
+    @property
+    def description(self) -> str:
+        """The genes that are ON, held ones included, and those that vary on the plateau."""
+        return describe(self.values | dict(self.fixed), self.genes)
+
     def __repr__(self) -> str:
         size = f"{count_text(self.size)} state{'s' * (self.size > 1)}"
         size = size if self.checked else f"over {size}, not fully checked"
-        return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {describe(self.values)}>"
+        return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {self.description}>"
 
 
 def count_text(count: float) -> str:
     """Write a number of states in full if it is short, and otherwise as a power of ten."""
     return f"{count:,.0f}" if count < 1e7 else f"{count:.1e}".replace("+0", "").replace("+", "")
+
+
+def few_stay(share: float, error: float) -> bool:
+    """Tell whether a cell type clearly loses over a third of its cells, which is worth saying."""
+    return share + 2 * error < 2 / 3
 
 
 class Marks(NamedTuple):
@@ -165,8 +178,12 @@ class Attractors(Sequence[Attractor]):
             self.states_of(position),
             self._genes,
             dict(self._fixed),
-            tuple(name for _, name in self._matches.get(position, ())),
+            self._contained(position),
         )
+
+    def _contained(self, position: int) -> tuple[str, ...]:
+        matches = self._matches.get(position, ())
+        return tuple(self._model.state_name(name, self._fixed) for _, name in matches)
 
     def __contains__(self, item: object) -> bool:
         return item in self._positions if isinstance(item, str) else item in self._made.values()
@@ -224,36 +241,43 @@ class Attractors(Sequence[Attractor]):
     def names(self) -> list[str]:
         """The attractors' names. One that contains no known state is numbered."""
         given: dict[int, str] = {}
-        taken = {OTHER, OTHER_ATTRACTORS, STILL_MOVING}
+        taken = {MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING}
         copies: dict[str, int] = defaultdict(lambda: 1)
+        named = self._model.named_states()
         # The attractor in the right medium gets the plain name, and otherwise the deepest.
         for position, found in sorted(self._matches.items(), key=lambda at: (at[1][0][0], at[0])):
-            name = base = " / ".join(name for rank, name in found if rank == found[0][0])
+            best = [name for rank, name in found if rank == found[0][0]]
+            name = base = " / ".join(best)
             while name in taken:
                 copies[base] += 1
                 name = f"{base} ({copies[base]})"
-            given[position] = name
+            note = held_note((named[each] for each in best), self._fixed)
+            given[position] = with_note(name, note)
             taken.add(name)
-        taken.update(self._model.named_states())
+        taken.update(named)
         numbered = (f"Attractor {number}" for number in range(1, len(self) + len(taken) + 1))
         unused = (name for name in numbered if name not in taken)
         return [given.get(position) or next(unused) for position in range(len(self))]
 
     def containing(self, name: str) -> int | None:
         """Return the position of the attractor that best matches a named state, if one does."""
+        return next(iter(self.all_containing(name)), None)
+
+    def all_containing(self, name: str) -> list[int]:
+        """Return the positions of the attractors that match a named state, the best first."""
         found = [
             (rank, position)
             for position, matches in self._matches.items()
             for rank, match in matches
             if match == name
         ]
-        return min(found)[1] if found else None
+        return [position for _, position in sorted(found)]
 
     def table(self, positions: Iterable[int] | None = None) -> pd.DataFrame:
         """Return each free gene's value in each attractor; missing where a plateau has both."""
         chosen = [self[at] for at in (range(len(self)) if positions is None else positions)]
         rows = [[each.values.get(gene) for gene in self._genes] for each in chosen]
-        index = pd.Index([each.name for each in chosen], name="attractor")
+        index = name_index((each.name for each in chosen), "attractor")
         return pd.DataFrame(rows, index, list(self._genes), dtype="Int64")
 
     @cached_property

@@ -59,9 +59,12 @@ class Chain:
         onward /= total
         self._stop, self._moves = stop.ravel(), Moves(weight, onward, bits)
 
-    def from_start(self, starts: NDArray[np.integer], ends: NDArray[np.integer]) -> Floats:
-        """Return the chance of stopping at each of ``ends``, averaged over ``starts``."""
-        return self._stops(self._place[starts], 1 / len(starts), self._place[ends])
+    def from_start(
+        self, starts: NDArray, ends: NDArray, shares: Floats | float | None = None
+    ) -> Floats:
+        """Return the chance of stopping at each of ``ends``. By default the starts weigh alike."""
+        shares = 1 / len(starts) if shares is None else shares
+        return self._stops(self._place[starts], shares, self._place[ends])
 
     def stops(self, cells: Floats) -> Floats:
         """Return the chance of stopping at each state, given the share that starts in each."""

@@ -47,6 +47,12 @@ def intervals(fates: pd.Series | pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def standard_error(shares: ArrayLike, tries: int) -> NDArray:
+    """Return Agresti and Coull's standard error of sampled shares, which is not 0 at 0 or 1."""
+    middle = (np.asarray(shares) * tries + 2) / (tries + 4)
+    return np.sqrt(middle * (1 - middle) / (tries + 4))
+
+
 def clopper_pearson(hits: ArrayLike, tries: int) -> tuple[NDArray, NDArray]:
     """Return the ends of a 95 % interval for a rate."""
     hits = np.asarray(hits, float)

@@ -16,13 +16,15 @@ from numpy.typing import NDArray
 from ..compute import THREADS, checkpoint, lazy, require_memory, run
 from ..errors import InputError, listing, unknown, whole_number
 from ..model import Model
-from ..model.states import Values, check_values, decode, encode, is_collection, parse_bits
+from ..model.state_names import name_index, note_of, plain
+from ..model.states import Values, check_values, decode, encode, is_collection, parse_bits, switches
 from .attractors import OTHER, OTHER_ATTRACTORS, Attractor, Attractors
 from .basins import Basins
 from .energy import compute_energy
 from .fates import Chain, complete, require_memory_for_fates
 from .intervals import intervals, sampled
 from .marbles import Marbles
+from .mixture import Mixture, Population, parts
 from .sampled.words import state_array
 from .walk import Walk, check_locked
 
@@ -32,6 +34,7 @@ State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]
 MAX_GENES = 28
 QUICK_GENES = 20
 """Beyond this many free genes exact fates take seconds: too long for a page or an ensemble."""
+_MAX_STAYING_GENES = 15
 MAX_TRACKED_UPDATES = 20_000_000
 MARBLES = 10_000
 """Enough for a 95 % interval within ±1 %."""
@@ -111,23 +114,97 @@ class Landscape:
         """The attractors, by energy and then lowest state. Index by position or by name."""
         return Attractors(self.levels, self.model, self.genes, self._fixed)
 
-    def cell_types(self) -> pd.DataFrame:
-        """Tell which of the model's cell types hold here.
+    def cell_types(
+        self, beta: float | None = None, locked: Iterable[str] = (), *, stays: int = 3
+    ) -> pd.DataFrame:
+        """Tell which of the model's cell types hold here, and how many of their cells stay.
 
         A cell type holds if an attractor agrees with it on the free genes outside the medium.
+        Noise can still drive most of its cells out of that attractor.
+
+        Parameters
+        ----------
+        beta, locked, stays
+            As for `fates`.
 
         Returns
         -------
         DataFrame
-            A row per cell type: ``holds``, and the name of its ``attractor`` (or missing).
+            A row per cell type: whether it ``holds``, the name of its ``attractor`` (or missing),
+            the held genes in which that ``differs`` from it, and ``stay`` and ``error`` as from
+            `staying`.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.reprogramming().landscape({"Oct4": 0}).cell_types().differs["iPSC"]
+        'Oct4 OFF'
         """
-        names = list(self.model.named_states(predicted=False))
-        found = [self.attractors.containing(name) for name in names]
-        columns = {
-            "holds": np.array([at is not None for at in found], bool),
-            "attractor": [None if at is None else self.attractors.names[at] for at in found],
-        }
-        return pd.DataFrame(columns, pd.Index(names, name="cell_type"))
+        table = self.staying(None, beta, locked, stays=stays)
+        found = [self.attractors.containing(name) for name in table.index]
+        homes = [None if at is None else self.attractors.names[at] for at in found]
+        table.insert(0, "holds", np.array([at is not None for at in found], bool))
+        table.insert(1, "attractor", pd.Series(homes, table.index, object))
+        table.insert(2, "differs", [note_of(name) for name in table.index])
+        return table
+
+    def staying(
+        self,
+        names: Iterable[str] | None = None,
+        beta: float | None = None,
+        locked: Iterable[str] = (),
+        *,
+        stays: int = 3,
+    ) -> pd.DataFrame:
+        """Compute the share of each cell type's cells that stop in an attractor of that type.
+
+        This is meant to be quick: exact up to 15 free genes and from 200 marbles beyond, whatever
+        the landscape's method. `fates` gives more digits, and tells where the others go.
+
+        Parameters
+        ----------
+        names : iterable of str, optional
+            Cell types or predicted states; by default every cell type.
+        beta, locked, stays
+            As for `fates`.
+
+        Returns
+        -------
+        DataFrame
+            A row per name: the share that ``stay``, and its standard ``error``, which is 0 if it
+            is exact. Marbles that are still moving add their share to the error.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> print(f"{cg.cases.toy().landscape().staying().stay['blue']:.0%}")
+        94%
+        """
+        named = self.model.named_states()
+        names = self.model.named_states(predicted=False) if names is None else _as_list(names)
+        for name in names:
+            if name not in named:
+                raise unknown("cell type", name, named)
+        land, exact = self, len(self.genes) <= _MAX_STAYING_GENES
+        if exact != self.exact:
+            land = self.model.landscape(self._fixed, "exact" if exact else "sampled")
+        walk = self.walk(beta, stays, locked)
+        rows = land._staying({name: named[name] for name in names}, walk) if names else []
+        index = name_index(map(self.name, names), "cell_type")
+        return pd.DataFrame(rows, index, ["stay", "error"], float)
+
+    def _staying(self, named: Mapping[str, Values], walk: Walk) -> list[tuple[float, float]]:
+        chain, found, rows = Chain(self.levels, walk), self.attractors, []
+        for name, values in named.items():
+            checkpoint()
+            ends = found.states[np.isin(found.owners, found.all_containing(name))]
+            share = chain.from_start(self.states(values), ends).sum() if ends.size else 0.0
+            rows.append((min(1.0, share), 0.0))
+        return rows
+
+    def name(self, name: str) -> str:
+        """Return a named state's name, noting the held genes that contradict it here."""
+        return self.model.state_name(name, self._fixed)
 
     def states(self, state: State) -> NDArray[np.int64]:
         """Return the integers that a state, or a set of states, stands for.
@@ -171,14 +248,53 @@ class Landscape:
             return np.unique(state).astype(np.int64)
         return np.unique(np.concatenate([self.states(each) for each in state]))
 
+    def portable(self, state: State) -> Any:
+        """Say a start in terms that keep their meaning under another logic or other held genes.
+
+        That is a named state's name, gene values, an `Attractor`, or a `Mixture` of these.
+        """
+        if isinstance(state, str) and state in self.model.named_states():
+            return plain(state)
+        if isinstance(state, str):
+            state = self._named(state)
+        if isinstance(state, Attractor):
+            return state
+        if isinstance(state, Mixture):
+            return state.map(self.portable)
+        state = self._unpacked(state)
+        if isinstance(state, Mapping | pd.Series):
+            return check_values(state, self.model.genes)
+        if isinstance(state, Integral):
+            return decode(self._integers([int(state)])[0], self.genes) | self._fixed
+        return Mixture.of(map(self.portable, state))
+
+    def population(self, start: State) -> Population:
+        """Return the states of a start, and the share of its cells in each.
+
+        Each entry of a list, and each row of a table, is one cell, so repeats count as weights. A
+        cell whose start has several states is equally likely to be in each.
+        """
+        if isinstance(start, np.ndarray) and start.dtype.kind in "iu":
+            self.states(start)  # refuses what are no states
+            return Population.of(start.astype(np.int64))
+        starts, shares = zip(*parts(self.portable(start)), strict=True)
+        states = [self.states(each) for each in starts]
+        if len(states) == 1:
+            return Population.even(states[0])
+        sizes = [len(each) for each in states]
+        require_memory(64 * sum(sizes), "These starts", "Give more genes a value.")
+        return Population.of(np.concatenate(states), np.repeat(np.divide(shares, sizes), sizes))
+
     def _unpacked(self, state: Any) -> Any:
         """Return gene values, an integer, or a collection of states that is not empty."""
         if isinstance(state, pd.DataFrame):
-            state = [row for _, row in state.iterrows()]
-        if isinstance(state, pd.Series) and pd.api.types.is_integer_dtype(state.index):
+            state = state.to_dict("records")
+        if isinstance(state, pd.Series) and self._lists_cells(state):
             state = state.to_numpy()
         if isinstance(state, Mapping | pd.Series | Integral):
             return state
+        if isinstance(state, np.ndarray) and state.ndim > 1:
+            raise InputError("Name the genes of a 0/1 matrix, as in DataFrame(x, columns=genes).")
         if (
             isinstance(state, list | tuple | np.ndarray)
             and 2 < len(state) == len(self.genes)
@@ -192,6 +308,13 @@ class Landscape:
         raise InputError(
             f"{state!r} is not a state. Give a cell type's name, or genes as in {{'LIF': 1}}."
         )
+
+    def _lists_cells(self, series: pd.Series) -> bool:
+        """Tell a state or a name for each cell from a value for each gene."""
+        if pd.api.types.is_integer_dtype(series.index):
+            return True
+        names = list(self.model.named_states())
+        return not series.index.isin(self.model.genes).any() and bool(series.isin(names).any())
 
     def energies(self, states: Iterable[int]) -> NDArray[np.int64]:
         """Return the energy of each of some states, given as integers."""
@@ -224,7 +347,7 @@ class Landscape:
             A row per attractor. ``inclusive`` counts the states that reach it without going
             uphill, and ``exclusive`` those that reach no other.
         """
-        index = pd.Index(self.attractors.names, name="attractor")
+        index = name_index(self.attractors.names, "attractor")
         return pd.DataFrame(self.basin_sizes, index, ["inclusive", "exclusive"], copy=True)
 
     def in_basins(self, states: State, attractors: Iterable[str] | None = None) -> pd.DataFrame:
@@ -243,7 +366,7 @@ class Landscape:
         """
         rows, chosen = self.states(states), self._chosen(attractors)
         require_memory(2 * len(rows) * len(chosen), "This table", "Ask for fewer states.")
-        names = [self.attractors.names[at] for at in chosen]
+        names = name_index(self.attractors.names[at] for at in chosen)
         return pd.DataFrame(self._basins.contain(chosen, rows), pd.Index(rows, name="state"), names)
 
     @overload
@@ -272,7 +395,8 @@ class Landscape:
         beta : float, optional
             Inverse noise, 0 or more. By default `Model.default_beta`.
         start : state or set of states, optional
-            See `states`. A set means its uniform average. By default, every state in turn.
+            See `states`. Each entry of a list, and each row of a table, is one cell, so repeats
+            count as weights. By default, every state in turn.
         locked : iterable of str
             Genes that cannot flip. The landscape and its attractors stay as they are.
         stays : int
@@ -297,7 +421,7 @@ class Landscape:
         walk = self.walk(beta, stays, locked)
         labels, columns = self._outcomes(attractors)
         if start is not None:
-            starts = self.states(start)
+            starts = self.population(start)
             if not self._can_solve():
                 shares = pd.Series(self._estimate(walk, starts, columns), labels)
                 return sampled(shares, MARBLES)
@@ -346,8 +470,8 @@ class Landscape:
         walk = self.walk(beta, stays, locked)
         attractors = _as_list(attractors)
         chosen = self._chosen(attractors)
-        index = pd.Index([self.attractors.names[at] for at in chosen], name="start")
-        rows = [(walk, self.attractors.states_of(at)) for at in chosen]
+        index = name_index((self.attractors.names[at] for at in chosen), "start")
+        rows = [(walk, Population.even(self.attractors.states_of(at))) for at in chosen]
         return self._fates_table(rows, index, attractors)
 
     def noise_scan(
@@ -374,7 +498,7 @@ class Landscape:
         DataFrame
             A row per β; columns as for `fates`.
         """
-        starts, locked = self.states(start), check_locked(locked, self.model.genes)
+        starts, locked = self.population(start), check_locked(locked, self.model.genes)
         walks = [self.walk(beta, stays, locked) for beta in self._scanned(betas)]
         index = pd.Index([walk.beta for walk in walks], name="beta")
         return self._fates_table([(walk, starts) for walk in walks], index, attractors)
@@ -428,7 +552,7 @@ class Landscape:
         Parameters
         ----------
         start, beta, locked, stays, attractors, executor
-            As for `fates`. Each marble starts at a random one of a set of states.
+            As for `fates`. Each marble is a cell drawn at random from the start.
         n : int
             The number of marbles.
         seed : int or None
@@ -580,10 +704,12 @@ class Landscape:
         labels += [OTHER_ATTRACTORS] * (len(chosen) < len(self.attractors)) + [OTHER]
         columns = np.full(len(self.attractors) + 1, len(chosen))
         columns[chosen], columns[-1] = range(len(chosen)), len(labels) - 1
-        return pd.Index(labels, name="fate"), columns
+        return name_index(labels, "fate"), columns
 
-    def _fates_from(self, chain: Chain, starts: NDArray, columns: NDArray) -> NDArray[np.float64]:
-        stops = chain.from_start(starts, self.attractors.states)
+    def _fates_from(
+        self, chain: Chain, starts: Population, columns: NDArray
+    ) -> NDArray[np.float64]:
+        stops = chain.from_start(starts.states, self.attractors.states, starts.shares)
         fates = np.bincount(columns[self.attractors.owners], stops, columns[-1] + 1)
         return complete(np.asarray(fates, np.float64))
 
@@ -596,18 +722,18 @@ class Landscape:
             raise
         return True
 
-    def _estimate(self, walk: Walk, starts: NDArray, columns: NDArray) -> NDArray[np.float64]:
+    def _estimate(self, walk: Walk, starts: Population, columns: NDArray) -> NDArray[np.float64]:
         return self._count(Marbles(self.levels, walk, starts, 0).stops(MARBLES), columns) / MARBLES
 
     def _fates_table(
-        self, rows: list[tuple[Walk, NDArray]], index: pd.Index, names: Iterable[str] | None
+        self, rows: list[tuple[Walk, Population]], index: pd.Index, names: Iterable[str] | None
     ) -> pd.DataFrame:
         labels, columns = self._outcomes(names)
         require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
         solvable, walks = self._can_solve(THREADS), {walk for walk, _ in rows}
         shared = Chain(self.levels, *walks) if solvable and len(walks) == 1 else None
 
-        def fates(row: tuple[Walk, NDArray]) -> NDArray[np.float64]:
+        def fates(row: tuple[Walk, Population]) -> NDArray[np.float64]:
             if not solvable:
                 return self._estimate(*row, columns)
             return self._fates_from(shared or Chain(self.levels, row[0]), row[1], columns)
@@ -619,7 +745,7 @@ class Landscape:
     def _marbles(
         self, start: State, beta: float | None, stays: int, locked: Iterable[str], seed: int | None
     ) -> Marbles:
-        return Marbles(self.levels, self.walk(beta, stays, locked), self.states(start), seed)
+        return Marbles(self.levels, self.walk(beta, stays, locked), self.population(start), seed)
 
     def _count(self, stops: Iterable[NDArray], columns: NDArray) -> NDArray[np.int64]:
         counts = np.zeros(columns[-1] + 1, np.int64)
@@ -628,11 +754,8 @@ class Landscape:
         return counts
 
     def __repr__(self) -> str:
-        held = [f"{gene} {'ON' if value else 'OFF'}" for gene, value in self._fixed.items()]
-        return (
-            f"<{type(self).__name__} of {self.model.name!r}: {len(self.genes)} free genes"
-            f"{f', holding {listing(held)}' if held else ''}>"
-        )
+        held = f", holding {switches(self._fixed)}" if self._fixed else ""
+        return f"<{type(self).__name__} of {self.model.name!r}: {len(self.genes)} free genes{held}>"
 
     def _repr_html_(self) -> str:
         title = f'<b class="tex2jax_ignore mathjax_ignore">{escape(repr(self)[1:-1])}</b>'

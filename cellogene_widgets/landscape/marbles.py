@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..compute import kernel, run
 from ..errors import InputError, whole_number
+from .mixture import Population
 from .walk import Walk
 
 MAX_MARBLES = 10**10
@@ -23,13 +24,14 @@ _NO_TRACK = np.empty(0, np.int32)
 
 
 class Marbles:
-    """A source of marbles: each sets out from one of ``starts``, drawn uniformly."""
+    """A source of marbles: each is a cell drawn from ``starts``."""
 
     def __init__(
-        self, energy: NDArray[np.int8], walk: Walk, starts: NDArray[np.integer], seed: int | None
+        self, energy: NDArray[np.int8], walk: Walk, starts: Population, seed: int | None
     ) -> None:
         self._terrain = (energy.view(np.uint8), walk.weights(energy), walk.flips, walk.stays)
-        self._starts = starts.astype(np.int32)
+        bounds = np.cumsum(starts.shares)[:-1]  # none if the shares are even
+        self._starts = starts.states.astype(np.int32), bounds
         seed = None if seed is None else whole_number("The seed", seed, 0, 2**128)
         self._entropy = np.random.SeedSequence(seed).entropy
 
@@ -55,7 +57,7 @@ class Marbles:
     def _roll(self, random: np.random.Generator, stops: NDArray, track: NDArray) -> int:
         cached = np.full(_SLOTS, -1, np.int32)
         odds = np.empty((_SLOTS, len(self._terrain[2]))), np.empty((_SLOTS, _CELLS + 2), np.uint8)
-        updates = _roll(*self._terrain, self._starts, random, cached, *odds, stops, track)
+        updates = _roll(*self._terrain, *self._starts, random, cached, *odds, stops, track)
         if updates == MAX_UPDATES:
             raise InputError(
                 f"A marble had not stopped after {MAX_UPDATES:,} updates. "
@@ -83,6 +85,7 @@ def _roll(
     flips: NDArray,
     stays: int,
     starts: NDArray,
+    bounds: NDArray,
     random: np.random.Generator,
     cached: NDArray,
     cumulative: NDArray,
@@ -93,7 +96,9 @@ def _roll(
     """Fill ``stops``, and ``track`` if it has room. Return the last marble's updates."""
     updates = 0
     for marble in range(stops.size):
-        state = np.int64(starts[int(random.random() * starts.size)])
+        draw = random.random()
+        start = np.searchsorted(bounds, draw, "right") if bounds.size else int(draw * starts.size)
+        state = np.int64(starts[start])
         updates = stayed = 0
         if track.size:
             track[0] = state

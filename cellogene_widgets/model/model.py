@@ -18,7 +18,8 @@ from . import rewrite, rules
 from .boolean import FALSE, Boolean, parse_boolean
 from .parser import parse_rule
 from .rules import Input, Rule
-from .states import Values, check_genes, check_named_states, check_values
+from .state_names import with_note
+from .states import Values, check_genes, check_named_states, check_values, held_note
 
 if TYPE_CHECKING:
     from ..landscape import Landscape
@@ -224,6 +225,32 @@ class Model:
             named.setdefault(name, dict(values))
         return named
 
+    def state_name(self, name: str, held: Values | None = None) -> str:
+        """Return a named state's name, noting the held genes in which it is no longer itself.
+
+        Parameters
+        ----------
+        name : str
+            Any name but a cell type's or a predicted state's comes back as it is.
+        held : mapping of gene to 0/1, optional
+            On top of the model's own.
+
+        Returns
+        -------
+        str
+            Equal to ``name``, but printed with the note.
+
+        Examples
+        --------
+        >>> model = Model.from_edges([("A", "B", 1)], cell_types={"stem": {"A": 1, "B": 1}})
+        >>> print(model.state_name("stem", {"B": 0}))
+        stem (B OFF)
+        """
+        values = self._cell_types.get(name, self._predicted.get(name))
+        if values is None:
+            return name
+        return with_note(name, held_note([values], self._fixed | dict(held or {})))
+
     def regulators(self, gene: str) -> dict[str, int]:
         """Return source → sign for the edges that point at a gene."""
         check_genes(gene, self._regulators)
@@ -341,7 +368,9 @@ class Model:
     def subnetwork(self, genes: Iterable[str]) -> Model:
         """Return a copy with only these genes, in this order, and the edges among them.
 
-        The other genes are struck from the rules and the cell types.
+        The other genes are struck from the rules and the cell types. The medium is what is left of
+        this one's: a gene that only lost its regulators is still a gene of the cell, which a screen
+        may perturb.
         """
         kept = check_genes(genes, self._regulators)
         return self._rebuilt({gene: gene for gene in kept}, self._edges, {})

@@ -6,11 +6,13 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..errors import InputError, listing, unknown
+from .state_names import plain
 
 Values: TypeAlias = Mapping[str, int]
 """Gene → 0/1. A gene that is left out may be either."""
 
 _VALUES = {0: 0, 1: 1, "0": 0, "1": 1, "off": 0, "on": 1}
+_MAX_ABSENT, _MAX_NOTED = 100, 4
 
 
 def is_collection(value: Any) -> bool:
@@ -21,9 +23,12 @@ def is_collection(value: Any) -> bool:
 def check_genes(names: Any, genes: Collection[str]) -> tuple[str, ...]:
     """Return one name or several as a tuple without repeats, if they are all genes."""
     names = tuple(dict.fromkeys(names if is_collection(names) else [names]))
-    for name in names:
-        if name not in genes:
-            raise unknown("gene", name, genes)
+    if absent := [name for name in names if name not in genes]:
+        error = unknown("gene", absent[0], genes)
+        if len(absent) > 1:
+            others = (f'"{str(name)[:80]}"' for name in absent[1:])
+            raise InputError(f"{error} Also unknown: {listing(others, _MAX_ABSENT)}.")
+        raise error
     return names
 
 
@@ -52,11 +57,12 @@ def check_named_states(table: Any, genes: Collection[str]) -> dict[str, dict[str
             f"Give names and gene values, as in {{'stem': {{'Oct4': 1}}}}, not {table!r}."
         )
     named: dict[str, dict[str, int]] = {}
-    for name, values in table.iterrows() if isinstance(table, pd.DataFrame) else table.items():
-        if str(name) in named:
+    for key, values in table.iterrows() if isinstance(table, pd.DataFrame) else table.items():
+        name = plain(key) if isinstance(key, str) else str(key)
+        if name in named:
             raise InputError(f'"{name}" is listed twice. Give each its own name.')
         try:
-            named[str(name)] = check_values(values, genes)
+            named[name] = check_values(values, genes)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
     return named
@@ -89,7 +95,38 @@ def parse_bits(text: str, genes: Sequence[str]) -> int | None:
     return int(text, 2)
 
 
-def describe(values: Values) -> str:
-    """Say which genes are ON."""
+def describe(values: Values, genes: Iterable[str] = ()) -> str:
+    """Say which genes are ON, and which of ``genes`` vary: those that have no value."""
     on = [gene for gene, value in values.items() if value]
-    return f"{listing(on, 30)} ON" if on else "all OFF"
+    varying = [gene for gene in genes if gene not in values]
+    parts = [f"{listing(on, 30)} ON"] if on else []
+    if varying:
+        parts.append(f"{listing(varying, 30)} {'vary' if len(varying) > 1 else 'varies'}")
+        if values and not on:
+            parts.append("the rest OFF")
+    return "; ".join(parts) or "all OFF"
+
+
+def switches(values: Values, most: int = 12) -> str:
+    """Write gene values, as in "Oct4 ON, Tcf3 OFF"."""
+    return listing((f"{gene} {'ON' if on else 'OFF'}" for gene, on in values.items()), most)
+
+
+def held_note(cell_types: Iterable[Values], held: Values) -> str:
+    """Write the held genes that contradict any of some cell types, as in "Oct4 OFF"."""
+    differing = {
+        gene: on for values in cell_types for gene, on in held.items() if values.get(gene, on) != on
+    }
+    return switches(differing, _MAX_NOTED)
+
+
+def held_note_across(cell_types: Sequence[Values], conditions: Mapping[str, Values]) -> str:
+    """Do `held_note` for a name that spans named conditions, as in "Oct4 OFF in stage 1"."""
+    first, *others = conditions.values()
+    always = {gene: on for gene, on in first.items() if all(o.get(gene) == on for o in others)}
+    notes = [held_note(cell_types, always)]
+    for condition, held in conditions.items():
+        own = {gene: on for gene, on in held.items() if gene not in always}
+        if note := held_note(cell_types, own):
+            notes.append(f"{note} in {condition}")
+    return "; ".join(filter(None, notes))

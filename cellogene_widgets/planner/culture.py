@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, listing
 from ..landscape import Attractor, Landscape, State
+from ..landscape.mixture import parts
 from ..landscape.walk import Walk, check_locked
 from ..model import Model
-from ..model.states import Values, check_values, decode, is_collection
+from ..model.states import Values, decode, switches
+from .conversion import NoTarget, SharedAttractor, other_types
 
 _NUMBERED = re.compile(r"Attractor \d+")
 _MAX_RENAMED, _MAX_RENAMED_GENES = 100, 22
-
-
-class NoTarget(InputError):
-    """The target is no attractor in the start's medium."""
 
 
 def automatic(fixed: Values) -> str:
@@ -56,9 +53,10 @@ class Culture:
             raise InputError("Give a model, not its landscape, and hold genes with fixed=.")
         self.model, self._method_for = model, method_for
         self._given = self._landscape(model.landscape(fixed).fixed)
-        self.start, values = self.portable(start), self._given.values(start)
-        self.start_name = name_of(start, "the start")
+        self.start = self.portable(start)
+        values = self._given.values(self.start)
         self.land = self.in_medium({gene: values[gene] for gene in model.medium if gene in values})
+        self.start_name = self.name(start, "the start")
         still = {*check_locked(locked, model.genes), *model.medium}
         self.locked = tuple(gene for gene in self.land.genes if gene in still)
 
@@ -75,27 +73,23 @@ class Culture:
         """Check how the cells move."""
         return self.land.walk(beta, stays, self.locked)
 
-    def portable(self, state: Any) -> Any:
+    def portable(self, state: State) -> Any:
         """Say a state in terms that keep their meaning when the medium is held."""
-        land = self._given
-        if isinstance(state, str) and state in self.model.named_states():
-            return state
-        if isinstance(state, Attractor | pd.DataFrame):
-            return state
-        if isinstance(state, Mapping) or (
-            isinstance(state, pd.Series) and not pd.api.types.is_integer_dtype(state.index)
-        ):
-            return check_values(state, self.model.genes)
-        if isinstance(state, str) and state in land.attractors:
-            return land.attractors[state]
-        shared = land.values(state)  # refuses what is no state
-        return [self.portable(each) for each in state] if is_collection(state) else shared
+        return self._given.portable(state)
+
+    def name(self, state: Any, otherwise: str) -> str:
+        """Return a state's name, if it was given by one, as it reads in this medium."""
+        return self.land.name(name_of(state, otherwise))
+
+    def other_types(self, target: State) -> list[Any]:
+        """List the cell types in the start that are not the target."""
+        return other_types(self.land, self.start, self.portable(target))
 
     def targets(self, target: State, land: Landscape | None = None) -> list[int]:
-        """Return the positions of the target's attractors, or say why it has none."""
+        """Return the positions of the attractors that count as the target, or say why none do."""
         land, name, target = land or self.land, name_of(target, "The target"), self.portable(target)
         if found := holding(land, target):
-            return found
+            return unshared(land, found, self.start, target)
         own = self.model.landscape().values(target)
         other = {
             gene: own[gene]
@@ -118,8 +112,8 @@ class Culture:
 
     def starts(self) -> NDArray[np.float64]:
         """Return the share of cells in each state."""
-        cells, states = np.zeros(self.land.levels.size), self.land.states(self.start)
-        cells[states] = 1 / len(states)
+        cells, (states, shares) = np.zeros(self.land.levels.size), self.land.population(self.start)
+        cells[states] = shares
         return cells
 
     def _landscape(self, fixed: Values) -> Landscape:
@@ -136,16 +130,29 @@ def holding(land: Landscape, state: State) -> list[int]:
     return owners[owners < len(land.attractors)].tolist()
 
 
+def unshared(land: Landscape, found: list[int], start: Any, target: Any) -> list[int]:
+    """Keep those of a target's attractors in which no other cell type of the start lies."""
+    for other in other_types(land, start, target):
+        taken = holding(land, other)
+        found = [at for at in found if at not in taken]
+        if not found:
+            held = f" with {switches(land.fixed)}" if land.fixed else ""
+            raise SharedAttractor(
+                f"{name_of(other, 'The start')} and {name_of(target, 'the target')} share an "
+                f"attractor{held}, so going from one to the other is no conversion. Choose another "
+                "target, or a logic that keeps them apart."
+            )
+    return found
+
+
 def examples(land: Landscape, state: Any) -> list[dict[str, int]]:
     """Return gene values for each part of a set of states: one state of an attractor will do."""
-    if isinstance(state, list):
-        return [values for each in state for values in examples(land, each)]
-    numbered = isinstance(state, str) and state not in land.model.named_states()
-    if numbered and state in land.attractors:
-        state = land.attractors[state]
-    if isinstance(state, Attractor):
-        state = dict(state.fixed) | decode(state.state, state.genes)
-    return [land.values(state)]
+    found = []
+    for part, _ in parts(land.portable(state)):
+        if isinstance(part, Attractor):
+            part = dict(part.fixed) | decode(part.state, part.genes)
+        found.append(land.values(part))
+    return found
 
 
 def no_attractor(name: str, land: Landscape) -> InputError:
@@ -169,13 +176,12 @@ def require_exact(land: Landscape, what: str) -> None:
 def name_of(state: Any, otherwise: str) -> str:
     """Return a state's name, if it was given by one."""
     return (
-        state.name if isinstance(state, Attractor) else state if type(state) is str else otherwise
+        state.name
+        if isinstance(state, Attractor)
+        else state
+        if isinstance(state, str)
+        else otherwise
     )
-
-
-def switches(values: Values) -> str:
-    """Write gene values, as in "Oct4 ON, Tcf3 OFF"."""
-    return listing(f"{gene} {'ON' if on else 'OFF'}" for gene, on in values.items())
 
 
 def _name_as_in(given: Landscape, land: Landscape) -> None:

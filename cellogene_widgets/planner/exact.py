@@ -10,12 +10,13 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from ..landscape import State
 from ..landscape.fates import Chain, complete, require_memory_for_fates
 from ..landscape.plateaus import find_plateaus
 from ..landscape.solver import Floats
 from ..model.states import Values, encode
 from .culture import Culture
-from .holding import UNRECOGNISED, held_walk, label_of, recognise, with_values
+from .holding import UNRECOGNISED, held_walk, label_of, recognise, set_to, subcube, with_values
 from .outcomes import fates_by_column
 
 
@@ -27,13 +28,14 @@ def perturbations(genes: Sequence[str]) -> list[dict[str, int]]:
 class ExactScreen:
     """Screens a batch of perturbations. A class, so that it can be sent to another process.
 
-    ``columns`` has each attractor's column. There are ``width`` columns, of which the last two
-    are for the pooled attractors and for Other.
+    ``columns`` has each attractor's column. There are ``width`` columns: the first is the
+    target's, and the last three are for the pooled attractors, merged cell types, and Other.
     """
 
     def __init__(
         self,
         culture: Culture,
+        target: State,
         columns: NDArray[np.integer],
         width: int,
         beta: float,
@@ -42,7 +44,8 @@ class ExactScreen:
     ) -> None:
         self._land, self._columns, self._width = culture.land, columns, width
         self._walk = (beta, stays, culture.locked)
-        self._starts = culture.land.states(culture.start)
+        self._starts = culture.land.population(culture.start)
+        self._others = [culture.land.states(each) for each in culture.other_types(target)]
         require_memory_for_fates(culture.land.levels.size)
         self._released = fates_by_column(self._land, columns, *self._walk) if release else None
 
@@ -51,14 +54,15 @@ class ExactScreen:
         return complete(np.array([row for group in groups for row in self._rows(group)]).T).T
 
     def _rows(self, choices: Sequence[Values]) -> Iterable[Floats]:
-        land = self._land
+        land, starts = self._land, self._starts.states
+        shares = np.broadcast_to(self._starts.shares, len(starts))
         levels, walk = held_walk(land, choices[0], *self._walk)
-        moved = np.concatenate([with_values(self._starts, land, each) for each in choices])
-        cells = np.bincount(moved, minlength=levels.size) / len(self._starts)
-        stops = Chain(levels, walk).stops(cells)
-        subcube = np.flatnonzero(np.arange(levels.size) & encode(choices[0], land.genes)[0] == 0)
+        moved = np.concatenate([with_values(starts, land, each) for each in choices])
+        cells = np.bincount(moved, np.tile(shares, len(choices)), levels.size)
+        stops = Chain(levels, walk).stops(np.asarray(cells, float))
+        all_off = subcube(land, dict.fromkeys(choices[0], 0))
         for held in choices:
-            states = subcube | encode(held, land.genes)[1]
+            states = all_off | encode(held, land.genes)[1]
             row = np.zeros(self._width)
             if self._released is None:
                 row += self._settled(held, states, levels[states], stops[states])
@@ -72,5 +76,8 @@ class ExactScreen:
         ranks = recognise(self._land, known.states, self._columns[known.owners], held)[states]
         members, bounds = find_plateaus(levels)
         best = np.minimum.reduceat(ranks[members], bounds[:-1])
-        columns = np.where(best == UNRECOGNISED, self._width - 2, label_of(best))
+        columns = np.where(best == UNRECOGNISED, self._width - 3, label_of(best))
+        unchanged = set_to(self._land, self._others, held)[states]
+        shared = np.logical_or.reduceat(unchanged[members], bounds[:-1])
+        columns[shared & (columns == 0)] = self._width - 2
         return np.bincount(columns, np.add.reduceat(stops[members], bounds[:-1]), self._width)

@@ -19,6 +19,7 @@ from ..errors import InputError, unknown
 from ..landscape import Landscape
 from ..landscape.walk import Walk
 from ..model import Model
+from ..model.state_names import name_index
 from ..model.states import is_collection
 from .direct import DirectPaths
 from .paths import bits_of, landscape_of
@@ -64,8 +65,8 @@ class Tree:
         chosen = [self.names[at] for at in kept]
         return Tree(chosen, self.energies[kept], saddles, self.total, self.exact)
 
-    def barriers(self) -> pd.DataFrame:
-        """Return the energy to climb from each attractor (row) to each other (column)."""
+    def barriers(self, order: Iterable[str] | None = None) -> pd.DataFrame:
+        """Return the energy to climb from each attractor (row) to each other, in some order."""
         if (count := len(self.names)) > MAX_MATRIX:
             raise InputError(
                 f"A barrier matrix has {MAX_MATRIX:,} rows at most, and there are {count:,} "
@@ -74,10 +75,13 @@ class Tree:
         saddles = np.diag(self.energies.astype(float))
         for at in range(count - 1):
             saddles[at, at + 1 :] = saddles[at + 1 :, at] = np.maximum.accumulate(self.saddles[at:])
-        index = pd.Index(self.names, name="start")
+        index = name_index(self.names, "start")
         table = pd.DataFrame(saddles - self.energies[:, None], index, index.rename("target"))
         table.attrs["exact"] = self.exact
-        return table
+        if order is None:
+            return table
+        places = index.get_indexer(pd.Index(list(order)))
+        return table.iloc[places, places]
 
     def __repr__(self) -> str:
         return f"<Tree of {len(self.names):,} attractors{', with upper bounds' * (not self.exact)}>"
@@ -128,7 +132,7 @@ def barriers(
     """
     land = landscape_of(land)
     names = _chosen(land, attractors)
-    return tree(land, names, locked).barriers().loc[names, names]
+    return tree(land, names, locked).barriers(names)
 
 
 def _chosen(land: Landscape, attractors: Iterable[str] | None) -> list[str]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..landscape import Landscape
 from ..landscape.energy import compute_energy
+from ..landscape.plateaus import find_plateaus
 from ..landscape.walk import Walk
 from ..model.states import Values, encode
 
@@ -45,6 +46,35 @@ def recognise(
     distance = np.bitwise_count(moved ^ states).astype(np.int32)
     np.minimum.at(ranks, moved, distance << 24 | labels.astype(np.int32))
     return ranks
+
+
+def set_to(land: Landscape, starts: Iterable[NDArray], held: Values) -> NDArray[np.bool_]:
+    """Mark some starts' states with the held genes set, if other genes still tell each start."""
+    ignored = encode(dict.fromkeys([*held, *land.model.medium], 1), land.genes)[0]
+    marked = np.zeros(land.levels.size, bool)
+    for states in starts:
+        varying = int(np.bitwise_or.reduce(states ^ states[0]))
+        if varying | ignored != land.levels.size - 1:
+            marked[with_values(states, land, held)] = True
+    return marked
+
+
+def unconverted(land: Landscape, starts: Iterable[NDArray], held: Values) -> NDArray[np.bool_]:
+    """Mark what `set_to` does, and the attractors of the perturbed landscape that those lie in."""
+    marked = set_to(land, starts, held)
+    if marked.any():
+        states = subcube(land, held)
+        levels = held_walk(land, held, 0, 1, ())[0]
+        members, bounds = find_plateaus(levels[states])
+        touched = np.logical_or.reduceat(marked[states[members]], bounds[:-1])
+        marked[states[members[np.repeat(touched, np.diff(bounds))]]] = True
+    return marked
+
+
+def subcube(land: Landscape, held: Values) -> NDArray[np.int64]:
+    """Return the states in which some genes have their held values."""
+    given, on = encode(held, land.genes)
+    return np.flatnonzero(np.arange(land.levels.size) & given == on)
 
 
 def label_of(ranks: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -9,7 +9,7 @@ from ..landscape import State
 from ..model import Model
 from ..model.states import Values
 from .culture import name_of
-from .holding import UNRECOGNISED, label_of, recognise
+from .holding import UNRECOGNISED, label_of, recognise, unconverted
 from .outcomes import columns_for
 from .paths import require_reachable
 from .protocols import Protocol, Stage
@@ -33,7 +33,8 @@ def expected_steps(
     Parameters
     ----------
     model, start, target, fixed, locked
-        As for `screen`. While genes are held, the target is recognised by the others.
+        As for `screen`. While genes are held, the target is recognised by the others, unless
+        they then make it one with the start.
     stages : list of Stage, optional
         The last one goes on until every cell has arrived, and the target must be an attractor in
         its medium.
@@ -58,10 +59,12 @@ def expected_steps(
     found = last.attractors
     labels = columns_for(last, [culture.targets(target, last)], 1)[found.owners]
     cells, steps = culture.starts(), 0.0
+    others = [last.states(each) for each in culture.other_types(target)]
     cells[found.states[labels == 0]] = 0
     for number, (stage, land, drift) in enumerate(protocol, 1):
         ranks = recognise(land, found.states, labels, stage.perturbation)
-        ends = np.flatnonzero((ranks != UNRECOGNISED) & (label_of(ranks) == 0))
+        arrived = (ranks != UNRECOGNISED) & (label_of(ranks) == 0)
+        ends = np.flatnonzero(arrived & ~unconverted(land, others, stage.perturbation))
         cells = drift.set_genes(cells)
         cells[ends] = 0
         if not cells.any():

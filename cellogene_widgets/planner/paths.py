@@ -21,7 +21,7 @@ from ..landscape.sampled.words import state_array
 from ..landscape.walk import Walk
 from ..model import Model
 from ..model.states import encode
-from .culture import examples, holding, name_of, no_attractor
+from .culture import examples, holding, name_of, no_attractor, unshared
 from .direct import DirectPaths
 
 KINDS = ("lowest barrier", "most probable")
@@ -47,7 +47,8 @@ def path(
     start : state or set of states
         See `Landscape.states`. The path leaves from the best of a set.
     target : state or set of states
-        The path ends on entering an attractor that holds one of them.
+        The path ends on entering an attractor that holds one of them, but no other cell type of
+        the start.
     kind : {"lowest barrier", "most probable"}
         The path whose highest energy is lowest (of several, the shortest, then the lowest on
         average), or the one with the largest product of move probabilities.
@@ -67,9 +68,10 @@ def path(
     if kind not in KINDS:
         raise unknown("kind of path", kind, KINDS)
     walk = land.walk(beta, 1, locked)
-    name, found = name_of(target, "the target"), holding(land, target)
-    if not found:
+    name, start, goal = name_of(target, "the target"), land.portable(start), land.portable(target)
+    if not (found := holding(land, goal)):
         raise no_attractor(name_of(target, "The target"), land)
+    found = unshared(land, found, start, goal)
     if land.exact:
         starts = land.states(start)
         ends = land.attractors.states[np.isin(land.attractors.owners, found)]
@@ -191,6 +193,7 @@ def _profile(land: Landscape, states: list[int], walk: Walk, kind: str) -> pd.Da
     chances = np.exp(-walk.beta * energies[1:] - totals[:-1])
     bits = [(a ^ b).bit_length() - 1 for a, b in pairwise(states)]
     listed = state_array(states, len(land.genes))
+    owners = [names[at] if at < len(names) else None for at in land.attractors.owner_of(listed)]
     table = pd.DataFrame(
         {
             "state": listed,
@@ -200,9 +203,7 @@ def _profile(land: Landscape, states: list[int], walk: Walk, kind: str) -> pd.Da
                 [None, *(s >> bit & 1 for s, bit in zip(states[1:], bits, strict=True))], "Int64"
             ),
             "probability": [np.nan, *chances],
-            "attractor": [
-                names[at] if at < len(names) else None for at in land.attractors.owner_of(listed)
-            ],
+            "attractor": pd.Series(owners, dtype=object),
         },
         pd.RangeIndex(len(states), name="step"),
     )

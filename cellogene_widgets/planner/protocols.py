@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 
 from ..compute import with_progress
 from ..errors import InputError, listing, unknown, whole_number
-from ..landscape import OTHER, OTHER_ATTRACTORS, Landscape, State
+from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, Landscape, State
 from ..landscape.fates import Chain
+from ..landscape.mixture import parts
 from ..landscape.solver import Floats
 from ..landscape.walk import check_beta
 from ..model import Model
-from ..model.states import Values, check_values, is_collection
-from .culture import Culture, require_exact, switches
+from ..model.state_names import name_index, with_note
+from ..model.states import Values, check_values, held_note_across, is_collection, switches
+from .culture import Culture, require_exact
 from .drift import Drift
-from .holding import UNRECOGNISED, held_walk, label_of, recognise
+from .holding import UNRECOGNISED, held_walk, label_of, recognise, set_to, unconverted
 from .outcomes import MAX_APART, columns_for, fates_by_column, told_apart
 
 MAX_STEPS = 100_000
@@ -118,7 +120,8 @@ def time_course(
     -------
     DataFrame
         A row per step, from 0. A column per cell type or attractor, then "Other". Beyond ten, the
-        rarest are pooled. ``attrs["stages"]`` lists each stage's name and last step.
+        rarest are pooled. Cells that only the held genes tell from their start count as "Merged
+        cell types". ``attrs["stages"]`` lists each stage's name and last step.
     """
     if readout not in READOUTS:
         raise unknown("readout", readout, READOUTS)
@@ -130,7 +133,7 @@ def time_course(
     solved: dict[tuple[Landscape, float | None], tuple[list[str], Floats]] = {}
     for stage, land, drift in [(opening, culture.land, still), *protocol]:
         if readout == "state":
-            names, read = _states(land, stage.perturbation, drift.place)
+            names, read = _states(land, culture.start, stage.perturbation, drift.place)
         else:
             if (land, stage.beta) not in solved or len(land.attractors) > MAX_APART:
                 solved = {(land, stage.beta): _fates(land, stage, drift, cells, stays, culture)}
@@ -148,7 +151,22 @@ def time_course(
         "readout": readout,
         "stages": [(stage.name, end) for stage, end in zip(protocol.stages, ends, strict=True)],
     }
-    return table.rename_axis(index="step", columns="cell_type")
+    table.columns = name_index(
+        (_noted(name, protocol, readout) for name in table.columns), "cell_type"
+    )
+    return table.rename_axis(index="step")
+
+
+def _noted(name: str, protocol: Protocol, readout: str) -> str:
+    """Note the genes that any stage holds against a cell type. Fates follow their release."""
+    named, conditions = protocol.culture.model.named_states(), {}
+    kinds = [name] if name in named else []
+    for number, (stage, land) in enumerate(zip(protocol.stages, protocol.lands, strict=True), 1):
+        held = stage.perturbation if readout == "state" else {}
+        conditions[f"stage {number}"] = land.fixed | dict(held)
+        if not kinds and name in land.attractors:
+            kinds = list(land.attractors[name].contains)
+    return with_note(name, held_note_across([named[each] for each in kinds], conditions))
 
 
 def _laid_out(cells: Floats, drift: Drift) -> Floats:
@@ -179,7 +197,7 @@ def check_stages(model: Model, stages: Iterable[Stage] | Stage) -> list[Stage]:
 
 
 def _states(
-    land: Landscape, held: Values, place: NDArray
+    land: Landscape, start: State, held: Values, place: NDArray
 ) -> tuple[list[str], Callable[[Floats], NDArray]]:
     """Return the names, and what counts a population by attractor or else by named state."""
     found, model = land.attractors, land.model
@@ -193,11 +211,19 @@ def _states(
             states.append(land.states(values))
             labels.append(np.full(len(states[-1]), len(names)))
             names.append(name)
-    ranks = recognise(land, np.concatenate(states), np.concatenate(labels), held)
-    known = np.flatnonzero(ranks != UNRECOGNISED)
     column_of, distinct = pd.factorize(np.array(names, object))
-    columns, at = column_of[label_of(ranks[known])], place[known]
-    return list(distinct), lambda cells: np.bincount(columns, cells[at], len(distinct))
+    marked = np.concatenate(states), np.concatenate(labels)
+    ranks = recognise(land, *marked, held)
+    known = np.flatnonzero(ranks != UNRECOGNISED)
+    columns, at, names = column_of[label_of(ranks[known])], place[known], list(distinct)
+    if held:
+        before = recognise(land, *marked, {})
+        starts = [land.states(part) for part, _ in parts(start)]
+        starts = [each for each in starts if (before[each] != UNRECOGNISED).all()]
+        own = column_of[label_of(before[set_to(land, starts, {})])]
+        if (merged := unconverted(land, starts, held)[known] & ~np.isin(columns, own)).any():
+            columns, names = np.where(merged, len(names), columns), [*names, MERGED]
+    return names, lambda cells: np.bincount(columns, cells[at], len(names))
 
 
 def _fates(

@@ -16,10 +16,11 @@ from ..landscape.solver import Floats
 from ..landscape.walk import Walk
 from ..model import Model
 from ..model.states import Values
-from .culture import Culture, NoTarget, name_of, require_exact
+from .conversion import NoTarget, SharedAttractor
+from .culture import Culture, name_of, require_exact
 from .exact import ExactScreen
 from .outcomes import columns_for
-from .screening import about, all_perturbations, candidates, check_size
+from .screening import about, all_perturbations, candidates, check_size, with_differences
 
 HELPS = 0.01
 """The least gain in probability that counts as a help."""
@@ -57,8 +58,9 @@ def screen_ensemble(
     DataFrame
         A row per ``perturbation``, best first: the ``mean`` probability of the target with its
         standard ``error``, the mean ``gain``, the share of logics in which it ``helps`` by a
-        percentage point or more, and the quantiles ``5%`` to ``95%`` over logics. A logic in which
-        the target is no attractor counts as 0; ``attrs["without_target"]`` has their number.
+        percentage point or more, and the quantiles ``5%`` to ``95%`` over logics. A logic counts
+        as 0 if the target is no attractor in it, or shares its attractor with the start.
+        ``attrs["without_target"]`` and ``attrs["merged"]`` have their numbers.
     """
     models = _models(ensemble)
     culture = Culture(models[0], start, fixed, locked)
@@ -78,20 +80,26 @@ def screen_ensemble(
     states = culture.start, culture.portable(target)
     solve = partial(_chances, *states, culture.land.fixed, culture.locked, walk, release, groups)
     distinct, found = Counter(models), []
-    for chances in run(solve, list(distinct), "Logics", executor):
-        found.append(np.full(len(rows), np.nan) if chances is None else chances)
+    lost: Counter[type] = Counter()
+    results = run(solve, list(distinct), "Logics", executor)
+    for chances, count in zip(results, distinct.values(), strict=True):
+        if isinstance(chances, NoTarget):
+            lost[type(chances)] += count
+            chances = np.zeros(len(rows))
+        found.append(chances)
         if progress:
             progress(len(found) / len(distinct))
     table = np.repeat(found, list(distinct.values()), axis=0)
-    if (without := int(np.isnan(table[:, 0]).sum())) == len(models):
+    if lost[NoTarget] == len(models):
         raise NoTarget(
             f"{name_of(target, 'The target')} is no attractor in this medium under any of these "
             "logics. Require it when you draw them, or change the medium."
         )
-    summary = _summary(rows, np.nan_to_num(table), getattr(ensemble, "effective_size", np.nan))
-    summary.attrs = about(
-        culture, target, walk, release, logics=len(models), without_target=without
-    )
+    summary = _summary(rows, table, getattr(ensemble, "effective_size", np.nan))
+    if not release:
+        summary = with_differences(summary, culture, target)
+    counts = {"without_target": lost[NoTarget], "merged": lost[SharedAttractor]}
+    summary.attrs = about(culture, target, walk, release, logics=len(models), **counts)
     return summary
 
 
@@ -113,14 +121,17 @@ def _chances(
     release: bool,
     groups: Sequence[Sequence[Values]],
     model: Model,
-) -> Floats | None:
+) -> Floats | NoTarget:
+    """Return the chance of the target for each perturbation, or why there is none."""
+    if isinstance(start, dict):  # across logics, gene values stand for a cell type
+        model = model.with_cell_types(model.named_states(predicted=False) | {"\0start": start})
     culture = Culture(model, start, fixed, locked)
     try:
         # Held for good, the other attractors compete with the target to be recognised.
         columns = columns_for(culture.land, [culture.targets(target)], -1 if release else 1)
-    except NoTarget:
-        return None
-    return ExactScreen(culture, columns, 3, walk.beta, walk.stays, release)(groups)[:, 0]
+    except NoTarget as error:
+        return error
+    return ExactScreen(culture, target, columns, 4, walk.beta, walk.stays, release)(groups)[:, 0]
 
 
 def _summary(rows: list[dict[str, int]], chances: Floats, draws: float) -> pd.DataFrame:

@@ -14,10 +14,14 @@ import pandas as pd
 
 from ..compute import run
 from ..errors import whole_number
-from ..landscape import Attractor, State
+from ..landscape import Attractor, Mixture, State
+from ..landscape.intervals import standard_error
+from ..landscape.sampled.landscape import count_fates
+from ..landscape.sampled.plateaus import MISFIT
 from ..landscape.sampled.starts import check_seed
 from ..landscape.walk import Walk
 from ..model.states import encode
+from .conversion import markers
 from .culture import Culture, examples, name_of
 from .exact import perturbations
 
@@ -36,37 +40,47 @@ class SampledScreen:
     ) -> None:
         model, name = culture.model, name_of(target, "the target")
         self._n, self._seed = whole_number("The number of marbles", n, 10, 10**7), check_seed(seed)
-        # As cell types, the target and the start are recognised without a list of attractors.
-        goals = {
-            f"\0{at}": {gene: on for gene, on in values.items() if gene in culture.land.genes}
-            for at, values in enumerate(examples(culture.land, culture.portable(target)))
-        }
+        land, start = culture.land, examples(culture.land, culture.start)[0]
+        goals = [
+            {gene: on for gene, on in values.items() if gene in land.genes}
+            for values in examples(land, culture.portable(target))
+        ]
         others = {other: values for other, values in model.named_states().items() if other != name}
         if culture.start_name not in (name, *others):
-            others[culture.start_name] = examples(culture.land, culture.start)[0]
-        known = model.with_cell_types(goals | others)
-        self._land: Any = known.landscape(culture.land.fixed, "sampled").refined(descents=1)  # type: ignore[attr-defined]
-        if not any(map(self._land.attractors.fitting, goals.values())):
+            others[culture.start_name] = start
+        unconverted = [
+            markers(land, examples(land, each)[0]) for each in culture.other_types(target)
+        ]
+        # As cell types, these are all recognised without a list of attractors.
+        self._marks = [*goals, *others.values(), *unconverted]
+        known = model.with_cell_types({f"\0{at}": each for at, each in enumerate(self._marks)})
+        self._land: Any = known.landscape(land.fixed, "sampled").refined(descents=1)  # type: ignore[attr-defined]
+        fitting = self._land.attractors.fitting
+        taken = {at for each in unconverted for at in fitting(each)}
+        if all(at in taken for goal in goals for at in fitting(goal)):
             culture.targets(target)  # says why
-        self._goals, self._start = list(goals), culture.start
+        self._goals, self._names = len(goals), ["", *map(land.name, others)]
+        self._start = _in_genes(culture.start, model.named_states())
         if isinstance(culture.start, Attractor):  # a foreign plateau is listed anew for each roll
-            state = encode(examples(culture.land, culture.start)[0], culture.land.genes)[1]
-            self._start = self._land.attractors.holding(state) or culture.start
-        self._towards = (
-            goals[self._goals[0]].items() - examples(culture.land, culture.start)[0].items()
-        )
-        self._options = {
-            "beta": walk.beta,
-            "release": release,
-            "targets": [*goals, *others],
-            "locked": culture.locked,
-            "stays": walk.stays,
-        }
+            self._start = self._land.attractors.holding(encode(start, land.genes)[1]) or self._start
+        self._towards = goals[0].items() - start.items()
+        self._walk, self._release = walk, release
 
     def fates(self, n: int, seed: int, held: dict[str, int]) -> pd.Series:
         """Return the shares of ``n`` marbles, with the target first, named ""."""
-        shares = self._land.perturbed_fates(self._start, held, n=n, seed=seed, **self._options)
-        return shares.groupby(lambda name: "" if name in self._goals else name, sort=False).sum()
+        names = [f"\0{at}" for at in range(len(self._marks))]
+        ranks, ends = self._land.recognise(
+            self._start, held, self._walk, self._release, names, n, seed
+        )
+        if not self._release:  # of several that fit, the closest in the held genes counts
+            differ = [sum(each.get(g, on) != on for g, on in held.items()) for each in self._marks]
+            ranks = ranks + np.array(differ) / (len(held) + 1)
+        goals, others, unconverted = np.split(
+            ranks, [self._goals, self._goals + len(self._names) - 1], axis=1
+        )
+        ranks = np.column_stack([goals.min(1), others])
+        arrived = (ranks.argmin(1) == 0) & (ranks[:, 0] < MISFIT)
+        return count_fates(self._names, ranks, arrived & (unconverted < MISFIT).any(1), ends)
 
     def confirm(
         self,
@@ -76,7 +90,7 @@ class SampledScreen:
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """Return the fates of some perturbations by all the marbles, and their errors."""
         fates = self._roll(rows, self._n, self._seed + 1, executor, report)
-        return fates, _errors(fates, self._n)
+        return fates, standard_error(fates[""], self._n)
 
     def run(
         self,
@@ -102,9 +116,9 @@ class SampledScreen:
             best = ranked if count == 1 else best
             if count == size or not (latest := _extended(ranked, best, count + 1, genes)):
                 break
-        fates = pd.concat(parts, ignore_index=True)
+        fates = pd.concat(parts, ignore_index=True).set_axis(parts[0].columns, axis=1)
         leaders = set(_ranks(fates)[:LEADERS])
-        errors, again = _errors(fates, few), sorted({0, *leaders})
+        errors, again = standard_error(fates[""], few), sorted({0, *leaders})
         sure, errors[again] = self.confirm([rows[at] for at in again], executor, phase(size))
         fates.iloc[again] = sure.to_numpy()
         # A lucky first look must not outrank a leader that was rolled again.
@@ -126,6 +140,13 @@ class SampledScreen:
         return pd.DataFrame(found, columns=shares.index)
 
 
+def _in_genes(start: Any, named: dict[str, dict[str, int]]) -> Any:
+    """Replace each name in a start by its gene values."""
+    if isinstance(start, Mixture):
+        return start.map(lambda each: _in_genes(each, named))
+    return named[start] if isinstance(start, str) else start
+
+
 def _ranks(fates: pd.DataFrame) -> list[int]:
     return np.argsort(-fates[""].to_numpy(), kind="stable").tolist()
 
@@ -139,9 +160,3 @@ def _extended(
     joined = (each | single for each in ranked for single in singles)
     distinct = {frozenset(each.items()): each for each in joined if len(each) == size}
     return [{gene: each[gene] for gene in genes if gene in each} for each in distinct.values()]
-
-
-def _errors(fates: pd.DataFrame, n: int) -> np.ndarray:
-    """Return Agresti and Coull's standard error, which is not 0 when no marble arrives."""
-    share = (fates[""].to_numpy() * n + 2) / (n + 4)
-    return np.sqrt(share * (1 - share) / (n + 4))

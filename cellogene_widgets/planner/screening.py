@@ -12,14 +12,15 @@ import pandas as pd
 
 from ..compute import THREADS, memory_at_hand, run
 from ..errors import InputError, listing, whole_number
-from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING, State
+from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, State
 from ..landscape.build import check_method
 from ..landscape.fates import Chain
 from ..landscape.solver import Floats
 from ..landscape.walk import Walk
 from ..model import Model
-from ..model.states import Values, check_genes, check_values
-from .culture import Culture, name_of, require_exact
+from ..model.state_names import name_index, note_of, plain, with_note
+from ..model.states import Values, check_genes, check_values, held_note
+from .culture import Culture, examples, holding, name_of, require_exact
 from .exact import ExactScreen, perturbations
 from .holding import held_walk
 from .outcomes import columns_for, told_apart
@@ -61,15 +62,17 @@ def screen(
     ----------
     model : Model
     start : state or set of states
-        See `Landscape.states`.
+        As for `Landscape.fates`: repeats count as weights.
     target : state or set of states
-        Success is to end in an attractor that holds one of them, whatever their medium.
+        Success is to end in an attractor that holds one of them, whatever their medium. An
+        attractor that another cell type of the start lies in does not count.
     beta, locked, stays
         As for `Landscape.fates`.
     size : {1, 2, 3}
         The most genes to perturb at once.
     release : bool
-        False holds the genes for good. Cell types are then recognised by the other genes.
+        False holds the genes for good. Cell types are then recognised by the other genes, and
+        cells that fit both the start and the target count as "Merged cell types".
     genes : iterable of str, optional
         The genes to try; by default all free genes outside the medium.
     fixed : mapping of gene to 0/1, optional
@@ -91,13 +94,15 @@ def screen(
         A row per ``perturbation`` (gene → 0/1), best first; ``{}`` is the unperturbed cell. The
         ``probability`` of the target has a standard ``error`` (0 if exact) and a ``gain`` over
         the unperturbed cell. ``roadblock`` is the likeliest other attractor, and a column such as
-        ``in MEF`` gives each other fate. ``attrs`` tells whether the screen is ``exact`` and
-        ``complete``.
+        ``in MEF`` gives each other fate. If genes are held for good, ``differs`` names those that
+        contradict the target. ``attrs`` tells whether the screen is ``exact`` and ``complete``,
+        and which cell types the target's attractor is ``shared_with``.
 
     Raises
     ------
     InputError
-        If the target is no attractor, or the medium makes it unreachable.
+        If the target is no attractor, shares its only one with the start, or is made unreachable
+        by the medium.
     """
     culture = _culture(model, start, fixed, locked, method)
     walk = culture.walk(beta, stays)
@@ -117,10 +122,13 @@ def screen(
         sampler = SampledScreen(culture, target, walk, release, n, seed)
         rows, fates, errors = sampler.run(tried, size, executor, report)
     table = _table(rows, fates, errors)
+    if not release:
+        table = with_differences(table, culture, target)
     if exact:
         table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
     complete = len(rows) == sum(comb(len(tried), count) << count for count in range(size + 1))
     table.attrs = about(culture, target, walk, release, exact=exact, complete=complete, genes=tried)
+    table.attrs["shared_with"] = _shared_with(culture, target)
     return table
 
 
@@ -163,7 +171,10 @@ def before_after(
         sampler = SampledScreen(culture, target, walk, release, n, seed)
         fates, errors = sampler.confirm(rows, None, lambda _: None)
     table = _table(rows, fates, errors)
+    if not release:
+        table = with_differences(table, culture, target)
     table.attrs = about(culture, target, walk, release, exact=exact)
+    table.attrs["shared_with"] = _shared_with(culture, target)
     return table
 
 
@@ -171,16 +182,35 @@ def about(
     culture: Culture, target: State, walk: Walk, release: bool, **more: Any
 ) -> dict[Any, Any]:
     """Return what a table records of the question that it answers."""
-    ends = {"start": culture.start_name, "target": name_of(target, "the target")}
+    ends = {"start": culture.start_name, "target": culture.name(target, "the target")}
     return ends | {"beta": walk.beta, "release": bool(release)} | more
+
+
+def _shared_with(culture: Culture, target: State) -> list[str]:
+    """Name the other cell types in a named target's attractors, if those are listed exactly."""
+    land, types = culture.land, culture.model.named_states(predicted=False)
+    if not (land.exact and isinstance(target, str) and target in types):
+        return []
+    found = set(culture.targets(target))
+    return [name for name in types if name != target and found & set(holding(land, name))]
+
+
+def with_differences(table: pd.DataFrame, culture: Culture, target: State) -> pd.DataFrame:
+    """Say in each row where genes that are held for good contradict its target and roadblock."""
+    goals, fixed = examples(culture.land, culture.portable(target)), culture.land.fixed
+    if "roadblock" in table:
+        rows = zip(table.roadblock, table.perturbation, strict=True)
+        names = [culture.model.state_name(name, fixed | held) for name, held in rows]
+        table = table.assign(roadblock=pd.Series(names, table.index, object))
+    return table.assign(differs=[held_note(goals, held) for held in table.perturbation])
 
 
 def screen_fates(table: pd.DataFrame) -> pd.DataFrame:
     """Return all fates of a screen, labelled by name, with the target first."""
-    fates = table[[column for column in table if str(column).startswith(_FATE)]]
-    fates = fates.rename(columns=lambda column: column.removeprefix(_FATE))
-    fates.insert(0, table.attrs.get("target", "the target"), table.probability, True)
-    return fates.rename_axis(columns="fate")
+    others = [column for column in table.columns if str(column).startswith(_FATE)]
+    names = [with_note(plain(each).removeprefix(_FATE), note_of(each)) for each in others]
+    labels = name_index([table.attrs.get("target", "the target"), *names], "fate")
+    return table[["probability", *others]].set_axis(labels, axis=1)
 
 
 def check_size(size: int) -> int:
@@ -226,7 +256,7 @@ def _is_exact(method: str, culture: Culture, genes: int, size: int) -> bool:
 
 def _solver(
     culture: Culture, target: State, walk: Walk, release: bool
-) -> tuple[ExactScreen, list[str]]:
+) -> tuple[ExactScreen, pd.Index]:
     """Return the exact screen, and the labels of its fates."""
     land, targets = culture.land, culture.targets(target)
     starts, ends = land.states(culture.start), culture.ends(target)
@@ -240,8 +270,10 @@ def _solver(
 
     apart = told_apart(land, stops, targets)
     columns = columns_for(land, [targets, *([at] for at in apart)], len(apart) + 1)
-    labels = ["", *(land.attractors.names[at] for at in apart), OTHER_ATTRACTORS, OTHER]
-    return ExactScreen(culture, columns, len(labels), walk.beta, walk.stays, release), labels
+    names = [land.attractors.names[at] for at in apart]
+    labels = name_index(["", *names, OTHER_ATTRACTORS, MERGED, OTHER])
+    solve = ExactScreen(culture, target, columns, len(labels), walk.beta, walk.stays, release)
+    return solve, labels
 
 
 def _table(rows: list[dict[str, int]], fates: pd.DataFrame, errors: Floats) -> pd.DataFrame:
@@ -250,12 +282,13 @@ def _table(rows: list[dict[str, int]], fates: pd.DataFrame, errors: Floats) -> p
     others = others.loc[:, others.any() | (others.columns == OTHER)]
     # A pool of fates is the roadblock only if no single attractor is.
     weights = np.where(others.columns.isin(_POOLS), 1e-6, 1)
-    return pd.DataFrame(
-        {
-            "perturbation": rows,
-            "probability": success,
-            "error": errors,
-            "gain": success - success[rows.index({})],
-            "roadblock": (others * weights).idxmax(axis=1),
-        }
-    ).join(others.add_prefix(_FATE))
+    likeliest = (others.to_numpy() * weights).argmax(1)
+    columns = {
+        "perturbation": rows,
+        "probability": success,
+        "error": errors,
+        "gain": success - success[rows.index({})],
+        "roadblock": pd.Series(others.columns[likeliest]),
+    }
+    labels = name_index([*columns, *(_FATE + name for name in others.columns)])
+    return pd.concat([pd.DataFrame(columns), others], axis=1).set_axis(labels, axis=1)

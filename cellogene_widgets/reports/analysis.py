@@ -7,13 +7,16 @@ import pandas as pd
 from .. import figures
 from ..compute import run
 from ..errors import listing
+from ..figures.attractors import holding
 from ..figures.labels import percent
 from ..inference.fixed_points import list_fixed_points
 from ..landscape import Landscape
+from ..landscape.attractors import few_stay
 from ..landscape.walk import check_beta
 from ..model import Model
 from ..model.model import check_model
-from ..model.states import Values
+from ..model.state_names import name_index, plain
+from ..model.states import Values, switches
 from .results import Results
 
 MAX_EXACT_GENES = 20
@@ -47,14 +50,14 @@ def analyze(
         land = model.landscape(fixed, "sampled", seed)
     beta = land.beta if beta is None else check_beta(beta)
     how = "exact" if land.exact else "sampled, and the list of attractors may be incomplete"
-    held = [f"{gene} {'ON' if on else 'OFF'}" for gene, on in land.fixed.items()]
+    held = f", holding {switches(land.fixed)}" if land.fixed else ""
     results = Results(model.name, [*filter(None, [model.provenance]), *model.report])
     results.summary.append(
         f"{len(model.genes):,} genes, {len(model.edges):,} edges and {len(land.attractors):,} "
-        f"attractors{f', holding {listing(held)}' * bool(held)}. The results are {how}."
+        f"attractors{held}. The results are {how}."
     )
     _add_network(results, model, land)
-    add_attractors(results, land)
+    add_attractors(results, land, beta)
     _add_fates(results, land, beta)
     return results
 
@@ -75,10 +78,10 @@ def _add_network(results: Results, model: Model, land: Landscape) -> None:
         results.summary.append(f"Fixed points: {count}. Cycles have no counterpart in a landscape.")
 
 
-def add_attractors(results: Results, land: Landscape) -> None:
+def add_attractors(results: Results, land: Landscape, beta: float) -> None:
     """Add the attractors, their basins, and whether the cell types hold."""
     listed = [land.attractors[at] for at in range(min(len(land.attractors), MAX_LISTED))]
-    index = pd.Index([each.name for each in listed], name="attractor")
+    index = name_index((each.name for each in listed), "attractor")
     about = pd.DataFrame([(each.energy, each.size) for each in listed], index, ["energy", "states"])
     values = [each.values | land.fixed for each in listed]
     genes = pd.DataFrame(values, index, land.model.genes, "Int64")
@@ -86,31 +89,37 @@ def add_attractors(results: Results, land: Landscape) -> None:
     results.captions["attractors"] = "A gene without a value varies on the attractor's plateau." + (
         f" The {MAX_LISTED:,} deepest are listed." * (len(land.attractors) > MAX_LISTED)
     )
-    results.figures["attractors"] = lambda: figures.plot.attractors(land)
+    results.figures["attractors"] = lambda: figures.plot.attractors(land, beta=beta)
     results.tables["basins"] = (land.basins() if land.exact else land.descents())[:MAX_LISTED]  # type: ignore[attr-defined]
     results.captions["basins"] = (
         "The states that reach an attractor without going uphill, and those that reach no other."
         if land.exact
         else "Sampled: where random descents end."
     )
-    types = land.cell_types()
-    for holds, words in ((True, "hold"), (False, "do not hold")):
-        if len(names := types.index[types.holds == holds]):
-            results.summary.append(f"Cell types that {words}: {listing(names)}.")
+    types = land.cell_types(beta)
+    holds = types[types.holds]
+    if len(holds):
+        results.summary.append(f"Cell types that hold: {listing(holds.index)}.")
+    for name, stay, error in holds[["stay", "error"]].head(_MAX_STARTS).itertuples():
+        if few_stay(stay, error):
+            results.summary.append(f"  {name} {holding(name, stay, error)} at β = {beta:g}.")
+    if absent := [plain(name) for name in types.index[~types.holds]]:
+        results.summary.append(f"Cell types that do not hold: {listing(absent)}.")
 
 
 def _add_fates(results: Results, land: Landscape, beta: float) -> None:
     shown = [each.name for each in figures.colours(land)]
-    starts: dict[str, Any] = {name: name for name in [*land.model.named_states(False), *shown]}
+    types = map(land.name, land.model.named_states(predicted=False))
+    starts: dict[str, Any] = {name: name for name in [*types, *shown]}
     starts = dict(list(starts.items())[:_MAX_STARTS]) | {"Any state": {}}
     options = {"attractors": shown} | ({} if land.exact else {"n": _MARBLES})
     found = run(
         lambda start: land.fate_intervals(beta, start, **options), list(starts.values()), "Fates"
     )
     rows = dict(zip(starts, found, strict=True))
-    table = pd.concat(rows, names=["start"])
-    shares = pd.DataFrame({name: row.probability for name, row in rows.items()}).T
-    results.tables["fates"] = shares.rename_axis("start") if land.exact else table
+    index = name_index(rows, "start")
+    shares = pd.concat([row.probability for row in rows.values()], axis=1, keys=index).T
+    results.tables["fates"] = shares if land.exact else pd.concat(rows.values(), keys=index)
     results.captions["fates"] = f"Where a marble stops, at β = {beta:g}." + (
         "" if land.exact else " Sampled, with 95 % intervals."
     )

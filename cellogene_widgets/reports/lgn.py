@@ -77,13 +77,20 @@ def add_logics(results: Results, found: Found) -> None:
     results.summary.extend(repr(found).splitlines())
     if not found.exists:
         return
-    ranking = results.tables["logics"] = found.ranking()
-    results.captions["logics"] = "Valid logics, by the paper's score."
+    ranking = results.tables["logics"] = found.tabulate(found.assess())
+    results.captions["logics"] = (
+        "Valid logics, by the paper's score, with the cell types that share an attractor, "
+        f"and the share of each type's cells that stay untreated at β = {ranking.attrs['beta']:g}."
+    )
     best = found.models[ranking.index[0]]
     results.summary.append(f"The best, with the score {ranking.iloc[:, 0].max():g}:")
     results.summary.extend(f"  {g}: {rule}" for g, rule in found.logics[ranking.index[0]].items())
+    if merging := (ranking.iloc[:, 1] != "").sum():
+        results.summary.append(f"Logics that merge cell types: {merging:,} of {len(ranking):,}.")
+    if caution := ranking.attrs["caution"]:
+        results.summary.append(caution)
     land = best.landscape(method="auto" if len(best.free) <= MAX_EXACT_GENES else "sampled")
-    add_attractors(results, land)
+    add_attractors(results, land, land.beta)
     results.captions["attractors"] = f"Of the best logic. {results.captions['attractors']}"
     if land.exact and len(land.genes) <= _MAX_ENERGY_GENES:
         states = pd.RangeIndex(land.levels.size, name="state")

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from functools import cache
+from itertools import product
 from pprint import pformat
 from typing import Any
 from urllib.parse import quote
@@ -18,19 +19,19 @@ from urllib.parse import quote
 import numpy as np
 
 from .. import cases
-from ..errors import InputError
+from ..errors import InputError, whole_number
 from ..figures import Projection
 from ..formats.document import check_fields, from_data, to_data
-from ..landscape import Attractor
+from ..landscape import Attractor, Mixture
 from ..model import Model
-from ..model.states import check_genes, check_values, decode
+from ..model.states import Values, check_genes, check_values, decode
 from .question import Question
 from .scene import Scene, Settings
 
 VERSION = "1"
 MAX_LENGTH = 500_000
 _MAX_JSON = 20_000_000
-_MAX_STATES = 100_000
+_MAX_STATES, _MAX_CELLS = 100_000, 10**9
 _KINDS: dict[str, Any] = {
     "model": dict,
     "beta": int | float,
@@ -58,13 +59,20 @@ def encode(settings: Settings, page: dict[str, Any] | None = None) -> str:
     question = asdict(settings.question)
     data = {name: getattr(settings, name, None) for name in _KINDS} | {
         "model": to_data(settings.model),
-        "start": "" if plateau else start,
+        "start": "" if plateau else _counted(start),
         "plateau": plateau,
         "view": asdict(view) if isinstance(view, Projection) else view,
         "question": question,
         "page": page or {},
     }
     return pack(data)
+
+
+def _counted(start: Any) -> Any:
+    """Write a mixture as a list of [start, count]."""
+    if not isinstance(start, Mixture):
+        return start
+    return [[_counted(each), count] for each, count in zip(start, start.counts, strict=True)]
 
 
 def pack(data: Any) -> str:
@@ -116,10 +124,37 @@ def parse(text: str) -> tuple[Settings, dict[str, Any]]:
         model, plateau, page = from_data(data.pop("model")), data.pop("plateau"), data.pop("page")
         if plateau:
             data["start"] = _attractor(model, plateau)
+        elif isinstance(start := data["start"], list) and start and isinstance(start[0], dict):
+            data["start"] = _union(model, start, check_values(data["fixed"], model.genes))
+        else:
+            data["start"] = _mixture(start)
         if isinstance(data["view"], dict):
             data["view"] = Projection(**data["view"])
         data["question"] = Question(**data["question"])
         return Scene(Settings(model.with_provisional_signs(), **data)).settings, page
+
+
+def _mixture(start: Any) -> Any:
+    """Read what `_counted` wrote."""
+    if not isinstance(start, list):
+        return start
+    starts, counts = zip(*start, strict=True)
+    cells = [whole_number("A start's cells", count, 1, _MAX_CELLS) for count in counts]
+    return Mixture.of(map(_mixture, starts), cells)
+
+
+def _union(model: Model, starts: list[Any], fixed: Values) -> Mixture:
+    """Read gene values without counts, which stand for each state that fits any of them, once."""
+    starts = [check_values(each, model.genes) for each in starts]
+    held = model.fixed | dict(fixed)
+    genes = [g for g in model.genes if g not in held and any(g in each for each in starts)]
+    distinct: dict[tuple[int, ...], dict[str, int]] = {}
+    for start in starts:
+        for values in product(*([start[g]] if g in start else [0, 1] for g in genes)):
+            distinct.setdefault(values, start | dict(zip(genes, values, strict=True)))
+            if len(distinct) > _MAX_STATES:
+                raise InputError("Its start has too many states.")
+    return Mixture.of(distinct.values())
 
 
 def _attractor(model: Model, data: Any) -> Attractor:
@@ -149,9 +184,9 @@ def as_python(settings: Settings, then: Iterable[str] = ()) -> str:
         if (value := getattr(settings, name)) != getattr(opening, name) or name in ("beta", "start")
     }
     if isinstance(start := settings.start, Attractor):
-        changed["start"] = [
-            decode(state, start.genes) | dict(start.fixed) for state in start.states
-        ]
+        states = [decode(state, start.genes) | dict(start.fixed) for state in start.states]
+        start = _union(model, states, settings.fixed)
+    changed["start"] = _literal(start)
     if isinstance(view := changed.get("view"), Projection):
         changed["view"] = _Code(call("cg.figures.Projection", asdict(view), 2))
     if "question" in changed:
@@ -160,6 +195,16 @@ def as_python(settings: Settings, then: Iterable[str] = ()) -> str:
         changed["question"] = _Code(call("cg.widgets.Question", own, 2))
     lines.append(f"page = {call('cg.explore', {'model': _Code('model'), **changed})}")
     return "\n".join([*lines, *then, "page"])
+
+
+def _literal(start: Any) -> Any:
+    """Write a mixture as a list with repeats."""
+    if not isinstance(start, Mixture):
+        return start
+    return [
+        _literal(each) if count == 1 else _Code(f"*[{_literal(each)!r}] * {count}")
+        for each, count in zip(start, start.counts, strict=True)
+    ]
 
 
 @dataclass(frozen=True)

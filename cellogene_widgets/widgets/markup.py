@@ -11,6 +11,8 @@ import anywidget
 import traitlets
 from markupsafe import Markup
 
+from ..model.state_names import StateName, note_of, plain
+
 _STATIC = files(__package__).joinpath("static")
 
 
@@ -39,6 +41,7 @@ def styles() -> anywidget.AnyWidget:
     return _shared_styles()
 
 
+_DIFFERS = "Held, and not as in the cell type, which is recognised by its other genes"
 _CELLS = {
     1: "<td class=cg-on>ON</td>",
     0: "<td class=cg-off>off</td>",
@@ -70,7 +73,7 @@ def _content(children: Iterable[Any]) -> str:
         if type(child) is Markup:
             text.append(str(child))
         elif child is not None:
-            text.append(escape(child) if isinstance(child, str) else _content(child))
+            text.append(escape(str(child)) if isinstance(child, str) else _content(child))
     return "".join(text)
 
 
@@ -83,7 +86,7 @@ def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], lab
         tag(
             "option",
             text,
-            value=value,
+            value=plain(value),
             selected=value == chosen and not (at and not value),
             disabled=not value,
         )
@@ -108,7 +111,10 @@ def report_list(lines: Iterable[str]) -> Markup:
 
 def swatch(colour: str, name: str) -> Markup:
     """Build a name with its colour beside it."""
-    return tag("span.cg-name", tag("i", style=f"background:{colour}"), name, title=name)
+    text = tag("span.cg-name", tag("i", style=f"background:{colour}"), plain(name), title=name)
+    if note := note_of(name):  # apart, so that it is never cut off
+        return tag("span", text, " ", tag("span.cg-differs", f"({note})", title=_DIFFERS))
+    return text
 
 
 def bar(parts: Iterable[tuple[str, float]]) -> str:
@@ -167,7 +173,9 @@ def signed(number: int, plus: bool = False) -> str:
 
 
 def shorten(text: str, most: int) -> str:
-    """Cut a label that would not fit."""
+    """Cut a label that would not fit. A name and its note are each cut by themselves."""
+    if isinstance(text, StateName):
+        return f"{shorten(plain(text), most)} ({shorten(text.note, most + 4)})"
     return text if len(text) <= most else text[: most - 1] + "…"
 
 

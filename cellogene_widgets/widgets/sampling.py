@@ -17,6 +17,7 @@ from .. import figures
 from ..figures.palette import GROUP, is_grouped
 from ..landscape import LIKE, SampledLandscape, transfer
 from ..landscape.landscape import MARBLES
+from ..model.state_names import name_index
 
 if TYPE_CHECKING:
     from .scene import Settings
@@ -75,7 +76,8 @@ class Sampling:
         if self.walk["grouped"]:
             for name in self._coloured:
                 table[name] += table.pop(LIKE + name) if LIKE + name in table else 0
-            table = table.rename(columns={name: name + GROUP for name in self._coloured})
+            names = (name + GROUP if name in self._coloured else name for name in table.columns)
+            table.columns = name_index(names, table.columns.name)
         return table
 
     def transfers(self, **options: Any) -> pd.DataFrame:

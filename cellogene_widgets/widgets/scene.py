@@ -17,7 +17,7 @@ from ..errors import InputError
 from ..figures.palette import COLOURS, GREYS, is_grouped, named_colours, paler, with_groups
 from ..figures.projection import check_view, marked_starts
 from ..inference.problem import Problem
-from ..landscape import OTHER_ATTRACTORS, Attractor, Landscape, SampledLandscape, transfer
+from ..landscape import OTHER_ATTRACTORS, Attractor, Landscape, Mixture, SampledLandscape, transfer
 from ..landscape.build import QUICK_GENES, check_method
 from ..landscape.sampled.attractors import SampledAttractor
 from ..landscape.walk import check_locked
@@ -39,7 +39,7 @@ class Settings:
     ----------
     model : Model
     beta : float
-    start : str, dict, list of dict or Attractor
+    start : str, dict, Attractor or Mixture
         A name in the model, or gene values, so that it keeps its meaning as genes are held.
     fixed : dict
         The medium, knock-outs and over-expressions.
@@ -191,15 +191,17 @@ class Scene:
     def start_name(self) -> str:
         """The start, in words."""
         if isinstance(self.settings.start, str):
-            return self.settings.start
-        land = self.landscape
-        count, home = land.count(self.settings.start), land.attractors.holding(int(self.starts[0]))
+            return self.landscape.name(self.settings.start)
+        land, start = self.landscape, self.settings.start
+        if isinstance(start, Mixture) and max(start.counts) > 1:
+            return f"the {sum(start.counts):,} chosen cells"
+        count, home = land.count(start), land.attractors.holding(int(self.starts[0]))
         if count == 1 << len(land.genes) and (home is None or home.size < count):
             return "any state"
         if home and land.exact and np.array_equal(home.states, self.starts):
             return home.name
         if home and not land.exact and home.values.items() <= self.start_values.items():
-            return home.name if count == home.size else f"a state of {home.name}"
+            return home.name if count == home.size else "a state of " + home.name
         if not land.exact and count == 1 and not self.starts[0]:
             return "all OFF"
         return "the chosen state" + "s" * (count > 1)
@@ -298,26 +300,33 @@ class Scene:
     def _portable(self, start: Any) -> Any:
         """Say a start in terms that survive a change of logic or of held genes."""
         land = self.landscape
-        if isinstance(start, str) and start in land.model.named_states():
+        given, start = start, land.portable(start)
+        if isinstance(start, SampledAttractor):
+            if start.size == 1 << len(start.genes) - len(start.values):
+                return land.values(start)
+            return decode(start.state, start.genes) | dict(start.fixed)  # its states are not kept
+        if not isinstance(start, Mixture):
             return start
-        if isinstance(start, Mapping | pd.Series):
-            return check_values(start, land.model.genes)
-        if isinstance(start, list) and start and all(isinstance(each, dict) for each in start):
-            return [check_values(each, land.model.genes) for each in start]
-        count = land.count(start)
-        start = (
-            land.attractors[start] if isinstance(start, str) and start in land.attractors else start
-        )
-        if isinstance(start, Attractor) and not isinstance(start, SampledAttractor):
-            return start
+        if isinstance(given, Mixture):  # it has been through here
+            return start.map(self._in_genes)
         values = land.values(start)
-        if count == 1 << len(land.model.genes) - len(values):
+        cube = 1 << len(land.model.genes) - len(values)
+        if sum(start.counts) == len(start.starts) == cube == land.count(start):
             return values
-        if isinstance(start, Attractor):  # its states are not kept, so one stands for them
-            return decode(start.state, start.genes) | dict(start.fixed)
-        if count > _MAX_LISTED_STARTS:
+        literal = isinstance(given, list) and all(isinstance(each, dict) for each in given)
+        if len(start.starts) > _MAX_LISTED_STARTS and not literal:
             raise InputError(
-                f"The page can start from {_MAX_LISTED_STARTS:,} listed states at most, not "
-                f"{count:,}. Choose one of them, or give the genes that they share."
+                f"The page can start from {_MAX_LISTED_STARTS:,} different states at most, not "
+                f"{len(start.starts):,}. Choose some of them, or give the genes that they share."
             )
-        return [land.values(state) for state in land.states(start)]
+        return start.map(self._in_genes)
+
+    def _in_genes(self, start: Any) -> Any:
+        """Say a part of a mixture in gene values alone, which outlast a cell type's name."""
+        land = self.landscape
+        if isinstance(start, str):
+            return land.model.named_states()[start]
+        start = self._portable(start)
+        if isinstance(start, Attractor):
+            return self._portable([land.values(state) for state in land.states(start)])
+        return start

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from ...model import Model
 from ...model.states import Values, decode
 from ..attractors import telling_genes
-from ..palette import named_colours
+from ..palette import COLOURS, named_colours
 from .states import DOTS, dots, table_height
 from .style import (
     COLUMN,
@@ -29,6 +29,7 @@ from .style import (
     marks,
     share_rows,
     short,
+    width_for,
     write,
 )
 
@@ -104,7 +105,7 @@ def weak_genes(table: pd.DataFrame, colours: Colours = None, *, ax: Axes | None 
 
 
 def ranking(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Draw the score of each logic against its rank.
+    """Draw the score of each logic against its rank, and mark those that merge cell types.
 
     Parameters
     ----------
@@ -116,14 +117,19 @@ def ranking(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
-    check_table(table, "Found.ranking()", ["score"])
+    check_table(table, "Found.ranking()", ["score", "merged"])
     scores = table[["score"]].iloc[:, 0]  # a gene may be called "score" too
     ax = axes(ax, COLUMN, 2.1, ["left", "bottom"])
     ax.plot(np.arange(len(scores)) + 1, scores, "o-", color=INK, markersize=2, linewidth=0.5)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
     ax.yaxis.set_major_formatter("{x:,g}")
     ax.set_ylabel(table.attrs.get("score", "Score"), **TEXT)
-    caption(ax, f"Rank among the valid logics found ({len(scores):,})")
+    lines = [f"Rank among the valid logics found ({len(scores):,})"]
+    merging = np.flatnonzero(table[["merged"]].iloc[:, 0] != "")
+    if merging.size:
+        ax.scatter(merging + 1, scores.iloc[merging], 14, COLOURS[1], marker="x", zorder=3)
+        lines.append("× merges cell types")
+    caption(ax, "\n".join(lines))
     return ax
 
 
@@ -145,13 +151,14 @@ def fate_spread(
     """
     table, quantiles = spread_table, ["5%", "25%", "50%", "75%", "95%"]
     check_table(table, "Ensemble.spread()", ["mean", "error", *quantiles])
-    ax = axes(ax, COLUMN, 1.1 + 1.2 * ROW * len(table), ["bottom"])
+    names = list(map(short, table.index))
+    ax = axes(ax, width_for(names), 1.1 + 1.2 * ROW * len(table), ["bottom"])
     rows, (p5, p25, p50, p75, p95) = np.arange(len(table)), table[quantiles].to_numpy().T
     ax.hlines(rows, p5, p95, color=INK, linewidth=0.7, zorder=0)
     ax.barh(rows, p75 - p25, 0.6, p25, color=list(colours_of(table.index, colours).values()))
     ax.vlines(p50, rows - 0.3, rows + 0.3, color=INK, linewidth=1.2, clip_on=False)
     marks(ax, table["mean"].to_numpy())
-    share_rows(ax, list(map(short, table.index)), table["mean"], table["error"])
+    share_rows(ax, names, table["mean"], table["error"])
     key = "◇ mean; bar: median;\nbox: half of the logics; line: nine in ten"
     caption(ax, f"Probability over valid logics {_sampled(table)}\n{key}")
     return ax

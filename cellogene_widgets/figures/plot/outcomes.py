@@ -34,6 +34,7 @@ from .style import (
     name_rows,
     share_axis,
     short,
+    width_for,
     write,
 )
 
@@ -135,8 +136,8 @@ def attractor_fates(
     shown = _pooled(table.head(MAX_COLOURED))
     paint = colours_of(shown.columns, colours)
     ax = _grid(ax, shown.index, shown.columns, cell_width=0.45)
-    for column, (name, shares) in enumerate(shown.items()):
-        _cell_bars(ax, np.arange(len(shares)), column, shares, color=paint[str(name)])
+    for column, (_, shares) in enumerate(shown.items()):
+        _cell_bars(ax, np.arange(len(shares)), column, shares, color=paint[shown.columns[column]])
         for row, share in enumerate(shares):
             write(ax, percent(share), (column, row - 0.2), **SMALL)
     ax.set_ylabel("From", **TEXT)
@@ -270,9 +271,10 @@ def _pooled(table: pd.DataFrame, rare: list[str] | None = None) -> pd.DataFrame:
 def _fate_bars(
     ax: Axes | None, shares: pd.Series, errors: pd.Series | None, colours: Colours, lines: int
 ) -> Axes:
-    ax = axes(ax, COLUMN, 0.3 + 0.12 * lines + ROW * len(shares), ["bottom"])
+    names = list(map(short, shares.index))
+    ax = axes(ax, width_for(names), 0.3 + 0.12 * lines + ROW * len(shares), ["bottom"])
     paint = colours_of(shares.index, colours)
-    bars(ax, list(map(short, shares.index)), shares, list(paint.values()), errors)
+    bars(ax, names, shares, list(paint.values()), errors)
     return ax
 
 

@@ -102,7 +102,8 @@ def barriers(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     check_table(table, "cg.planner.barriers()")
     shown = table.iloc[:_MAX_ROWS, :_MAX_ROWS]
     count, names = len(shown), [short(name) for name in shown.index]
-    ax = axes(ax, max(COLUMN, 1.2 + 1.5 * ROW * count), 1.2 + 1.3 * ROW * count)
+    margin = max(1.2, 0.055 * max(map(len, names), default=0))
+    ax = axes(ax, max(COLUMN, margin + 0.4 + 1.5 * ROW * count), margin + 1.3 * ROW * count)
     for (row, column), (text, fill) in np.ndenumerate(plans.barrier_cells(shown)):
         ax.barh(row, 0.94, 0.92, column - 0.47, color=fill)
         write(ax, text, (column, row), ha="center")

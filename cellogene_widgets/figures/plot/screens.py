@@ -52,9 +52,9 @@ def screen(
     rows, ax = _ranked(table, top, ax)
     fates = screen_fates(rows)
     palette, left = colours_of(fates.columns, colours), np.zeros(len(rows))
-    for name, shares in fates.items():
-        ax.barh(range(len(rows)), shares, 0.7, left, color=palette[str(name)], ec="white", lw=0.4)
-        left = left + shares.to_numpy()
+    for name, shares in zip(fates.columns, fates.to_numpy().T, strict=True):
+        ax.barh(range(len(rows)), shares, 0.7, left, color=palette[name], ec="white", lw=0.4)
+        left = left + shares
     share_rows(ax, _names(rows), rows.probability, rows.error)
     ax.axvline(rows.probability.iloc[0] - rows.gain.iloc[0], color=INK, lw=0.7, ls="--")
     entries = [(Patch(color=colour), short(name)) for name, colour in palette.items()]
@@ -121,7 +121,8 @@ def screen_ensemble(table: pd.DataFrame, top: int = 15, *, ax: Axes | None = Non
     ax.plot(rows["50%"], at, "|", color=INK, markersize=8, clip_on=False)
     share_rows(ax, _names(rows), rows["mean"], rows.error.fillna(0))
     logics = f"{table.attrs.get('logics', 'the')} sampled logics"
-    caption(ax, f"{_journey(table)}\nMedian, half, and nine in ten of {logics}; mean at the right")
+    key = f"Median, half, and nine in ten of {logics}; mean at the right"
+    caption(ax, "\n".join([_journey(table), key, *screens.lost_logics(table)]))
     return ax
 
 
@@ -155,7 +156,11 @@ def _ranked(
 
 
 def _names(rows: pd.DataFrame) -> list[str]:
-    return [screens.label({short(g): on for g, on in each.items()}) for each in rows.perturbation]
+    names = [screens.label({short(g): on for g, on in each.items()}) for each in rows.perturbation]
+    for at, target in enumerate(screens.reached(rows)):
+        if "differs" in rows and rows.differs.iloc[at]:
+            names[at] += f" → {short(target)}"
+    return names
 
 
 def _journey(table: pd.DataFrame, what: str = "Probability") -> str:

@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ...landscape import Landscape
+from ...landscape.attractors import few_stay
+from ...model.state_names import plain
 from ...model.states import Values
-from ..attractors import columns, telling_genes
+from ..attractors import columns, holding, telling_genes
 from .style import (
     GREY,
     INK,
@@ -36,7 +38,9 @@ _LOOKS: dict[int | None, dict[str, Any]] = {
 _EDGES = (8.5, 13, 17.5, 22)
 
 
-def attractors(land: Landscape, colours: Colours = None, *, ax: Axes | None = None) -> Axes:
+def attractors(
+    land: Landscape, colours: Colours = None, *, ax: Axes | None = None, **walk: Any
+) -> Axes:
     """Tabulate the 15 deepest attractors, and then the cell types that do not hold.
 
     Of a long sampled list, the groups' leaders; of many genes, the ones that tell the rows apart.
@@ -47,6 +51,8 @@ def attractors(land: Landscape, colours: Colours = None, *, ax: Axes | None = No
     colours : mapping of name to colour, Landscape or Model, optional
         By default the explorer's.
     ax : Axes, optional
+    **walk
+        ``beta``, ``locked`` and ``stays``, for the note on cell types of which few cells stay.
 
     Returns
     -------
@@ -61,8 +67,8 @@ def attractors(land: Landscape, colours: Colours = None, *, ax: Axes | None = No
         status = "holds" if types.keys() & each.contains else "predicted"
         rows.append((each.name, status, each.values | land.fixed, [c.cells[row] for c in counts]))
     absent = "does not hold" if land.exact else "not found"
-    homes = land.cell_types()["attractor"]
-    rows += [(name, absent, types[name], []) for name in homes.index[homes.isna()]]
+    report = land.cell_types(**walk)
+    rows += [(plain(name), absent, types[name], []) for name in report.index[~report.holds]]
 
     genes = telling_genes(land.model.free, [row[2] for row in rows], 22)
     heads = [short(gene) + " (held)" * (gene in land.fixed) for gene in genes]
@@ -86,11 +92,11 @@ def attractors(land: Landscape, colours: Colours = None, *, ax: Axes | None = No
     if len(genes) < len(land.model.free):
         notes.append(f"Shown are {len(genes)} of {len(land.model.free):,} genes.")
     listed = {row[0] for row in rows}
-    notes += [
-        f"{short(name)} holds, in {short(home)}."
-        for name, home in homes.dropna().items()
-        if name not in listed
-    ]
+    for name, _, home, _, stay, error in report[report.holds].itertuples():
+        if name not in listed:
+            notes.append(f"{short(name)} {holding(name, stay, error)}, in {short(home)}.")
+        elif few_stay(stay, error):
+            notes.append(f"{short(name)} {holding(name, stay, error)}.")
     caption(ax, " ".join([*notes, DOTS]))
     return ax
 

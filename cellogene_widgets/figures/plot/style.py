@@ -18,6 +18,7 @@ from ...inference.ensemble import EXTRA
 from ...landscape import OTHER_ATTRACTORS, Landscape
 from ...landscape.transfer import UNNAMED
 from ...model import Model
+from ...model.state_names import StateName, plain
 from .. import palette
 from ..labels import percent
 from ..palette import INK
@@ -59,8 +60,15 @@ def axes(ax: Axes | None, width: float, height: float, spines: Iterable[str] = (
 
 def short(name: object, most: int = 25) -> str:
     """Cut the middle out of a long name: related names tend to differ at an end."""
+    if isinstance(name, StateName):
+        return f"{short(plain(name), most)} ({short(name.note, 41)})"
     text, half = str(name), (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def width_for(labels: Iterable[str]) -> float:
+    """Return the inches that bars need beside their labels, which notes can make long."""
+    return COLUMN if max(map(len, labels), default=0) <= 25 else WIDE
 
 
 def write(ax: Axes, text: str, at: Any, offset: Any = (0, 0), **options: Any) -> None:

@@ -229,7 +229,7 @@ class SampledAttractors(Attractors):
         for row, contains in enumerate(self._contents(plateaus)):
             digest = hashlib.blake2b(plateaus.lowest[row].tobytes(), digest_size=5).digest()
             code = base64.b32encode(digest).decode().lower()
-            names.append(f"{contains[0] if contains else 'Unlisted'} {code}")
+            names.append((contains[0] if contains else "Unlisted") + f" {code}")
             self._unlisted.setdefault(names[-1], (plateaus, row))
         return names
 
@@ -249,7 +249,8 @@ class SampledAttractors(Attractors):
 
     def _contents(self, plateaus: Plateaus) -> list[tuple[str, ...]]:
         """List the named states that each plateau contains, best first."""
-        names, ranks = list(self._model.named_states()), self._ground.ranks(plateaus)
+        names = [self._model.state_name(name, self._fixed) for name in self._model.named_states()]
+        ranks = self._ground.ranks(plateaus)
         predicted = np.arange(len(names)) >= len(self._model.named_states(predicted=False))
         order = np.argsort(ranks + predicted * (MISFIT // 2), axis=1, kind="stable")
         return [
@@ -258,8 +259,8 @@ class SampledAttractors(Attractors):
         ]
 
     def _make(self, position: int) -> Attractor:
-        contains = tuple(name for _, name in self._matches.get(position, ()))
-        return self._describe(self.names[position], self.plateaus.take([position]), contains)
+        plateau = self.plateaus.take([position])
+        return self._describe(self.names[position], plateau, self._contained(position))
 
     def _describe(self, name: str, plateau: Plateaus, contains: tuple[str, ...]) -> Attractor:
         fields = {"genes": self._genes, "fixed": dict(self._fixed), "contains": contains}

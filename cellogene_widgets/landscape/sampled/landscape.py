@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
-from numbers import Integral
 from operator import xor
 from typing import Any, NoReturn
 
@@ -16,16 +16,18 @@ from numpy.typing import NDArray
 from ...compute import lazy, require_memory
 from ...errors import InputError, whole_number
 from ...model import Model
+from ...model.state_names import name_index
 from ...model.states import Values, check_values, decode, encode
-from ..attractors import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Marks, count_text
-from ..intervals import clopper_pearson, intervals, sampled
+from ..attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Marks, count_text
+from ..intervals import clopper_pearson, intervals, sampled, standard_error
 from ..landscape import MARBLES, MAX_TRACKED_UPDATES, Landscape, State, _as_list
+from ..mixture import parts
 from ..walk import MAX_STAYS, Walk
 from .attractors import MAX_LISTED_STATES, Ground, SampledAttractor, SampledAttractors
 from .marbles import Batch, Ends, Hold, examine_ends, roll_all
 from .plateaus import MISFIT, Plateaus
 from .rolling import STAY, roll
-from .starts import Cube, Start, check_seed, draw, random_words, size_of
+from .starts import Cube, Start, Starts, check_seed, draw, random_words, size_of
 from .terrain import terrain_of
 from .words import Words, from_bits, state_array, state_bits, to_int, to_words, width
 
@@ -38,6 +40,7 @@ _SURVEY_EFFORT = 1e6
 _NAMED_DESCENTS, _DESCENTS_PER_ANNEALED, _SETTLING = 16, 30, 12
 _COOLING, _COOLING_STEPS = (1.0, 1.5, 2.0, 3.0), 10
 _FIRST_MARBLES, _ERROR = 1000, 0.01
+_STAYING_MARBLES, _STAYING_STEPS = (16, 200), 2000
 _STARTS, _STREAMS = range(2)
 
 
@@ -116,7 +119,7 @@ class SampledLandscape(Landscape):
         self._require_room(self._descents)
         cubes = [self._cube(each) for each in self.model.named_states().values()]
         cubes += [self._cube(dict.fromkeys(self.genes, on)) for on in (0, 1)]
-        starts = [self._draw([Cube(0, 0)], self._descents, self._seed)]
+        starts = [self._draw(Cube(0, 0), self._descents, self._seed)]
         # A cell type is recognised in any medium, so it is also tried in random ones.
         if medium := encode(dict.fromkeys(self.model.medium, 1), self.genes)[0]:
             cubes += [Cube(given & ~medium, on & ~medium) for given, on in cubes[:-2]]
@@ -137,7 +140,7 @@ class SampledLandscape(Landscape):
         DataFrame
             A row per attractor: the ``probability``, and ``low`` and ``high`` of its 95 % interval.
         """
-        index = pd.Index(self.attractors.names, name="attractor")
+        index = name_index(self.attractors.names, "attractor")
         shares = pd.Series(self.attractors.hits / self._descents, index)
         return intervals(sampled(shares, self._descents))
 
@@ -160,7 +163,7 @@ class SampledLandscape(Landscape):
         float
         """
         (home,), seed, n = self._named_attractors([attractor]), check_seed(seed), self._number(n, 1)
-        states = state_bits(map(to_int, self._draw([home], n, seed)), len(self.genes))
+        states = state_bits(map(to_int, self._draw(home, n, seed)), len(self.genes))
         random = np.random.default_rng(seed)
         for _ in range(whole_number("flips", flips, 0, 10**4) if self.genes else 0):
             states[np.arange(n), random.integers(len(self.genes), size=n)] ^= 1
@@ -227,7 +230,7 @@ class SampledLandscape(Landscape):
             leaders = self.attractors.plateaus.take(self.attractors.groups.leaders)
             columns = self.attractors.among(chosen, leaders)[self.attractors.groups_of(ends)]
             reached[np.arange(len(rows)).repeat(n), columns] = True
-        names = [each.name for each in chosen]
+        names = name_index(each.name for each in chosen)
         return pd.DataFrame(reached[:, :-1], pd.Index(rows, name="state"), names)
 
     def fates(
@@ -271,7 +274,7 @@ class SampledLandscape(Landscape):
             table = self._table([(walk, self._starts(start))], n, **options)
             return sampled(table.iloc[0] / table.attrs["marbles"], table.attrs["marbles"])
         count = whole_number("The number of starts", starts, 1, MAX_LISTED_STATES)
-        states = sorted({to_int(row) for row in self._draw([Cube(0, 0)], count, self._seed)})
+        states = sorted({to_int(row) for row in self._draw(Cube(0, 0), count, self._seed)})
         index = pd.Index(state_array(states, len(self.genes)), name="state")
         return self._shares(
             [(walk, self._starts(s)) for s in states], index, 100 if n is None else n, options
@@ -294,8 +297,8 @@ class SampledLandscape(Landscape):
         if names is None and len(self.attractors) > 20:
             names, options = self._leaders(), {"grouped": True} | options
         chosen, walk = self._named_attractors(names), self.walk(beta, stays, locked)
-        index = pd.Index([each.name for each in chosen], name="start")
-        rows = [(walk, [each]) for each in chosen]
+        index = name_index((each.name for each in chosen), "start")
+        rows = [(walk, {each: 1.0}) for each in chosen]
         return self._shares(rows, index, n, options | {"attractors": names})
 
     def noise_scan(
@@ -378,39 +381,61 @@ class SampledLandscape(Landscape):
         targets : iterable of str, optional
             By default the model's named states. A named state counts every attractor that contains
             it. An attractor counts itself or, while genes are held, any that contains its `state`.
-            Where several targets fit, the one whose medium fits best counts, and then the first.
+            Where several targets fit, the one whose medium fits best counts, and then the first;
+            but cell types that fit equally well count as "Merged cell types".
 
         Returns
         -------
         Series
-            The share of each target, "Other attractors", "Still moving" and "Other".
+            The share of each target, "Merged cell types" if there is any, "Other attractors",
+            "Still moving" and "Other".
+        """
+        named = self.model.named_states()
+        names = list(dict.fromkeys(named if targets is None else _as_list(targets)))
+        walk = self.walk(beta, stays, locked)
+        ranks, ends = self.recognise(start, hold, walk, release, names, n, seed, steps, executor)
+        types = self.model.named_states(predicted=False)
+        best = ranks == ranks.min(1, keepdims=True, initial=MISFIT - 1)
+        tied = best[:, [at for at, name in enumerate(names) if name in types]].sum(1) > 1
+        held = self._fixed if release else self._fixed | check_values(hold, self.model.genes)
+        names = [self.model.state_name(name, held) for name in names]
+        shares = count_fates(names, ranks, tied, ends)
+        return shares if shares[MERGED] else shares.drop(MERGED)
+
+    def recognise(
+        self,
+        start: State,
+        hold: Values,
+        walk: Walk,
+        release: bool,
+        names: Sequence[str],
+        n: int,
+        seed: int | None,
+        steps: int = STEPS,
+        executor: Executor | None = None,
+    ) -> tuple[NDArray[np.int64], Ends]:
+        """Roll as `perturbed_fates` does, and rank how well each end (row) fits each name.
+
+        A lower rank is a better fit, and `MISFIT` or more is none.
         """
         values, named = check_values(hold, self.model.genes), self.model.named_states()
         for gene in (g for g in values if self._fixed.get(g, values[g]) != values[g]):
             raise InputError(f"{gene} is already held at the other value. Release it first.")
-        names = list(dict.fromkeys(named if targets is None else _as_list(targets)))
         own = {name: self._named_attractors(name)[0] for name in names if name not in named}
         wanted = named | {name: decode(each.state, self.genes) for name, each in own.items()}
         held = self._fixed if release else self._fixed | values
         marks = [Marks.of(wanted[name], self.model.medium, self.genes, held) for name in names]
         ground = Ground(self._ground.terrain, self._block, marks)
         bits = tuple(bit for bit, gene in enumerate(self.genes) if gene in values)
-        row = self.walk(beta, stays, locked), self._starts(start)
         holding = Hold(bits, encode(values, self.genes)[1], release)
-        batches = self._batches([row], n, check_seed(seed))
+        batches = self._batches([(walk, self._starts(start))], n, check_seed(seed))
         ends = roll_all(ground, batches, _check_steps(steps), holding, executor)
-        ranks = np.column_stack(
-            [ground.ranks(ends.plateaus), np.full(len(ends.stopped), MISFIT - 1)]
-        )
+        ranks = ground.ranks(ends.plateaus)
         for name, each in own.items() if release or not bits else ():
             ranks[:, names.index(name)] = MISFIT * (
                 self.attractors.among([each], ends.plateaus) < 0
             )
-        codes = np.where(ends.plateaus.holds, ranks.argmin(1), len(names) + 1 + ends.stopped)
-        labels = pd.Index([*names, OTHER_ATTRACTORS, STILL_MOVING, OTHER], name="fate")
-        shares = pd.Series(np.bincount(codes, minlength=len(labels)) / len(codes), labels)
-        shares.attrs["updates"] = float(ends.updates.mean())
-        return sampled(shares, len(codes))
+        return np.where(ends.plateaus.holds[:, None], ranks, MISFIT), ends
 
     def trajectories(
         self,
@@ -476,33 +501,48 @@ class SampledLandscape(Landscape):
         marks = [Marks.of(each, self.model.medium, self.genes, self._fixed) for each in named]
         return Ground(terrain_of(self._rules, self.genes, self._fixed), self._block, marks)
 
+    def _staying(self, named: Mapping[str, Values], walk: Walk) -> list[tuple[float, float]]:
+        steps, rows = max(100, int(_STAYING_STEPS / self.update_cost)), []
+        for name, values in named.items():
+            for n in _STAYING_MARBLES:
+                ranks, ends = self.recognise(values, {}, walk, False, [name], n, 0, steps)
+                if (moving := (~ends.stopped).mean()) > 0.5:  # more marbles would tell no more
+                    break
+            share = (ranks < MISFIT).mean()
+            rows.append((share, min(1.0, standard_error(share, n) + moving)))
+        return rows
+
     def _cube(self, values: Values) -> Cube:
         return Cube(*encode(values, self.genes))
 
-    def _starts(self, state: State) -> list[Start]:
-        if isinstance(state, str):
-            return self._starts(self._named(state))
-        if isinstance(state, SampledAttractor) and state.lies_on(self._ground):
-            return [state]
-        if isinstance(state, Attractor):
-            check_values(dict.fromkeys([*state.genes, *state.fixed], 0), self.model.genes)
-            few = state.checked and state.size <= MAX_LISTED_STATES
-            values = (decode(s, state.genes) for s in (state.states if few else [state.state]))
-            return list(dict.fromkeys(self._cube(each | dict(state.fixed)) for each in values))
-        given = self._unpacked(state)
-        if isinstance(given, Mapping | pd.Series):
-            return [self._cube(check_values(given, self.model.genes))]
-        if isinstance(given, Integral):
-            return [Cube((1 << len(self.genes)) - 1, *self._integers([int(given)]))]
-        return list(dict.fromkeys(start for each in given for start in self._starts(each)))
+    def _starts(self, state: State) -> Starts:
+        shares: dict[Start, float] = defaultdict(float)
+        for part, share in parts(self.portable(state)):
+            pieces = self._pieces(part)
+            for piece in pieces:
+                shares[piece] += share / len(pieces)
+        return shares
 
-    def _draw(self, starts: Sequence[Start], n: int, seed: int, row: int = 0) -> Words:
-        return draw(starts, len(self.genes), n, seed, row, _STARTS)
+    def _pieces(self, start: str | Values | Attractor) -> list[Start]:
+        """Return a single start as cubes or attractors of equal size."""
+        if isinstance(start, str):
+            return self._pieces(self._named(start))  # type: ignore[arg-type]
+        if not isinstance(start, Attractor):
+            return [self._cube(start)]
+        if isinstance(start, SampledAttractor) and start.lies_on(self._ground):
+            return [start]
+        check_values(dict.fromkeys([*start.genes, *start.fixed], 0), self.model.genes)
+        few = start.checked and start.size <= MAX_LISTED_STATES
+        values = (decode(s, start.genes) for s in (start.states if few else [start.state]))
+        return list(dict.fromkeys(self._cube(each | dict(start.fixed)) for each in values))
+
+    def _draw(self, start: Start, n: int, seed: int) -> Words:
+        return draw([start], len(self.genes), n, seed, 0, _STARTS)
 
     def _annealed(self) -> Words:
         """Cool some random states slowly: the deepest attractors are seldom reached otherwise."""
         count, genes = self._descents // _DESCENTS_PER_ANNEALED, len(self.genes)
-        states = self._draw([Cube(0, 0)], count + 1, self._seed)[1:]
+        states = self._draw(Cube(0, 0), count + 1, self._seed)[1:]
         for stage, beta in enumerate(_COOLING if count else ()):
             walk, streams = (
                 Walk(beta, MAX_STAYS, tuple(range(genes))),
@@ -521,7 +561,7 @@ class SampledLandscape(Landscape):
         """
         genes, random = len(self.genes), np.random.default_rng(self._seed)
         given, on = state_bits(cube, genes).astype(bool)
-        states = self._draw([cube], n, self._seed)
+        states = self._draw(cube, n, self._seed)
         locked = self._ground.surveyor(np.flatnonzero(given).tolist())
         markers = not (given | np.isin(self.genes, self.model.medium)).all()
         for attempt in range(_SETTLING if markers else 1):
@@ -551,18 +591,16 @@ class SampledLandscape(Landscape):
         self._require_room(n * rows)
         return n
 
-    def _batches(
-        self, rows: Sequence[tuple[Walk, Sequence[Start]]], n: int, seed: int
-    ) -> list[Batch]:
-        n = self._number(n, len(rows))
-        return [
-            Batch(walk, self._draw(starts, n, seed, at), random_words(n, seed, at, _STREAMS))
-            for at, (walk, starts) in enumerate(rows, 1)
-        ]
+    def _batches(self, rows: Sequence[tuple[Walk, Starts]], n: int, seed: int) -> list[Batch]:
+        n, batches = self._number(n, len(rows)), []
+        for at, (walk, starts) in enumerate(rows, 1):
+            states = draw(starts, len(self.genes), n, seed, at, _STARTS, shares=starts.values())
+            batches.append(Batch(walk, states, random_words(n, seed, at, _STREAMS)))
+        return batches
 
     def _table(
         self,
-        rows: Sequence[tuple[Walk, Sequence[Start]]],
+        rows: Sequence[tuple[Walk, Starts]],
         n: int | None,
         seed: int | None = 0,
         steps: int = STEPS,
@@ -624,7 +662,18 @@ class SampledLandscape(Landscape):
         codes[left] = len(labels) + within
         labels += pools + [STILL_MOVING] * (not ends.stopped.all()) + [OTHER]
         codes = np.where(plateaus.holds, codes, len(labels) - 2 + ends.stopped)
-        return pd.Index(labels, name="fate"), codes
+        return name_index(labels, "fate"), codes
+
+
+def count_fates(names: Sequence[str], ranks: NDArray, merged: NDArray, ends: Ends) -> pd.Series:
+    """Return the share of marbles that fit each name best, unless ``merged``, and the pools."""
+    labels = name_index([*names, MERGED, OTHER_ATTRACTORS, STILL_MOVING, OTHER], "fate")
+    codes = np.column_stack([ranks, np.full((len(ranks), 2), [MISFIT, MISFIT - 1])]).argmin(1)
+    codes[merged] = len(names)
+    codes = np.where(ends.plateaus.holds, codes, len(labels) - 2 + ends.stopped)
+    shares = pd.Series(np.bincount(codes, minlength=len(labels)) / len(codes), labels)
+    shares.attrs["updates"] = float(ends.updates.mean())
+    return sampled(shares, len(codes))
 
 
 def _marbles_needed(counts: NDArray[np.int64]) -> int:

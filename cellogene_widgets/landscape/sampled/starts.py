@@ -1,6 +1,6 @@
 """Sets of start states that may be too large to list, and drawing from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,8 @@ class Cube(NamedTuple):
 
 
 Start = Cube | SampledAttractor
+Starts = Mapping[Start, float]
+"""Each start, with its share of the cells."""
 
 
 def check_seed(seed: int | None) -> int:
@@ -36,11 +38,16 @@ def size_of(start: Start, genes: int) -> int:
     return 1 << genes - start.given.bit_count() if isinstance(start, Cube) else start.size
 
 
-def draw(starts: Sequence[Start], genes: int, count: int, seed: int, *key: int) -> Words:
-    """Draw states uniformly from some cubes and attractors."""
-    sizes = [size_of(each, genes) for each in starts]
-    total = sum(sizes)
-    ends = np.cumsum([size / total for size in sizes])[:-1]
+def draw(
+    starts: Iterable[Start],
+    genes: int,
+    count: int,
+    seed: int,
+    *key: int,
+    shares: Iterable[float] = (),
+) -> Words:
+    """Draw one of some starts by their ``shares``, and then one of its states, uniformly."""
+    starts, ends = list(starts), np.cumsum(list(shares))[:-1]
     picks = np.searchsorted(ends, random_words(count, seed, *key, 0) / 2**64, "right")
     (everything,) = to_words([(1 << genes) - 1], genes)
     states = random_words(count * len(everything), seed, *key, 1).reshape(count, -1)

@@ -7,6 +7,7 @@ import ipywidgets as ipw
 
 from ...landscape.build import QUICK_GENES
 from ...landscape.walk import MAX_STAYS
+from ...model.state_names import plain
 from ...model.states import Values
 from ..card import discard
 from ..markup import Panel, tag
@@ -38,10 +39,13 @@ class StartPicker(Part):
 
     def draw(self, scene: Scene) -> None:
         model, held = scene.settings.model, scene.landscape.fixed
-        names = [*model.named_states(), *(each.name for each in scene.coloured)]
+        named = map(scene.landscape.name, model.named_states())
+        names = dict.fromkeys(
+            [*named, *(each.name for each in scene.coloured), _ANY, scene.start_name]
+        )
         with self.menu.hold_sync():
-            self.menu.options = list(dict.fromkeys([*names, _ANY, scene.start_name]))
-            self.menu.value = scene.start_name
+            self.menu.options = [(str(name), plain(name)) for name in names]
+            self.menu.value = plain(scene.start_name)
         values = scene.start_values
         self.chips.show(
             {

@@ -55,12 +55,15 @@ class BeforeAfter(PlanPart):
         names = [fates.columns[0], *fates.iloc[:, 1:].max().nlargest(_ROWS - 1).index]
 
         def side(row: int, *title: Any) -> Markup:
+            held = {} if self.plan.release else table.perturbation[row]
+
             def line(name: str) -> Markup:
                 share = fates[name].iloc[row]
                 error = table.error.iloc[row] * (name == names[0])
                 fill = tag("td.cg-spread", style=bar([(colours[name], share)]))
                 value = tag("td.cg-figure", percent(share, error))
-                return tag("tr", tag("td", swatch(colours[name], name)), fill, value)
+                label = swatch(colours[name], now.model.state_name(name, journey.land.fixed | held))
+                return tag("tr", tag("td", label), fill, value)
 
             return tag("div", tag("h4", title), tag("table.cg-list", map(line, names)))
 

@@ -150,4 +150,4 @@ class BarrierMatrix(PlanPart):
 
 def _barriers(journey: Journey) -> pd.DataFrame:
     names = list(journey.leaves)
-    return journey.tree.only(names).barriers().loc[names, names]
+    return journey.tree.only(names).barriers(names)

@@ -46,7 +46,7 @@ def edited(values: Values, choice: str) -> dict[str, int]:
 def stack(fates: pd.Series, colours: Mapping[str, str]) -> Markup:
     """Build a table cell with a stacked bar of fates, which the pointer spells out."""
     hint = "\n".join(f"{name} {percent(share)}" for name, share in fates.items() if share >= 0.0005)
-    parts = ((colours[str(name)], share) for name, share in fates.items())
+    parts = zip((colours[name] for name in fates.index), fates, strict=True)
     return tag("td.cg-spread", style=bar(parts), title=hint)
 
 

@@ -19,6 +19,7 @@ from ...errors import InputError
 from ...figures.palette import COLOURS, GREYS
 from ...figures.plans import pruned
 from ...landscape import OTHER_ATTRACTORS
+from ...model.state_names import plain
 from ...model.states import Values, check_genes, check_values
 from ...planner import Stage, Tree, path, tree
 from ...planner.culture import Culture, holding, name_of
@@ -95,7 +96,7 @@ class Plan(traitlets.HasTraits):
 
     def python(self) -> list[str]:
         """Return statements that give an explorer called ``page`` this plan."""
-        chosen = {name: getattr(self, name) for name in ("target", "axes")}
+        chosen = {"target": plain(self.target), "axes": self.axes}
         lines = [f"plan.{name} = {value!r}" for name, value in chosen.items() if value]
         if not self.release:
             lines.append("plan.release = False")
@@ -172,7 +173,7 @@ class Journey:
     @cached_property
     def targets(self) -> dict[str, Any]:
         """Name → state, for the named states and the deepest attractors in the start's medium."""
-        named = {name: name for name in self.land.model.named_states()}
+        named = {name: name for name in map(self.land.name, self.land.model.named_states())}
         found = self.land.attractors
         chosen = [found[self._chosen]] if self._chosen in found else []
         deepest = [*found[:_MAX_OFFERED], *chosen]
@@ -197,7 +198,7 @@ class Journey:
     @property
     def words(self) -> str:
         """As in "MEF to iPSC"."""
-        return f"{self._scene.start_name} to {name_of(self.target, '')}"
+        return f"{self._start_name} to {name_of(self.target, '')}"
 
     @cached_property
     def origin(self) -> Any:
@@ -209,7 +210,11 @@ class Journey:
     @property
     def path_words(self) -> str:
         """As `words`, from the `origin`."""
-        return f"{name_of(self.origin, self._scene.start_name)} to {name_of(self.target, '')}"
+        return f"{self.culture.name(self.origin, self._start_name)} to {name_of(self.target, '')}"
+
+    @property
+    def _start_name(self) -> str:
+        return self.land.name(self._scene.start_name)
 
     @cached_property
     def factors(self) -> dict[str, int]:
@@ -230,7 +235,7 @@ class Journey:
     @cached_property
     def leaves(self) -> dict[str, str]:
         """Name → colour, for the attractors of the tree that the page tells apart."""
-        first = [*self.land.model.named_states(), name_of(self.target, "")]
+        first = [*map(self.land.name, self.land.model.named_states()), name_of(self.target, "")]
         kept = pruned(self.tree, first, _MAX_OFFERED).names
         colours = self.colours(kept)
         return {name: colours[name] for name in dict.fromkeys([*first, *kept]) if name in kept}

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from ...errors import InputError
 from ...figures.labels import percent
-from ...figures.screens import points
+from ...figures.screens import lost_logics, points
 from ...inference import Ensemble, ensemble
 from ...planner import screen_ensemble
 from ...planner.culture import require_exact
@@ -63,7 +63,6 @@ class RobustnessView(Ranking):
             "Helps in",
             "From 0 to 100%: nine logics in ten, half, and the median",
         ]
-        lost = table.attrs["without_target"]
         self.caption(
             "Trust what helps, by a point or more, under most logics. Click one to apply it.",
             f"Robust advice from {self.plan.journey(self._for).words}",
@@ -71,7 +70,7 @@ class RobustnessView(Ranking):
         return self.listing(titles, rows, (cells(row) for _, row in rows.iterrows())) + tag(
             "p.cg-help",
             f"Sampled: {table.attrs['source']}. Means are ± one standard error.",
-            f" Under {lost} of them the target is no attractor, which counts as 0." * bool(lost),
+            (f" {sentence}" for sentence in lost_logics(table)),
         )
 
     def figure(self, ax: Any = None) -> Any:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ...figures import screens
 from ...figures.labels import percent
+from ...model.state_names import note_of
 from ...planner import screen, screen_fates
 from ..card import files
 from ..job import Job
@@ -73,16 +74,22 @@ class Ranking(PlanJob):
 
     def listing(self, titles: list[str], rows: pd.DataFrame, cells: Iterable[Any]) -> Markup:
         """Build the table, from each row's cells after its rank and perturbation."""
-        applied = self.plan.applied(self.state.scene)
+        applied, target = self.plan.applied(self.state.scene), rows.attrs["target"]
+        notes = [
+            tag("div.cg-differs", f"→ {name}") if note_of(name) != note_of(target) else None
+            for name in screens.reached(rows)
+        ]
         lines = (
             tag(
                 "tr.cg-chosen" if held and held == applied else "tr",
                 tag("td.cg-help", f"{at + 1:,}"),
-                tag("td", tag("button.cg-plain", chips(held), action=["apply", at])),
+                tag("td", tag("button.cg-plain", chips(held), action=["apply", at]), note),
                 rest,
                 action=["apply", at],
             )
-            for at, held, rest in zip(rows.index.tolist(), rows.perturbation, cells, strict=True)
+            for at, held, note, rest in zip(
+                rows.index.tolist(), rows.perturbation, notes, cells, strict=True
+            )
         )
         pages = pager(self._first, _ROWS, len(self.result(self.table)))
         return titled_table(["", "Perturbation", *titles], lines) + pages
@@ -133,10 +140,8 @@ class ScreenView(Ranking):
                 stack(shares, colours),
                 tag(
                     "td",
-                    swatch(
-                        colours[row.roadblock],
-                        f"{shorten(row.roadblock, 14)} {percent(shares[row.roadblock])}",
-                    ),
+                    swatch(colours[row.roadblock], row.roadblock),
+                    f" {percent(shares[row.roadblock])}",
                 ),
             ]
             for (_, row), (_, shares) in zip(rows.iterrows(), fates.iterrows(), strict=True)

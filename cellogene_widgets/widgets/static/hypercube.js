@@ -117,9 +117,8 @@ function paintLabels(pen, shape, corners) {
   const wanted = new Map();
   const start = corners.starts.length === 1 ? corners.starts[0] : corners.beside[0];
   if (start !== undefined) wanted.set(start, [corners.beside.length ? "nearest to start" : "start", INK]);
-  for (const [name, colour] of corners.attractors) {
+  for (const [name, colour, short] of corners.attractors) {
     const own = corners.owners.flatMap((owner, corner) => (owner?.[0] === name ? [corner] : []));
-    const short = name.length > 20 ? name.slice(0, 19) + "…" : name;
     if (own.includes(start) && !corners.beside.length) wanted.set(start, [`${short} · start`, colour]);
     else if (own.length) wanted.set(own[0], [short, colour]);
   }

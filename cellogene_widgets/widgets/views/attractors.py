@@ -9,13 +9,17 @@ import pandas as pd
 from markupsafe import Markup
 
 from ...errors import listing
-from ...figures.attractors import Column, columns, telling_genes
+from ...figures.attractors import Column, columns, holding, telling_genes
+from ...figures.labels import percent
 from ...figures.palette import same
 from ...landscape import Attractor, SampledLandscape
-from ...model.states import Values, describe
+from ...landscape.attractors import few_stay
+from ...model.state_names import note_of
+from ...model.states import Values
 from ..markup import Panel, chip, gene_cells, gene_heads, pager, swatch, tag
 from ..part import Part
 from ..scene import Scene
+from .fates import WALK
 
 _PAGE = 15
 _COMPARED = 100
@@ -42,13 +46,14 @@ class AttractorTable(Part):
     """
 
     title = "Attractors"
-    uses = ("model", "fixed")
+    uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.news = ""
         self._before: _Shown | None = None
         self._gained: list[Attractor] = []
         self._list: str | int = _ALL
+        self._first, self._scene = 0, self.state.scene
         self.panel = Panel(self.handler(self._act))
         return [self.panel]
 
@@ -68,17 +73,23 @@ class AttractorTable(Part):
         return pd.concat([counts, found.table()], axis=1)
 
     def figure(self, ax: Any = None) -> Any:
-        return self.plot.attractors(self.state.landscape, self.state.scene.palette, ax=ax)
+        scene = self.state.scene
+        return self.plot.attractors(scene.landscape, scene.palette, ax=ax, **_walk(scene))
 
     def draw(self, scene: Scene) -> None:
         land = scene.landscape
+        if self._before and land is self._scene.landscape:  # only the cells that stay can differ
+            self._scene = scene
+            self._show_page(self._first)
+            return
         columns(land, [0])  # the slow step, done before anything on the page changes
         types = land.model.named_states(predicted=False)
-        holding = [name for name in types if land.attractors.containing(name) is not None]
+        found = [land.name(name) for name in types if land.attractors.containing(name) is not None]
         known = list(dict.fromkeys([*scene.coloured, *land.attractors[:_COMPARED]]))
-        now = _Shown(land.model.genes, known, len(land.attractors), holding, land.exact)
+        now = _Shown(land.model.genes, known, len(land.attractors), found, land.exact)
         self.news, self._gained = _compare(self._before, now)
-        self._before, self._scene = now, scene
+        self._before, self._first = now, 0
+        self._scene = scene
         self._list = _ALL if land.exact or now.total <= _PAGE else _LEADERS
         self._show_page(0)
 
@@ -114,7 +125,7 @@ class AttractorTable(Part):
         )
 
     def _show_page(self, first: int) -> None:
-        scene = self._scene
+        scene, self._first = self._scene, first
         land, model = scene.landscape, scene.settings.model
         found, held, types = land.attractors, land.fixed, model.named_states(predicted=False)
         listed = self._positions()
@@ -133,11 +144,10 @@ class AttractorTable(Part):
             yield None if cells else tag("td", colspan=len(numbers))
             yield gene_cells(values, genes)
 
-        rows = []
+        present = dict.fromkeys(name for each in shown for name in each.contains if name in types)
+        rows, staying = [], land.staying(present, **_walk(scene))
         for at, each in enumerate(shown):
-            inside = [name for name in each.contains if name in types]
-            also = "".join(f", with {name}" for name in inside if name not in each.name)
-            status = tag("span.cg-up", "✓ holds", also) if inside else tag("span", "predicted")
+            status = _status(each, staying)
             status += tag("mark", "new") if each in self._gained else ""
             status += "" if each.checked else tag("mark", "not fully checked", title=_UNCHECKED)
             cells = [column.cells[at] for column in numbers]
@@ -175,6 +185,25 @@ class AttractorTable(Part):
 _UNCHECKED = "Part of its plateau is too large to go through, so it may leak or be wider."
 
 
+def _walk(scene: Scene) -> dict[str, Any]:
+    now = scene.settings
+    return {"beta": now.beta, "locked": now.locked, "stays": now.stays}
+
+
+def _status(attractor: Attractor, staying: pd.DataFrame) -> Markup:
+    """Say whether an attractor is a prediction, or how well its cell type holds."""
+    inside = [name for name in attractor.contains if name in staying.index]
+    if not inside:
+        return tag("span", "predicted")
+    stay, error = staying.stay[inside[0]], staying.error[inside[0]]
+    text = holding(attractor.name, stay, error)
+    text += "".join(f", with {name}" for name in inside if name not in attractor.name)
+    hint = f"{percent(stay, error)} of {inside[0]} cells stay, at the page's β"
+    if note_of(attractor.name) or few_stay(stay, error):
+        return tag("span.cg-differs", f"≈ {text}", title=hint)
+    return tag("span.cg-up", f"✓ {text}", title=hint)
+
+
 def _compare(old: _Shown | None, new: _Shown) -> tuple[str, list[Attractor]]:
     """Say what changed between two landscapes of one network, and list the attractors gained."""
     if old is None or old.genes != new.genes:
@@ -191,7 +220,7 @@ def _compare(old: _Shown | None, new: _Shown) -> tuple[str, list[Attractor]]:
         if names := [each.name for each in gained if each.name not in mended]:
             news.append(f"Gained: {listing(names, 5)}.")
         if lost := [each for each in lost if each.name not in failed]:
-            names = [b.name if b.contains else f"one with {describe(b.values)}" for b in lost]
+            names = [b.name if b.contains else f"one with {b.description}" for b in lost]
             news.append(f"Lost: {listing(names, 3)}.")
     if old.total != new.total:
         news.append(f"From {old.total:,} attractors to {new.total:,}.")

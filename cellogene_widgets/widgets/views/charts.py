@@ -56,6 +56,11 @@ def labels(on: dict[str, bq.Scale], **options: Any) -> bq.Label:
     return bq.Label(scales=on, text=[], **look | options)
 
 
+def room_for(texts: Sequence[str], least: int) -> int:
+    """Return the pixels of a margin that holds some `labels`."""
+    return max([least, *(20 + 6 * len(text) for text in texts)])
+
+
 def segments(mark: bq.Lines, x: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> None:
     """Draw separate straight lines, given the (starts, ends) on each axis."""
     gaps = np.full(np.size(x[0]), np.nan)
@@ -109,7 +114,9 @@ class BarChart:
             y=np.column_stack([rows, rows]),
             colors=colours,
         )
-        update(self.names, x=0 * rows, y=rows, text=[shorten(name, 17) for name in names])
+        labels = [shorten(name, 17) for name in names]
+        self.figure.fig_margin = self.figure.fig_margin | {"left": room_for(labels, 124)}
+        update(self.names, x=0 * rows, y=rows, text=labels)
         update(self.values, x=1 + 0 * rows, y=rows, text=texts)
 
     @staticmethod

@@ -242,9 +242,10 @@ class EnsembleView(JobPart):
             "Nine logics in ten",
             "From 0 to 100%: nine in ten, half, and the median",
         ]
-        return tag("h4", f"Fates from {scene.start_name}, at {conditions(scene)}") + titled_table(
-            titles, rows
-        )
+        # The page's held genes are no part of an ensemble.
+        start = scene.settings.model.state_name(scene.start_name)
+        heading = tag("h4", f"Fates from {start}, at {conditions(scene)}")
+        return heading + titled_table(titles, rows)
 
     def _extras(self, scene: Scene, sample: Ensemble) -> Markup:
         extras, rows = sample.extra_attractors, []

@@ -17,7 +17,7 @@ from ...figures.palette import ENERGY_RAMP
 from ...figures.projection import MAX_DIMENSIONS, Projection
 from ...landscape.sampled.words import state_bits
 from ...model.states import Values
-from ..markup import Panel, menu, signed, static, swatch, tag
+from ..markup import Panel, menu, shorten, signed, static, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
@@ -50,8 +50,11 @@ class Canvas(anywidget.AnyWidget):
                 "energy": cube.energy.tolist(),
                 "fills": figures.energy_colours(cube.energy, low, high),
                 "drops": cube.drops.tolist(),
-                "owners": [name and [name, scene.colour(name)] for name in cube.owners],
-                "attractors": [[each.name, colour] for each, colour in scene.shown.items()],
+                "owners": [name and [str(name), scene.colour(name)] for name in cube.owners],
+                "attractors": [
+                    [str(each.name), colour, shorten(each.name, 20)]
+                    for each, colour in scene.shown.items()
+                ],
                 "basins": (cube.basins @ (1 << np.arange(len(scene.shown)))).tolist(),
                 "starts": starts.tolist() * with_start,
                 "beside": beside * with_start,
@@ -202,7 +205,7 @@ def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
 def _legend(scene: Scene, low: int, high: int) -> Markup:
     in_view = set(scene.hypercube.owners)
     rings = (
-        swatch(colour, each.name + " (not in view)" * (each.name not in in_view))
+        tag("span", swatch(colour, each.name), "" if each.name in in_view else " (not in view)")
         for each, colour in scene.shown.items()
     )
     basins = tag("h4", ring_title(scene.landscape)), tag("p.cg-legend", rings)

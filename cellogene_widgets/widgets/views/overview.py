@@ -77,10 +77,10 @@ class BasinStrengthPlot(Part):
             (
                 tag(
                     "span",
-                    swatch(colour, str(name)),
+                    swatch(colour, name),
                     f": likeliest attractor from {percent(share)}" * bool(share),
                 )
-                for colour, (name, share) in zip(colours, shares.items(), strict=True)
+                for colour, name, share in zip(colours, shares.index, shares, strict=True)
             ),
         )
         starts, how = scene.basin_strength.starts, scene.basin_strength.basis
@@ -116,7 +116,8 @@ class NoisePlot(Part):
         ]
         self._scanned: list[object] | None = None
         marks = [self.curves, self._now, self._dots, self._names]
-        return [charts.figure(marks, axes, height=290, right=150)]
+        self._figure = charts.figure(marks, axes, height=290, right=150)
+        return [self._figure]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -140,7 +141,10 @@ class NoisePlot(Part):
             heights = _spread(table.to_numpy()[-1], gap=0.06)
             ends = {"x": np.full(len(colours), 1.012 * last), "y": heights}
             charts.update(self._dots, colors=colours, **ends)
-            charts.update(self._names, text=[shorten(name, 20) for name in table.columns], **ends)
+            names = [shorten(name, 20) for name in table.columns]
+            margin = {"right": charts.room_for(names, 150)}
+            self._figure.fig_margin = self._figure.fig_margin | margin
+            charts.update(self._names, text=names, **ends)
             self._scanned = key
         self._now.x = [scene.settings.beta] * 2
         self.caption(

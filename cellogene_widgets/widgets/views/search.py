@@ -11,10 +11,12 @@ from markupsafe import Markup
 
 from ...compute import checkpoint, uncancellable
 from ...errors import InputError
+from ...figures.labels import percent
 from ...inference import Found, count_logics, repairs, search
-from ...inference.found import score, score_name
+from ...inference.assessment import Assessment, assess, score, score_name
 from ...inference.problem import Problem
 from ...inference.search import forecast
+from ...landscape.attractors import few_stay
 from ...model import Model
 from ..job import Job, JobPart
 from ..markup import Panel, pager, shorten, tag
@@ -22,7 +24,7 @@ from ..scene import Scene, network_key
 
 BUDGET = 60
 _ROWS = 12
-_MAX_RULES, _FEW_RULES = 24, 6
+_MAX_RULES, _FEW_RULES, _MAX_TYPES = 24, 6, 8
 _CHANGES = {
     "flip": "Change the sign, so that",
     "remove": "Remove the edge by which",
@@ -58,6 +60,7 @@ class SearchRun(JobPart):
         self.rank_by: Callable[[Model], float] | None = None
         self.on_load: Callable[[], None] = lambda: None
         self._scored: list[tuple[float, Model]] = []
+        self._assessed: tuple[float, dict[Model, Assessment]] = self.state.settings.beta, {}
         self._first = 0
         self.size = ipw.Dropdown(
             options=[(f"up to {n:,} logics", n) for n in self._sizes[0]], value=self._sizes[1]
@@ -76,10 +79,38 @@ class SearchRun(JobPart):
         """The ranked logics, or the repairs."""
         if self.repairs is not None:
             return self.repairs.drop(columns="model").set_index("change")
-        return self.found.ranking(self.rank_by) if self.found else None
+        return self._ranking() if self.found else None
 
     def figure(self, ax: Any = None) -> Any:
-        return self.plot.ranking(self.result(self.found).ranking(self.rank_by), ax=ax)
+        return self.plot.ranking(self._ranking(), ax=ax)
+
+    def _ranking(self) -> pd.DataFrame:
+        found, beta = self.result(self.found), self.state.settings.beta
+        return found.tabulate(found.assess(self.rank_by, beta), self.rank_by, beta)
+
+    def refresh(self, scene: Scene) -> None:
+        """Follow β too, which changes how many cells stay, but not which logics are valid."""
+        super().refresh(scene)
+        found = self.found
+        if self._active and found and scene.settings.beta != self._assessed[0]:
+            self._assess_page(found, self._scored)
+            with self._publishing:
+                if self.found:
+                    self._show()
+
+    def _assess_page(
+        self, found: Found, scored: list[tuple[float, Model]]
+    ) -> tuple[float, dict[int, Assessment]]:
+        """Return the page's β, and position → assessment for the rows in view, best first."""
+        beta = self.state.settings.beta
+        known = self._assessed[1] if beta == self._assessed[0] else {}
+        order = sorted(range(len(scored)), key=lambda at: -scored[at][0])
+        page = {at: scored[at][1] for at in order[self._first : self._first + _ROWS]}
+        for model in page.values():
+            if model not in known:
+                known[model] = assess(found.problem, model, beta=beta)
+        self._assessed = beta, known
+        return beta, {at: known[model] for at, model in page.items()}
 
     def draw(self, scene: Scene) -> None:
         super().draw(scene)
@@ -94,7 +125,7 @@ class SearchRun(JobPart):
 
     def clear(self, scene: Scene) -> None:
         self.found = self.repairs = None
-        self._scored, self._first = [], 0
+        self._scored, self._first, self._assessed = [], 0, (scene.settings.beta, {})
         self.panel.html = tag(
             "p.cg-help.cg-waiting", "Searching…" if self.running else "Press Search."
         )
@@ -111,6 +142,7 @@ class SearchRun(JobPart):
                 scored.append(
                     (self.rank_by(each) if self.rank_by else score(found.problem, each), each)
                 )
+            self._assess_page(found, scored)  # the slow step, before the page is locked
             with self.publish(job, max(len(scored) / n, found.seconds / BUDGET)):
                 self.found, self._scored = found, list(scored)
                 self._show()
@@ -155,21 +187,21 @@ class SearchRun(JobPart):
         self.panel.html = tag("p.cg-verdict", verdict, role="status") + body
 
     def _ranked_table(self) -> Markup:
-        order = sorted(range(len(self._scored)), key=lambda at: -self._scored[at][0])
-        if not order:
+        if not self._scored:
             return Markup()
         assert self.found
-        problem = self.found.problem
+        problem, (beta, page) = self.found.problem, self._assess_page(self.found, self._scored)
         name = "Score" if self.rank_by else score_name(problem)
         rows, most = [], _MAX_RULES if len(problem.genes) <= _MAX_RULES else _FEW_RULES
-        for rank, at in enumerate(order[self._first : self._first + _ROWS], self._first + 1):
+        for rank, (at, assessed) in enumerate(page.items(), self._first + 1):
             value, model = self._scored[at]
             joined = [(g, r) for g, r in model.rules.items() if len(model.regulators(g)) > 1]
             texts = [tag("span", tag("b", g), " ", shorten(str(r), 200)) for g, r in joined[:most]]
             if len(joined) > most:
                 texts.append(tag("span", f"and {len(joined) - most:,} more"))
             number = f"{value:,.1f}" if name == "Score" else f"{value:.2f}"
-            cells = tag("td", str(rank)), tag("td", number), tag("td.cg-rules", texts)
+            cells = [tag("td", str(rank)), tag("td", number), _stability(assessed)]
+            cells.append(tag("td.cg-rules", texts))
             rows.append(tag("tr", cells, tag("td", tag("button", "Load")), action=["logic", at]))
         about = "The paper's score: large basins and small plateaus for the required states"
         if name != "Score":
@@ -178,10 +210,11 @@ class SearchRun(JobPart):
             "tr",
             tag("th", "Rank"),
             tag("th", name, title=None if self.rank_by else about),
+            tag("th.cg-stay", f"Stay untreated, at β = {beta:g}"),
             tag("th", "Rules"),
         )
         return tag("table.cg-list", tag("thead", head), tag("tbody", rows)) + pager(
-            self._first, _ROWS, len(order)
+            self._first, _ROWS, len(self._scored)
         )
 
     def _repair_table(self) -> Markup:
@@ -232,3 +265,19 @@ class SearchRun(JobPart):
 
     def _key(self, scene: Scene) -> list[Any]:
         return network_key(scene.settings)
+
+
+def _stability(assessed: Assessment) -> Markup:
+    """Build the cell that tells which cell types a logic merges, and how many of each stay."""
+    lines = (
+        [tag("div.cg-down", f"Merges {shorten(assessed.merged, 80)}")] if assessed.merged else []
+    )
+    staying = list(assessed.staying.items())
+    if len(staying) > _MAX_TYPES:
+        staying = sorted(staying, key=lambda each: each[1])[:_MAX_TYPES]
+    for name, (share, error) in staying:
+        look = "div.cg-differs" if few_stay(share, error) else "div"
+        lines.append(tag(look, f"{shorten(name, 20)} {percent(share, error)}"))
+    if more := len(assessed.staying) - len(staying):
+        lines.append(tag("div", f"and {more:,} that do better"))
+    return tag("td.cg-stay", lines)
