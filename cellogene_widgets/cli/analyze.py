@@ -16,7 +16,12 @@ def parser() -> argparse.ArgumentParser:
     add_source(parser)
     add_expression(parser)
     add = parser.add_argument
-    add("--beta", type=float, metavar="B", help="inverse noise (default: one that suits the size)")
+    add(
+        "--beta",
+        type=float,
+        metavar="B",
+        help="inverse noise (default: the model's own, or by its size)",
+    )
     add("--hold", nargs="+", default=[], metavar="GENE=0|1", help="a medium or knock-outs")
     add("--assume-signs", action="store_true", help="read edges of unknown sign as activating")
     add("--seed", type=int, default=0, help="for a sampled landscape (default: 0)")

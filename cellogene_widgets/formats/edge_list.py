@@ -187,14 +187,16 @@ def _reader(
             return signs.of_value(cell)
         ends = " → ".join(cells[preview.chosen[role]] for role in ROLES[:2])
         where = f"line {line}" if line else f"the edge {ends}"
-        if signs.is_number(cell):
+        # A whole number among signs is a slip.
+        if signs.is_number(cell) and not (cell.isdigit() and signs.is_sign(edges.top[0][at])):
+            del preview.chosen["sign"]
             problem = f'{where} has the sign "{cell}". Is {label} a column of weights?'
             raise ColumnsError(problem, {"columns": {"sign": label}}, preview)
         if numeric and cell.lower() not in MISSING:
             raise InputError(f'{where} has "{cell[:40]}" under {label}, where a number belongs.')
         if strict and line and not cell:
             raise InputError(f"{where} has no sign. Write ? if it is unknown.")
-        if strict and cell:
+        if signs.is_number(cell) or (strict and cell):
             return signs.sign(cell, where)
         draft.note(CHECK, f"no signs under {label}, so unknown", cell[:40] or "empty cells")
         return None
