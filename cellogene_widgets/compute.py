@@ -12,9 +12,12 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numba
+import numba.extending
+import numpy as np
 import psutil
 
 from .errors import InputError
+from .kernel_cache import KernelCache
 from .machine import free_memory, usable_cores
 
 Task = TypeVar("Task")
@@ -91,10 +94,12 @@ def kernel(function: Callable[..., Result], **options: Any) -> Callable[..., Res
 
     Sums may be reordered so that they vectorise, but NaN keeps its meaning.
     """
+    if numba.config.DISABLE_JIT:  # plain Python, for debugging; integers wrap around by design
+        return np.errstate(all="ignore")(function)
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "nsz"}}
     compiled = numba.njit(function, **options)
-    with suppress(RuntimeError):  # nowhere to write a cache: compile in each process
-        compiled.enable_caching()
+    with suppress(RuntimeError, OSError):  # no cache can be had: compile in this process
+        compiled._cache = KernelCache(function)
     return compiled
 
 
@@ -112,6 +117,11 @@ def subroutine(function: Callable[..., Result], **options: Any) -> Callable[...,
 def inlined(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile a `subroutine` into its callers, where passing its many arrays would cost more."""
     return subroutine(function, forceinline=True)
+
+
+def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Mark a function that writes machine code for kernels. ``plain`` does the same in Python."""
+    return lambda writer: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(writer)
 
 
 def run(
@@ -172,6 +182,15 @@ def _pool() -> ThreadPoolExecutor:
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a fork inherits no threads
+
+
+@contextmanager
+def within_memory(what: str, way_out: str) -> Iterator[None]:
+    """Refuse the job in a block if it runs out of memory in spite of `require_memory`."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(f"{what} needs more memory than is free. {way_out}") from None
 
 
 def require_memory(size: float, what: str, way_out: str) -> None:
