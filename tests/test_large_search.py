@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference import problem, weak_genes
+from cellogene_widgets.inference import problem, sampler, weak_genes
 
 from .networks import random_model, side_by_side
 from .test_inference import PAIR, identity, is_valid, plain_logics
@@ -117,3 +117,18 @@ def test_weak_genes_match_a_count_over_all_logics():
     weak = weak_genes(model, {"S": state}, PAIR, "free", n=10_000).loc["S"]
     assert expected.between(0.05, 0.95).any()
     assert np.allclose(weak.share[expected.index], expected, atol=0.025)
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3])
+def test_screening_only_some_states_gives_the_same_valid_share(seed, monkeypatch):
+    model = random_model(4, seed, (2, 3))
+    land = model.landscape()
+    states = [land.values(state) for state in land.attractors.states[[0, -1]].tolist()]
+    share = sum(p for each, p in plain_logics(model, PAIR) if is_valid(each, states, "free"))
+    monkeypatch.setattr(sampler, "_MAX_COSTS", 0)
+    asked = problem.Problem.checked(model, states, PAIR, "free")
+    assert len(asked.requirements) == 2 and len(sampler._screened(asked)[0]) == 1
+    drawing = sampler.Sampler(asked)
+    chunks = [drawing.chunk(number) for number in range(4)]
+    rate = sum(len(each.hits) for each in chunks) / sum(each.candidates for each in chunks)
+    assert rate * drawing.normaliser == pytest.approx(share, rel=0.15)

@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from ..compute import THREADS, Cancelled, kernel, require_memory, run
+from ..compute import THREADS, Cancelled, kernel, require_memory, run, within_memory
 from ..errors import InputError, whole_number
+from ..landscape.sampled.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
 from . import trees
@@ -32,6 +32,7 @@ _STATES_PER_TASK = 1 << 25
 _MAX_TASK = 1 << 14
 _LOW_BITS = 8
 _MAX_ROUNDS = 1000
+_SMALLER = "Hold some genes with the model's fixed=: each one halves it."
 
 
 def census(
@@ -60,6 +61,7 @@ def census(
     return table.share.rename("share" if table.attrs["exhaustive"] else "sampled share")
 
 
+@within_memory("This census", _SMALLER)
 def prevalence(
     model: Model,
     operators: Operators = None,
@@ -102,17 +104,16 @@ def prevalence(
             f"A census can have at most {MAX_GENES} free genes. Hold or drop some, "
             "or see where random logics fail with inference.weak_genes."
         )
-    rows = sum(1 << problem.supports[at].bit_count() for at in problem.terms)
-    require_memory(
-        THREADS * ((LANES + 20) * size + 4 * LANES * rows) + 8 * size,
-        f"A census of {len(problem.genes)} free genes",
-        "Hold some genes with the model's fixed=: each one halves it.",
-    )
     total = math.inf
     if weights == "rules" or all(each.listable for each in problem.space):
         total = math.prod(len(each.weights(weights)) for each in problem.rule_sets)
     exhaustive, n = total <= n, int(min(n, total))
     per_task = min(_MAX_TASK, max(LANES, _STATES_PER_TASK // size))
+    rows = sum(1 << problem.supports[at].bit_count() for at in problem.terms)
+    each_task = (LANES + 20) * size + 4 * max(LANES, min(n, per_task)) * rows
+    at_once = min(THREADS, math.ceil(n / per_task))
+    what = f"A census of {len(problem.genes)} free genes"
+    require_memory(at_once * each_task + 8 * size, what, _SMALLER)
     task = partial(_count, problem, exhaustive, n, per_task)
     sums, counted, reported = np.zeros(size), 0, time.monotonic()
     stops = () if exhaustive else (KeyboardInterrupt, Cancelled)
@@ -256,5 +257,5 @@ def _tally(
     for at in range(size):
         lanes = minima[queue[at]]
         while lanes:
-            sums[queue[at]] += weights[trailing_zeros(lanes)]
+            sums[queue[at]] += weights[lowest_one(lanes)]
             lanes &= lanes - 1

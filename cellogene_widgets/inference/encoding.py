@@ -11,6 +11,7 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 from pysat.solvers import Glucose4
 
+from ..compute import require_memory
 from ..landscape.effects import FACTS, OPERATORS
 from . import trees
 from .filters import CHANGES, EFFECTS
@@ -19,6 +20,7 @@ from .trees import Trees
 
 TRUE, FALSE = 1, -1
 Effect = tuple[int, int]
+_BYTES_PER_CLAUSE = 60
 
 
 class Formula:
@@ -33,6 +35,11 @@ class Formula:
     def new(self, how_many: int) -> list[int]:
         """Make some variables."""
         return [next(self._variables) for _ in range(how_many)]
+
+    def require_room(self) -> None:
+        """Refuse to go on unless the solver can double: it ends the process if it runs short."""
+        size = _BYTES_PER_CLAUSE * self.solver.nof_clauses()
+        require_memory(size, "The solver", trees.SMALLER)
 
     def at_least(self, literals: list[int], least: int, when: int = TRUE) -> None:
         """Say that if ``when`` holds, at least so many of the literals do."""

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import checkpoint, require_memory
+from ..compute import checkpoint, require_memory, within_memory
 from ..errors import whole_number
 from ..landscape.sampled.words import from_bits, state_bits, to_int
 from ..model import Model
@@ -228,6 +228,7 @@ def mend(problem: Problem, sweeps: int, number: int) -> list[Trees] | None:
     return None
 
 
+@within_memory("This table", "Use fewer logics.")
 def weak_genes(
     model: Model,
     required: Any = None,

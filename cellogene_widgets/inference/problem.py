@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..compute import require_memory
 from ..errors import InputError, listing, unknown, whole_number
 from ..landscape import Attractor
 from ..landscape.sampled.attractors import SampledAttractor
@@ -174,8 +175,12 @@ class Problem:
     @cached_property
     def rule_sets(self) -> list[RuleSet]:
         """Each gene's rules, listed or pooled."""
-        sets = [listed(each) if each.listable else pooled(each, self.seed) for each in self.space]
-        for each in sets:
+        sets, size = [], 0
+        for options in self.space:
+            sets.append(each := listed(options) if options.listable else pooled(options, self.seed))
+            size += each.trees.nbytes + each.counts.nbytes
+            # The search keeps as much again about each rule.
+            require_memory(size, "Keeping the rules of this network", trees.SMALLER)
             if each.options.listable and not len(each.trees):
                 raise InputError(
                     f"No rule for {each.options.gene} passes its filters with the operators "

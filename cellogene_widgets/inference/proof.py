@@ -71,6 +71,7 @@ class Prover:
         solver, assumptions = self._formula.solver, [*assume, *map(self._asked.get, requirements)]
         while True:
             yield
+            self._formula.require_room()
             before = solver.accum_stats()["propagations"]
             solver.prop_budget(_PROPAGATIONS)
             verdict = solver.solve_limited(assumptions, expect_interrupt=True)  # frees the GIL
@@ -148,6 +149,7 @@ class Prover:
                 state = requirement.on | chosen
                 least = int(self._problem.max_plateau == 1)
                 self._learn(requirement, state, [bit], [self._rise(state, bit, least)])
+        self._formula.require_room()
         yield
 
     def _refute(self, program: Trees, requirement: Requirement) -> bool:

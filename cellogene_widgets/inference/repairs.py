@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..compute import Cancelled, cancel_when, checkpoint, run
+from ..compute import Cancelled, cancel_when, checkpoint, run, within_memory
 from ..model import Model
 from .plateau import Undecidable
 from .problem import MAX_WORD_GENES, Problem
 from .proof import Prover
 from .search import check_budget
 from .space import Operators, Options, check_space
-from .trees import to_rule
+from .trees import SMALLER, to_rule
 
 _STEPS_PER_EDGE = 2000
 
@@ -31,6 +31,7 @@ class Repair(NamedTuple):
     sign: int
 
 
+@within_memory("Looking for repairs", SMALLER)
 def repairs(
     model: Model,
     required: Any = None,

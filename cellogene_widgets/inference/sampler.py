@@ -5,8 +5,11 @@ i's rule alone, and a valid logic has d ≥ 0. Rules are drawn with their chance
 λ ≥ 0, and a logic with d ≥ 0 is kept with probability exp(−λ·d), which undoes the tilt. What stays
 is therefore an exact, independent draw from the valid logics, at 1/Z times the plain rate, where Z
 is the tilt's normaliser. λ minimises Z. Only the survivors have their plateaus checked.
+
+The survivors are judged on every required state, so the costs may be those from only some of them.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,17 +17,19 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ..compute import checkpoint, kernel
+from ..compute import checkpoint, kernel, require_memory
 from . import trees
 from .judge import Judge
 from .lanes import LANES, add_row, below
 from .problem import ON_BIT, Problem, Requirement, subsets
+from .trees import SMALLER, Trees
 
 _BATCHES = 800
 _BATCH = 500
 _SURVIVORS = 4096
 _WORK = 40_000
 _MAX_SCREENED_OPEN = 6
+_MAX_COSTS = 100_000_000  # bytes; fixed, so that results do not depend on the machine
 _MAX_TILT = 12
 _CELLS_PER_CLASS = 8
 
@@ -53,16 +58,16 @@ class Sampler:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        screened = [
-            r for r in problem.requirements if r.wanted and r.open.bit_count() <= _MAX_SCREENED_OPEN
-        ]
+        screened, groups = _screened(problem)
         width = len(screened) * len(problem.moving)
         # Rules that give the same costs form a class, and only the class matters at first.
         costs, chances, self._members, self._classes = [], [], [], []
         for at, rules in enumerate(problem.rule_sets):
             checkpoint()
-            each = _costs(problem, at, screened)
+            examples, group_of_rule = groups[at]
+            each = _costs(problem, at, rules.trees[examples], screened)
             first, classes = trees.distinct(np.column_stack([each, np.zeros(len(each), np.int8)]))
+            classes = classes[group_of_rule]
             weights = rules.weights(problem.weights)
             costs.append(each[first])
             self._classes.append(classes)
@@ -93,7 +98,7 @@ class Sampler:
         settled = sum((each[0] for each in costs if len(each) == 1), -floor)
         pad = -len(floor) % LANES if len(floor) else LANES
         rows = np.vstack([settled, *(costs[at] for at in self._drawn)])
-        self.rows = np.pad(rows, [(0, 1), (0, pad)]).astype(np.int8)
+        self.rows = np.pad(rows, [(0, 1), (0, pad)]).astype(np.int8, copy=False)
         self._tilt = np.pad(tilt, (0, pad))
         self._firsts = np.cumsum([1, *(len(costs[at]) for at in self._drawn)])
         first_of = dict(zip(self._drawn, self._firsts, strict=False))
@@ -152,22 +157,61 @@ def draw_chunks(problem: Problem, numbers: range) -> list[Chunk]:
     return [sampler.chunk(number) for number in numbers]
 
 
-def _costs(problem: Problem, at: int, screened: list[Requirement]) -> NDArray[np.int8]:
+def _screened(problem: Problem) -> tuple[list[Requirement], list[tuple[NDArray, NDArray]]]:
+    """Return the required states that the table of costs has room for, and the `_groups`."""
+    screened = [
+        r for r in problem.requirements if r.wanted and r.open.bit_count() <= _MAX_SCREENED_OPEN
+    ]
+    while True:
+        groups = [_groups(problem, at, screened) for at in range(len(problem.space))]
+        size = sum(len(examples) for examples, _ in groups) * len(screened) * len(problem.moving)
+        if size <= _MAX_COSTS or len(screened) == 1:
+            require_memory(4 * size, "This search", SMALLER)
+            return screened, groups
+        screened = screened[::2]
+
+
+def _groups(problem: Problem, at: int, screened: list[Requirement]) -> tuple[NDArray, NDArray]:
+    """Group a gene's rules by their effects in and next to some states. See `trees.distinct`."""
+    checkpoint()
+    rules = problem.rule_sets[at].trees
+    if at not in problem.terms or not screened:
+        return np.zeros(1, int), np.zeros(len(rules), int)
+    inputs = np.hstack([on[1:] for each in screened for on in _settings(problem, at, each)])
+    effects = trees.evaluate(rules, trees.pack(np.unique(inputs, axis=1)))
+    return trees.distinct(effects.reshape(len(rules), -1))
+
+
+def _columns(problem: Problem, at: int) -> list[int]:
+    """List the moving genes that a gene's term depends on, by their places among the moving."""
+    return [column for column, bit in enumerate(problem.moving) if problem.supports[at] >> bit & 1]
+
+
+def _settings(problem: Problem, at: int, requirement: Requirement) -> Iterator[NDArray]:
+    """Yield the values of a gene and its inputs (rows) in a state and after each flip (columns).
+
+    There is one such table for each choice of those that the state leaves open.
+    """
+    options = problem.space[at]
+    flips = np.array([0, *(1 << problem.moving[column] for column in _columns(problem, at))])
+    bits = np.array([problem.bits[gene] for gene in (options.gene, *options.sources)])
+    for chosen in subsets(requirement.open & problem.supports[at]):
+        yield ((requirement.on | chosen | 1 << ON_BIT) ^ flips) >> bits[:, None] & 1
+
+
+def _costs(
+    problem: Problem, at: int, rules: Trees, screened: list[Requirement]
+) -> NDArray[np.int8]:
     """Return each rule's part (row) in the cost of each flip from each state (column).
 
     Where open genes bear on it, the most that it can be, which still screens out no valid logic.
     """
-    rules, support = problem.rule_sets[at].trees, problem.supports[at]
     costs = np.zeros((len(rules), len(screened), len(problem.moving)), np.int8)
     if at in problem.terms:
-        options = problem.space[at]
-        columns = [column for column, bit in enumerate(problem.moving) if support >> bit & 1]
-        flips = np.array([0, *(1 << problem.moving[column] for column in columns)])
-        bits = np.array([problem.bits[gene] for gene in (options.gene, *options.sources)])
+        columns = _columns(problem, at)
         for row, requirement in enumerate(screened):
             most = np.full((len(rules), len(columns)), -2, np.int8)
-            for chosen in subsets(requirement.open & support):
-                on = ((requirement.on | chosen | 1 << ON_BIT) ^ flips) >> bits[:, None] & 1
+            for on in _settings(problem, at, requirement):
                 terms = trees.effects(rules, on[1:]) * (1 - 2 * on[0]).astype(np.int8)
                 np.maximum(most, terms[:, 1:] - terms[:, :1], out=most)
             costs[:, row, columns] = most

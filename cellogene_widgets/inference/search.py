@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute import Cancelled, cancel_when, checkpoint, run
+from ..compute import Cancelled, cancel_when, checkpoint, require_memory, run, within_memory
 from ..errors import InputError, whole_number
 from ..model import Model
 from .found import Found, Share
@@ -33,7 +33,7 @@ from .proof import Logic, Prover, Steps
 from .sampler import Chunk, draw_chunks, sampler_of
 from .space import Operators
 from .splitting import Run, split
-from .trees import MAX_TABLE_INPUTS
+from .trees import MAX_TABLE_INPUTS, SMALLER
 
 MAX_LOGICS = 1_000_000
 # The sampler is slow if it looks set to need more chunks than this. Exact draws are worth a wait.
@@ -46,6 +46,7 @@ _ENSEMBLE_SWEEPS = 2
 _SOLVER_STEPS = 16
 _CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
 _CONFLICT_SECONDS = 10
+_BYTES_PER_RULE = 80  # of each logic in the result
 
 
 def search(
@@ -100,6 +101,7 @@ def search(
     return Search(problem, n).run(budget, executor, progress)
 
 
+@within_memory("This search", SMALLER)
 def forecast(problem: Problem, n: int) -> tuple[Share | None, float | None]:
     """Return the valid share and the seconds that ``n`` logics should take, from a short trial.
 
@@ -152,6 +154,7 @@ class Search:
         self._stopped = ""
         self._began = time.monotonic()
 
+    @within_memory("This search", SMALLER)
     def run(
         self,
         budget: float,
@@ -167,6 +170,8 @@ class Search:
             ):
                 for _ in steps:
                     checkpoint()
+                    size = _BYTES_PER_RULE * len(self.logics) * len(self.problem.space)
+                    require_memory(size, "Listing so many logics", "Ask for fewer.")
                     if progress and time.monotonic() - reported > 0.1:
                         progress(self.found())
                         reported = time.monotonic()
@@ -185,7 +190,7 @@ class Search:
             exists=True if self.logics else False if self._complete else None,
             complete=self._complete,
             share=self._share(),
-            conflict=tuple(("not " * (not each.wanted)) + each.name for each in self._conflict),
+            conflict=tuple(r.name if r.wanted else f"not {r.name}" for r in self._conflict),
             conflict_is_smallest=self._smallest,
             stopped=self._stopped,
             candidates=self._candidates,

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import checkpoint
+from ..compute import checkpoint, within_memory
 from ..errors import InputError, unknown
 from ..model import Model, Operator, Rule
 from ..model.states import check_genes
 from . import catalogue, trees
 from .filters import Filters, passes
-from .trees import Trees
+from .trees import Trees, Words
 
 PAPER_OPERATORS = tuple(each for each in catalogue.PLAINEST if each is not Operator.AND)
 MAX_INPUTS = 200
@@ -89,12 +89,15 @@ class RuleSet:
     def position(self, tree: Trees) -> int:
         """Return a rule's position in a complete list, whichever tree it is written as."""
         same = np.flatnonzero((self.trees == tree).all(1))
-        return int(same[0]) if len(same) else self._positions[self.table(tree)]
+        if not len(same):
+            same = np.flatnonzero(
+                (self._tables == np.frombuffer(self.table(tree), np.int64)).all(1)
+            )
+        return int(same[0])
 
     @cached_property
-    def _positions(self) -> dict[bytes, int]:
-        tables = trees.tables(self.trees, len(self.options.sources))
-        return {table.tobytes(): position for position, table in enumerate(tables)}
+    def _tables(self) -> Words:
+        return trees.tables(self.trees, len(self.options.sources))
 
 
 @lru_cache(maxsize=256)
@@ -209,6 +212,7 @@ def check_operators(operators: Any) -> tuple[Operator, ...]:
     return tuple(each for each in catalogue.PLAINEST if each.name in map(str.upper, names))
 
 
+@within_memory("Listing these rules", "Allow fewer operators.")
 def logics(model: Model, gene: str, operators: Operators = None, **limits: Any) -> list[str]:
     """List a gene's rules, one for each distinct truth table.
 
@@ -267,6 +271,7 @@ class LogicCount:
         return f"{count} distinct logic{plural} (the paper's formula gives {about(self.paper)})"
 
 
+@within_memory("Counting these rules", trees.SMALLER)
 def count_logics(model: Model, operators: Operators = None, **limits: Any) -> LogicCount:
     """Count a network's distinct logics.
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute import kernel
+from ..compute import kernel, require_memory
 from ..errors import InputError
 from ..landscape.effects import OPERATORS, combine
 from ..model import Boolean, Input, Join, Operator, Rule
@@ -19,6 +19,8 @@ Words = NDArray[np.int64]
 
 LEAF = 8
 MAX_TABLE_INPUTS = 16
+SMALLER = "Pin the rules of the genes with most inputs, or use fewer operators or states."
+"""The way out of a question about logics that is too large for the memory."""
 
 
 def leaf(index: int, sign: int) -> int:
@@ -124,6 +126,8 @@ def effects(trees: Trees, on: NDArray) -> NDArray[np.int8]:
 
 def evaluate(trees: Trees, on: Words) -> Words:
     """Return the masks (tree, +1 or −1, word), given the words in which each input is ON."""
+    # Sorting the masks, or unpacking them, takes a few times their 16 bytes a word.
+    require_memory(64 * len(trees) * on.shape[1], "Comparing these rules", SMALLER)
     masks = np.empty((len(trees), 2, on.shape[1]), np.int64)
     stack = np.empty((trees.shape[1], 2), np.int64)
     _evaluate(np.ascontiguousarray(trees), np.ascontiguousarray(on.T), stack, masks)
