@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from ..compute import checkpoint, kernel
 from ..errors import InputError
 from ..landscape.energy import compute_energy
 from ..landscape.plateaus import find_plateaus
+from ..landscape.sampled.words import lowest_one
 from ..model import Model, parse_rule
 from ..model.states import decode, encode
 from . import trees
@@ -204,7 +204,7 @@ def _costs(
         here = (obeys >> 63) - (defies >> 63)
         changed = (obeys ^ obeys >> 63 | defies ^ defies >> 63) & moving
         while changed:
-            bit = trailing_zeros(changed)
+            bit = int(np.int64(lowest_one(changed)))
             scratch[_COSTS, bit] += (defies >> bit & 1) - (obeys >> bit & 1) - here
             changed &= changed - 1
 

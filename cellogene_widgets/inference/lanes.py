@@ -2,9 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from ..compute import intrinsic
 
 LANES = 64
 _ROW = ir.VectorType(ir.IntType(8), LANES)
@@ -19,7 +22,11 @@ def _rows(context: Any, builder: Any, signature: Any, arguments: Any) -> list[An
     return addresses
 
 
-@intrinsic
+def _plain_add_row(a: NDArray, i: int, b: NDArray, j: int) -> None:
+    a.reshape(-1, LANES)[i] += b.reshape(-1, LANES)[j]
+
+
+@intrinsic(_plain_add_row)
 def add_row(context: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     """Do ``a[i] += b[j]``."""
 
@@ -31,7 +38,12 @@ def add_row(context: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     return types.void(a, types.int64, b, types.int64), generate
 
 
-@intrinsic
+def _plain_below(a: NDArray, i: int, b: NDArray, j: int) -> np.int64:
+    less = a.reshape(-1, LANES)[i] < b.reshape(-1, LANES)[j]
+    return np.packbits(less, bitorder="little").view("<i8")[0]
+
+
+@intrinsic(_plain_below)
 def below(context: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
     """Return ``a[i] < b[j]``, a bit to a lane."""
 

@@ -76,7 +76,8 @@ def _execute(
             elif step in (_GENE, _CONSTANT):
                 top += 1
                 a = stack[top]
-                value = y if step == _CONSTANT or (first + block * width) >> x & 1 else off
+                on = step == _CONSTANT or (first + block * width) >> np.int64(x) & 1 == 1
+                value = y if on else off
                 for j in range(width):
                     a[j] = value
             elif step == _JOIN:

@@ -18,10 +18,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from ..compute import checkpoint, kernel
+from ..compute import checkpoint, intrinsic, kernel
 from ..errors import ConvergenceError
 
 Floats = NDArray[np.float64]
@@ -114,7 +113,13 @@ class Moves:
         return np.array([self.before[0], self.after[1] * self.before[1], self.after[0]], dtype)
 
 
-@intrinsic
+def _plain_gather_lanes(x: Floats, scale: Floats, bits: int, out: Floats, at: int) -> None:
+    entries = at + np.arange(1 << _LANE_BITS)
+    neighbours = entries ^ 1 << np.arange(bits)[:, None]
+    out[entries] = (x[entries] + x[neighbours].sum(axis=0)) * scale[entries]
+
+
+@intrinsic(_plain_gather_lanes)
 def _gather_lanes(context: Any, x: Any, scale: Any, bits: Any, out: Any, at: Any) -> Any:
     """`_gather` for 16 entries, as vector code: numba does not vectorise an index like i ^ h."""
 

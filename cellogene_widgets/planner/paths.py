@@ -167,7 +167,7 @@ def _dijkstra(
     while queue:
         reached, state = heapq.heappop(queue)
         if is_end[state]:
-            return state
+            return int(state)
         if reached > distance[state]:
             continue
         if weights.size:

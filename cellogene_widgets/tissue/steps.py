@@ -211,10 +211,10 @@ def visit_some(
         i = y * side + x
         own = cells[i]
         unlike = (
-            ((own ^ cells[i - one + side * uint64(x < one)]) & bit != 0)
-            + ((own ^ cells[i + one - side * uint64(x + one == side)]) & bit != 0)
-            + ((own ^ cells[i - side + size * uint64(y < one)]) & bit != 0)
-            + ((own ^ cells[i + side - size * uint64(y + one == side)]) & bit != 0)
+            int((own ^ cells[i - one + side * uint64(x < one)]) & bit != 0)
+            + int((own ^ cells[i + one - side * uint64(x + one == side)]) & bit != 0)
+            + int((own ^ cells[i - side + size * uint64(y < one)]) & bit != 0)
+            + int((own ^ cells[i + side - size * uint64(y + one == side)]) & bit != 0)
         )
         field = 1 + psi[layer, i] * (2 * (own & bit != 0) - 1)
         case = (

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from ...compute import intrinsic
 
 Words = NDArray[np.uint64]
 
@@ -50,13 +51,13 @@ def ones(rows: Words) -> NDArray[np.int64]:
     return np.bitwise_count(rows).sum(-1, np.int64)
 
 
-@intrinsic
+@intrinsic(lambda word: int(word).bit_count())
 def count_ones(context: Any, word: Any) -> Any:
     """Count the bits that are set in a word."""
     return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@intrinsic
+@intrinsic(lambda word: (int(word) & -int(word)).bit_length() - 1)
 def lowest_one(context: Any, word: Any) -> Any:
     """Return the place of the lowest bit that is set in a word."""
 
