@@ -32,6 +32,15 @@ def test_analyze_writes_tables_figures_and_one_page(tmp_path, capsys):
     assert "from red: " in capsys.readouterr().out
 
 
+def test_a_held_gene_is_named_for_people_and_scripts_keep_the_plain_name(tmp_path, capsys):
+    main(["analyze", "reprogramming", "--hold", "Oct4=0", "--out", "out"])
+    assert "iPSC (Oct4 OFF)" in capsys.readouterr().out
+    assert "<th>iPSC (Oct4 OFF)</th>" in (tmp_path / "out/report.html").read_text("utf-8")
+    assert pd.read_csv("out/attractors.csv", index_col=0).differs["iPSC"] == "Oct4 OFF"
+    saves = cg.explore(cg.cases.reprogramming(), fixed={"Oct4": 0}).attractors.saves()
+    assert b"iPSC (Oct4 OFF)," in next(iter(saves.values()))()
+
+
 def test_a_large_network_is_analyzed_by_sampling():
     rules = {f"{a}{at}": f"{a}{at} & !{b}{at}" for at in range(20) for a, b in ("ab", "ba")}
     results = cg.analyze(cg.Model.from_rules(rules))

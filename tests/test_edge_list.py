@@ -149,11 +149,6 @@ def test_any_text_is_read_as_cell_types_or_refused(parts):
         assert model.cell_types.notna().any(axis=1).all()
 
 
-def test_written_tables_say_which_held_gene_contradicts_a_name():
-    fates = cg.cases.reprogramming().landscape({"Oct4": 0}).fates(start="iPSC")
-    assert "iPSC (Oct4 OFF)," in to_csv(fates)
-
-
 def test_written_tables_hold_no_formulas():
     table = pd.DataFrame({"=1+1": ["@x", -1]}, pd.Index(["+y", "z"], name="gene"))
     assert to_csv(table) == "gene,'=1+1\n'+y,'@x\nz,-1\n"

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 
 from ..errors import InputError
-from ..model.state_names import spelled_out
 from .files import encoding
 
 MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
@@ -125,7 +124,7 @@ def restored(cell: str) -> str:
 
 def to_csv(table: pd.DataFrame | pd.Series) -> str:
     """Write a table and its index as CSV, with no formulas."""
-    frame = spelled_out(table).reset_index(allow_duplicates=True)
+    frame = pd.DataFrame(table).reset_index(allow_duplicates=True)
     for at, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
             frame.isetitem(at, frame.iloc[:, at].astype(object).map(inert).array)

@@ -15,7 +15,7 @@ from ..landscape.attractors import few_stay
 from ..landscape.walk import check_beta
 from ..model import Model
 from ..model.model import check_model
-from ..model.state_names import name_index, plain
+from ..model.state_names import name_index, note_of, plain
 from ..model.states import Values, switches
 from .results import Results
 
@@ -83,6 +83,8 @@ def add_attractors(results: Results, land: Landscape, beta: float) -> None:
     listed = [land.attractors[at] for at in range(min(len(land.attractors), MAX_LISTED))]
     index = name_index((each.name for each in listed), "attractor")
     about = pd.DataFrame([(each.energy, each.size) for each in listed], index, ["energy", "states"])
+    if any(notes := [note_of(name) for name in index]):  # a CSV file keeps the plain names
+        about["differs"] = notes
     values = [each.values | land.fixed for each in listed]
     genes = pd.DataFrame(values, index, land.model.genes, "Int64")
     results.tables["attractors"] = pd.concat([about, genes], axis=1)

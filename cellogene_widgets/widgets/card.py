@@ -14,6 +14,7 @@ from markupsafe import Markup
 from .. import figures
 from ..errors import ConvergenceError, InputError
 from ..formats.table import to_csv
+from ..model.state_names import spelled_out
 from .markup import Panel, menu, styles, tag
 from .upload import Upload
 
@@ -168,7 +169,12 @@ def files(
     def drawn(figure: Callable[[], Any], kind: str) -> bytes:
         return figures.plot.to_bytes(figure(), kind)
 
-    found = {f"{stem}.csv": lambda: to_csv(table()).encode("utf-8-sig")} if table else {}
+    def written(table: Callable[[], Any]) -> bytes:
+        return to_csv(spelled_out(table())).encode("utf-8-sig")
+
+    found: dict[str, Callable[[], bytes]] = (
+        {f"{stem}.csv": partial(written, table)} if table else {}
+    )
     return found | {
         f"{stem}.{kind}": partial(drawn, figure, kind) for kind in ("svg", "pdf", "png") if figure
     }
