@@ -379,3 +379,57 @@ def test_a_file_with_any_value_changed_is_read_or_refused(text, rng, value):
         assert str(error).startswith("Pasted network: ")
     else:
         assert read_bytes(to_bytes(model, ".json")[0], "x.json") == model
+
+
+GRADED = "Target,Level,Rule\np53,1,Damage = 1\np53,2,Damage = 2\np53,3,Damage = 3\nDeath,1,p53:2\n"
+
+
+class TestLevelsInUse:
+    @pytest.fixture
+    def model(self):
+        return cg.read(GRADED)
+
+    def test_all_levels_of_an_input_are_medium(self, model):
+        assert model.medium == ("Damage_level1", "Damage_level2", "Damage_level3")
+        assert read_bytes(to_bytes(model, ".bnet")[0], "x.bnet").medium == model.medium
+
+    @pytest.mark.parametrize(
+        ("fixed", "held"),
+        [
+            ({"p53": 2}, [1, 1, 0]),
+            ({"p53": "0"}, [0, 0, 0]),
+            ({"p53": None}, [None] * 3),
+            ({"p53_level2": 1}, [1, 1, None]),
+            ({"p53_level2": 0}, [None, 0, 0]),
+        ],
+    )
+    def test_holding_a_level(self, model, fixed, held):
+        for values in (model.landscape(fixed).fixed, model.with_fixed(fixed).fixed):
+            assert [values.get(f"p53_level{level}") for level in (1, 2, 3)] == held
+
+    @pytest.mark.parametrize("gene", ["p53_level1", "p53_level2", "Damage_level3"])
+    @pytest.mark.parametrize("value", [0, 1])
+    def test_no_held_level_gives_a_state_between_levels(self, model, gene, value):
+        land = model.landscape({gene: value})
+        states = [land.values(state) | land.fixed for state in land.attractors.states]
+        for state in states + cg.fixed_points(model, {gene: value}).to_dict("records"):
+            for name in ("p53", "Damage"):
+                assert state[f"{name}_level1"] >= state[f"{name}_level2"] >= state[f"{name}_level3"]
+
+    def test_levels_that_cannot_be_held(self, model):
+        with pytest.raises(cg.InputError, match="from 0 to 3, not 4"):
+            model.landscape({"p53": 4})
+        with pytest.raises(cg.InputError, match="cannot be held ON while p53_level1 is held OFF"):
+            model.landscape({"p53_level1": 0, "p53_level3": 1})
+
+    def test_cell_types_and_subnetworks_take_the_name_of_the_gene(self, model):
+        named = model.with_cell_types({"dying": {"p53": 2, "Death": 1}})
+        assert named.landscape({"Damage": 2}).cell_types().holds.all()
+        assert model.subnetwork(["Death", "p53"]).genes == ("Death", *model.genes[:3])
+
+    def test_levels_are_said_together(self, model):
+        land = model.landscape({"Damage": 2})
+        assert "p53 (level 2), Death, Damage (level 2) ON" in repr(land.attractors[0])
+        assert "holding Damage (level 2) ON" in repr(land)
+        assert "holding p53 OFF" in repr(model.landscape({"p53_level1": 0}))
+        assert "holding p53_level2 ON" in repr(model.landscape({"p53_level2": 1}))

@@ -24,16 +24,21 @@ def level_genes(gene: str, highest: int) -> list[str]:
     return [f"{gene}_level{level}" for level in range(1, highest + 1)]
 
 
-def levels_of(gene: Any, genes: Collection[str]) -> list[str]:
+def levels_of(gene: str, genes: Collection[str]) -> list[str]:
     """List the level genes of a multi-valued gene, given its name or one of theirs."""
-    if not isinstance(gene, str):
+    found = _NAME.fullmatch(gene) if gene in genes else _NAME.fullmatch(f"{gene}_level1")
+    if not found:
         return []
-    if gene in genes:
-        if not (found := _NAME.fullmatch(gene)):
-            return []
-        names = list(takewhile(genes.__contains__, level_genes(found[1], MAX_LEVEL)))
-        return names if gene in names and names[1:] else []
-    return levels_of(f"{gene}_level1", genes) if f"{gene}_level1" in genes else []
+    names = list(takewhile(genes.__contains__, level_genes(found[1], MAX_LEVEL)))
+    return names if found[0] in names and names[1:] else []
+
+
+def with_levels(names: Iterable[str], genes: Collection[str]) -> list[str]:
+    """Replace the name of each multi-valued gene by those of its level genes."""
+    found: list[str] = []
+    for name in names:
+        found += [name] if name in genes else levels_of(name, genes) or [name]
+    return found
 
 
 def runs(genes: Iterable[str]) -> list[tuple[str, list[str]]]:
@@ -68,57 +73,56 @@ def spelled_out(values: Iterable[tuple[Any, Any]], genes: Collection[str]) -> di
     return found
 
 
-def implied(gene: str, value: int, genes: Collection[str]) -> dict[str, int]:
-    """Return a value with those that follow: all lower levels ON, or all higher ones OFF."""
-    names = levels_of(gene, genes) or [gene]
-    at = names.index(gene)
-    return dict.fromkeys(names[: at + 1] if value else names[at:], value)
-
-
 def completed(values: Mapping[str, int], genes: Collection[str]) -> dict[str, int]:
-    """Add the values that follow from some values, where none is given."""
+    """Add the values that follow, where none is given: lower levels ON, and higher ones OFF."""
     found: dict[str, int] = {}
     for gene, value in values.items():
-        found |= implied(gene, value, genes) if "_level" in gene else {gene: value}
+        names = levels_of(gene, genes) or [gene]
+        at = names.index(gene)
+        found |= dict.fromkeys(names[: at + 1] if value else names[at:], value)
     return found | dict(values)
 
 
-def with_value(
-    values: Mapping[str, int], gene: str, value: int | None, genes: Collection[str]
-) -> dict[str, int]:
-    """Set one gene, overruling its other levels where they disagree. None frees all its levels."""
-    if value is not None:
-        return dict(values) | implied(gene, value, genes)
-    freed = levels_of(gene, genes) or [gene]
-    return {each: on for each, on in values.items() if each not in freed}
-
-
 def gaps(values: Mapping[str, int]) -> list[tuple[str, str]]:
-    """List each level that is OFF, with the next one, if that is ON. Complete the values first."""
+    """List each pair of a level that is OFF and a higher level of the same gene that is ON."""
     return [
-        (below, gene)
+        (lower, gene)
         for gene, value in values.items()
         if value and (found := _NAME.fullmatch(gene))
-        if values.get(below := f"{found[1]}_level{int(found[2]) - 1}") == 0
+        for lower in level_genes(found[1], int(found[2]))[:-1]
+        if values.get(lower) == 0
     ]
 
 
-def merged(values: Mapping[str, int], genes: Collection[str] | None = None) -> dict[str, int]:
+def is_input(gene: str, regulators: Iterable[str]) -> bool:
+    """Tell whether nothing regulates a gene but itself and its own lower levels."""
+    found = _NAME.fullmatch(gene)
+    own = {gene, *level_genes(found[1], int(found[2]))} if found else {gene}
+    return own.issuperset(regulators)
+
+
+def merged(values: Mapping[str, int], others: Collection[str] | None = None) -> dict[str, int]:
     """Put one entry such as "p53 (level 2)" in place of a gene's levels, for people to read.
 
-    Without ``genes`` there may be further levels, so the last that is ON keeps its own name.
+    ``others`` are the genes without a value. If a further level may be among them, the gene's
+    level is not settled, and the highest that is ON keeps its own name.
     """
     found: dict[str, int] = {}
-    for gene, names in runs(values):
-        level = sum(values[name] for name in names)
+    for gene, names in runs(_side_by_side(values)):
         own = {name: values[name] for name in names}
+        level = sum(own.values())
         if not names[1:] or gaps(own):
             found |= own
-        elif level == len(names) and (genes is None or f"{gene}_level{level + 1}" in genes):
+        elif level == len(names) and (others is None or f"{gene}_level{level + 1}" in others):
             found[names[-1]] = 1
         else:
             found[f"{gene} (level {level})" if level else gene] = int(level > 0)
     return found
+
+
+def _side_by_side(genes: Collection[str]) -> list[str]:
+    """Move the levels of each gene to where the first of them stands."""
+    return list(dict.fromkeys(each for gene in genes for each in levels_of(gene, genes) or [gene]))
 
 
 def condition(genes: Sequence[str], levels: Collection[int]) -> Term:

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing
-from . import rewrite, rules
+from . import levels, rewrite, rules
 from .boolean import FALSE, Boolean, parse_boolean
 from .parser import parse_rule
 from .rules import Input, Rule
 from .state_names import with_note
-from .states import Values, check_genes, check_named_states, check_values, held_note
+from .states import Values, check_genes, check_held, check_named_states, held_note, is_collection
 
 if TYPE_CHECKING:
     from ..landscape import Landscape
@@ -114,7 +114,7 @@ class Model:
         for (source, target), sign in signs.items():
             regulators[target][source] = sign
         if medium is None:
-            medium = [gene for gene in order if regulators[gene].keys() <= {gene}]
+            medium = [gene for gene in order if levels.is_input(gene, regulators[gene])]
         model = cls(
             genes=order,
             medium=check_genes(medium, regulators),
@@ -128,7 +128,7 @@ class Model:
             },
             _cell_types=check_named_states({} if cell_types is None else cell_types, regulators),
             _predicted=check_named_states({} if predicted is None else predicted, regulators),
-            _fixed=check_values({} if fixed is None else fixed, regulators),
+            _fixed=check_held(fixed, regulators),
         )
         return model if logic is None else model.with_logic(logic)
 
@@ -372,7 +372,8 @@ class Model:
         this one's: a gene that only lost its regulators is still a gene of the cell, which a screen
         may perturb.
         """
-        kept = check_genes(genes, self._regulators)
+        asked = genes if is_collection(genes) else [str(genes)]
+        kept = check_genes(levels.with_levels(asked, self._regulators), self._regulators)
         return self._rebuilt({gene: gene for gene in kept}, self._edges, {})
 
     def with_medium(self, genes: Iterable[str]) -> Model:
@@ -382,7 +383,7 @@ class Model:
 
     def with_fixed(self, fixed: Values) -> Model:
         """Return a copy that holds these genes ON or OFF, in place of those that this one holds."""
-        return replace(self, _fixed=check_values(fixed, self._regulators))
+        return replace(self, _fixed=check_held(fixed, self._regulators))
 
     def _rebuilt(
         self, names: dict[str, str], edges: Iterable[Edge], changed: Mapping[str, Rule | None]
@@ -436,7 +437,8 @@ class Model:
         ----------
         fixed : mapping of gene to 0/1, optional
             Genes to hold, on top of the model's own: a medium, a knock-out (0) or an
-            over-expression (1). A held gene loses its own energy term.
+            over-expression (1). A held gene loses its own energy term. A multi-valued gene may be
+            given by its level, as in ``{"p53": 2}``.
         method : {"auto", "exact", "sampled"}
             "auto" enumerates every state for up to 28 free genes and the memory at hand, and
             samples beyond. The landscape's ``exact`` tells which.
@@ -449,7 +451,7 @@ class Model:
         """
         from ..landscape import build_landscape
 
-        held = check_values({} if fixed is None else fixed, self._regulators)
+        held = check_held(fixed, self._regulators)
         return build_landscape(self, self._fixed | held, method, seed)
 
     def _table(self, named: Mapping[str, Values]) -> pd.DataFrame:

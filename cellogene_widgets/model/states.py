@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from ..errors import InputError, listing, unknown
+from . import levels
 from .state_names import plain
 
 Values: TypeAlias = Mapping[str, int]
@@ -33,10 +34,14 @@ def check_genes(names: Any, genes: Collection[str]) -> tuple[str, ...]:
 
 
 def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
-    """Return a mapping or Series as gene → 0/1, leaving out missing values."""
+    """Return a mapping or Series as gene → 0/1, leaving out missing values.
+
+    A multi-valued gene may be given by its level. One level's value brings those that follow.
+    """
     if not isinstance(values, Mapping | pd.Series):
         raise InputError(f"Give genes and their values, as in {{'LIF': 1}}, not {values!r}.")
-    check_genes(values.keys(), genes)
+    values = levels.spelled_out(values.items(), genes)
+    check_genes(values, genes)
     checked: dict[str, int] = {}
     for gene, value in values.items():
         if not pd.api.types.is_scalar(value):
@@ -47,7 +52,15 @@ def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
         if key not in _VALUES:
             raise InputError(f"{gene} must be 0 (OFF) or 1 (ON), not {value!r}.")
         checked[str(gene)] = _VALUES[key]
-    return checked
+    return levels.completed(checked, genes)
+
+
+def check_held(values: Any, genes: Collection[str]) -> dict[str, int]:
+    """Do as `check_values` does, for genes that are held. None may be held between its levels."""
+    held = check_values({} if values is None else values, genes)
+    for lower, higher in levels.gaps(held):
+        raise InputError(f"{higher} cannot be held ON while {lower} is held OFF. Change one.")
+    return held
 
 
 def check_named_states(table: Any, genes: Collection[str]) -> dict[str, dict[str, int]]:
@@ -97,8 +110,8 @@ def parse_bits(text: str, genes: Sequence[str]) -> int | None:
 
 def describe(values: Values, genes: Iterable[str] = ()) -> str:
     """Say which genes are ON, and which of ``genes`` vary: those that have no value."""
-    on = [gene for gene, value in values.items() if value]
     varying = [gene for gene in genes if gene not in values]
+    on = [gene for gene, value in levels.merged(values, varying).items() if value]
     parts = [f"{listing(on, 30)} ON"] if on else []
     if varying:
         parts.append(f"{listing(varying, 30)} {'vary' if len(varying) > 1 else 'varies'}")
@@ -109,7 +122,8 @@ def describe(values: Values, genes: Iterable[str] = ()) -> str:
 
 def switches(values: Values, most: int = 12) -> str:
     """Write gene values, as in "Oct4 ON, Tcf3 OFF"."""
-    return listing((f"{gene} {'ON' if on else 'OFF'}" for gene, on in values.items()), most)
+    merged = levels.merged(values)
+    return listing((f"{gene} {'ON' if on else 'OFF'}" for gene, on in merged.items()), most)
 
 
 def held_note(cell_types: Iterable[Values], held: Values) -> str:
