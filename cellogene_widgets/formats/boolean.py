@@ -10,7 +10,6 @@ from ..model import Boolean, Model, rewrite
 from ..model.boolean import FALSE, TRUE, as_rule, write
 from ..model.names import quote, unquote
 from .draft import DROPPED, Draft
-from .rule_table import parse_rule_table as parse_rule_table
 from .rule_text import add_rules, code_lines, gene_name, is_expression
 
 HEADER = re.compile(

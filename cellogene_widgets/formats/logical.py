@@ -16,9 +16,7 @@ from .draft import CHECK, DROPPED, INFERRED, Draft
 Case: TypeAlias = tuple[int, Term]
 """A level, and the condition under which a gene aims at it."""
 
-_LEVELS = (
-    'one gene for each level, where "_level2" is ON at level 2 and higher, for the multi-valued'
-)
+_LEVELS = 'a gene for each level ("_level2" is ON at level 2 or higher) of the multi-valued genes'
 
 
 def parse_level(text: str | None) -> int:

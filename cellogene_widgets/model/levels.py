@@ -24,6 +24,12 @@ def level_genes(gene: str, highest: int) -> list[str]:
     return [f"{gene}_level{level}" for level in range(1, highest + 1)]
 
 
+def split(gene: str) -> tuple[str, int]:
+    """Return the gene and the level that a name stands for. Any other name has the level 0."""
+    found = _NAME.fullmatch(gene)
+    return (found[1], int(found[2])) if found else (gene, 0)
+
+
 def levels_of(gene: str, genes: Collection[str]) -> list[str]:
     """List the level genes of a multi-valued gene, given its name or one of theirs."""
     found = _NAME.fullmatch(gene) if gene in genes else _NAME.fullmatch(f"{gene}_level1")
@@ -44,17 +50,13 @@ def with_levels(names: Iterable[str], genes: Collection[str]) -> list[str]:
 def runs(genes: Iterable[str]) -> list[tuple[str, list[str]]]:
     """Group the level genes that stand side by side, under their gene's name. Others are alone."""
     found: list[tuple[str, list[str]]] = []
-    for owner, neighbours in groupby(genes, _owner):
+    for owner, neighbours in groupby(genes, lambda gene: split(gene)[0]):
         names = list(neighbours)
         if names[1:] and names == level_genes(owner, len(names)):
             found.append((owner, names))
         else:
             found += [(name, [name]) for name in names]
     return found
-
-
-def _owner(gene: str) -> str:
-    return found[1] if (found := _NAME.fullmatch(gene)) else gene
 
 
 def spelled_out(values: Iterable[tuple[Any, Any]], genes: Collection[str]) -> dict[Any, Any]:
@@ -88,17 +90,14 @@ def gaps(values: Mapping[str, int]) -> list[tuple[str, str]]:
     return [
         (lower, gene)
         for gene, value in values.items()
-        if value and (found := _NAME.fullmatch(gene))
-        for lower in level_genes(found[1], int(found[2]))[:-1]
-        if values.get(lower) == 0
+        for lower in level_genes(*split(gene))[:-1]
+        if value and values.get(lower) == 0
     ]
 
 
 def is_input(gene: str, regulators: Iterable[str]) -> bool:
     """Tell whether nothing regulates a gene but itself and its own lower levels."""
-    found = _NAME.fullmatch(gene)
-    own = {gene, *level_genes(found[1], int(found[2]))} if found else {gene}
-    return own.issuperset(regulators)
+    return {gene, *level_genes(*split(gene))[:-1]}.issuperset(regulators)
 
 
 def merged(values: Mapping[str, int], others: Collection[str] | None = None) -> dict[str, int]:

@@ -20,7 +20,7 @@ from .expressions import LOGICAL, Expression, Operation, evaluate
 from .rates import ASSUMED, RATE, Rates, node_rates, parameter_values
 from .syntax import Network, parse_network
 
-_GIVE_SETTINGS = "(to give them, open the .cfg file beside the .bnd, or paste it below the network)"
+_GIVE_SETTINGS = "(paste the .cfg file below the network, or give cg.read its path)"
 
 
 def parse_bnd(text: str) -> Draft:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ... import figures
 from ...figures.palette import EDGE_COLOURS, GENE_FILLS
+from ...model import levels
 from ..markup import shorten
 from ..part import Part
 from ..scene import Scene
@@ -74,7 +75,7 @@ class NetworkView(Part):
             charts.update(self._halo, x=selected.real, y=selected.imag)
         fills = [GENE_FILLS[scene.start_values.get(each)] for each in layout.genes]
         charts.update(self.nodes, x=layout.nodes.real, y=layout.nodes.imag, colors=fills)
-        names = np.array([shorten(each, 10) for each in layout.genes])
+        names = np.array([_label(each) for each in layout.genes])
         colours = np.array(["#b35c00" if each in held else charts.INK for each in layout.genes])
         left = layout.nodes.real < -1e-9
         beside = layout.nodes + np.where(left, -0.3, 0.3)
@@ -95,3 +96,9 @@ class NetworkView(Part):
     def _select(self, mark: bq.Mark, event: dict[str, Any]) -> None:
         assert self._layout
         self.change(gene=self._layout.genes[event["data"]["index"]])
+
+
+def _label(name: str) -> str:
+    """Shorten a gene's name, and keep its level in view."""
+    gene, level = levels.split(name)
+    return f"{shorten(gene, 7)} ≥{level}" if level else shorten(name, 10)
