@@ -52,8 +52,8 @@ def test_commands_give_their_results(console, tmp_path):
 
 def test_an_error_is_legible_too(tmp_path):
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    done = subprocess.run([*COMMAND, tmp_path / "β.csv"], capture_output=True, env=environment)
-    assert done.returncode == 1 and b"beta.csv" in done.stderr and done.stderr.count(b"\n") == 1
+    done = subprocess.run([*COMMAND, tmp_path / "βà.csv"], capture_output=True, env=environment)
+    assert done.returncode == 1 and b"betaa.csv" in done.stderr and done.stderr.count(b"\n") == 1
 
 
 @pytest.mark.parametrize(

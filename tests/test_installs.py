@@ -13,6 +13,7 @@ from cellogene_widgets.widgets import ExplorerState, link
 
 from .browser import DASHBOARDS, open_page, serve
 from .test_page import shows
+from .test_server import until
 
 ROOT = Path(__file__).parents[1]
 pytestmark = pytest.mark.skipif(
@@ -53,6 +54,7 @@ def test_binder_renders_the_dashboards_under_a_prefix_on_one_core(browser, image
                 shows(page, cg.cases.toy().landscape().fates(2, "blue"))
             assert page.faults == []
             page.close()
+        until(lambda: not server.kernels())
     assert compiled == sorted(prefix.glob("**/cellogene_widgets/**/*.nbc")) != []
 
 

@@ -74,7 +74,7 @@ def _flush() -> None:
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
-    """Write a character that the console lacks in ASCII: β as beta, and a rare one by its code."""
+    """Write a character that the console lacks in ASCII: β as beta, à as a, others by code."""
     assert isinstance(error, UnicodeEncodeError)
     character = error.object[error.start]
     name = unicodedata.name(character, "")
@@ -82,6 +82,10 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
         text = _IN_ASCII[character]
     elif name.startswith("GREEK SMALL LETTER") and len(name.split()) == 4:
         text = name.split()[-1].lower().replace("lamda", "lambda")
+    elif (
+        name.startswith("LATIN") and (bare := unicodedata.normalize("NFD", character)[0]).isascii()
+    ):
+        text = bare
     else:
         text = character.encode("ascii", "backslashreplace").decode()
     return text, error.start + 1
