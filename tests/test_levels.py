@@ -16,6 +16,7 @@ from cellogene_widgets.formats import ginml as ginml_reader
 from cellogene_widgets.formats import read_bytes, to_bytes
 from cellogene_widgets.model import rules
 from cellogene_widgets.model.boolean import write
+from cellogene_widgets.planner.screening import before_after
 
 from .shared import SHARED, shared
 from .test_formats import workbook
@@ -433,3 +434,27 @@ class TestLevelsInUse:
         assert "holding Damage (level 2) ON" in repr(land)
         assert "holding p53 OFF" in repr(model.landscape({"p53_level1": 0}))
         assert "holding p53_level2 ON" in repr(model.landscape({"p53_level2": 1}))
+
+    @pytest.mark.parametrize("method", ["exact", "sampled"])
+    def test_a_screen_holds_levels_as_a_landscape_does(self, method):
+        model = cg.read(GRADED.replace("p53:2", "p53:2 | Caspase") + "Caspase,1,Death\n")
+        calm = {"Damage": 0, "p53": 0, "Death": 0, "Caspase": 0}
+        model = model.with_cell_types({"calm": calm, "dead": calm | {"Death": 1, "Caspase": 1}})
+        asked = {"beta": 4, "method": method, "n": 400}
+        table = cg.screen(model, "calm", "dead", size=1 if method == "sampled" else 2, **asked)
+        rows = table.perturbation.tolist()
+        assert {"p53_level1": 0, "p53_level2": 1} not in rows
+        alone = before_after(model, "calm", "dead", {"p53_level2": 1}, **asked).probability[1]
+        screened = table.probability[rows.index({"p53_level2": 1})]
+        assert alone > 0.2 and screened == pytest.approx(alone, abs=1e-5)
+
+    def test_in_the_page_the_last_choice_counts(self, model):
+        page = cg.explore(model)
+        page.state.hold("p53_level3", 1)
+        page.state.hold("p53_level2", 0)
+        assert page.state.settings.fixed == {"p53_level1": 1, "p53_level2": 0, "p53_level3": 0}
+        assert "level 1, 2, 3" in page.attractors.panel.html
+        page.state.hold("p53_level1", None)
+        page.state.update(locked=["p53_level2"])
+        assert not page.state.settings.fixed
+        assert set(page.state.settings.locked) == set(model.genes[:3])

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 from ..errors import InputError, listing, unknown
-from ..model import Model, rewrite, rules
+from ..model import Model, levels, rewrite, rules
 from .boolean import neutral_note, write_bnet
 from .document import write_json
 from .edge_list import edge_rows, write_edge_list
@@ -101,7 +101,7 @@ def _losses(model: Model, suffix: str, neutral: str, run: Run | None) -> str:
     boolean, lgn = suffix in (".bnet", ".sbml"), suffix == ".lgn"
     own = [g for g, rule in model.rules.items() if rule != rules.default(model.regulators(g))]
     linked = set(model.edges[["source", "target"]].to_numpy().flat)
-    inputs = {gene for gene in model.genes if model.regulators(gene).keys() <= {gene}}
+    inputs = {gene for gene in model.genes if levels.is_input(gene, model.regulators(gene))}
     types, held = model.named_states(predicted=False), model.fixed
     partial = [name for name, on in types.items() if len(on | held) < len(model.genes)]
     pinned = run.pinned if run else ()

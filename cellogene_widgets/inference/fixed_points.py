@@ -10,7 +10,7 @@ from ..errors import InputError, whole_number
 from ..model import Model, rewrite
 from ..model.boolean import Term
 from ..model.model import check_model
-from ..model.states import Values, check_values
+from ..model.states import Values, check_held
 from .encoding import Formula
 
 MAX_CELL_TYPES = 1000
@@ -51,7 +51,7 @@ def fixed_points(model: Model, fixed: Values | None = None, limit: int = 10_000)
 
 def list_fixed_points(model: Model, fixed: Values | None, limit: int) -> pd.DataFrame:
     """Do as `fixed_points` does, without the warning."""
-    held = check_model(model).fixed | check_values({} if fixed is None else fixed, model.genes)
+    held = check_model(model).fixed | check_held(fixed, model.genes)
     limit, formula = whole_number("The limit", limit, 1, 10**6), Formula()
     on = dict(zip(model.genes, formula.new(len(model.genes)), strict=True))
 

@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError, whole_number
-from ..model.states import check_genes
+from ..model.levels import levels_of
+from ..model.states import check_genes, is_collection
 
 MAX_STAYS = 100
 # The widest span of βE that doubles can hold with room for the solver's small residuals.
@@ -72,7 +73,9 @@ def check_locked(locked: Any, genes: Collection[str]) -> tuple[str, ...]:
         raise InputError(
             "locked= takes only names: they keep their start value. For values use fixed=."
         )
-    return check_genes(() if locked is None else locked, genes)
+    names = () if locked is None else locked if is_collection(locked) else [locked]
+    # One level alone could be left ON above a level that turns OFF.
+    return check_genes([each for name in names for each in levels_of(name, genes) or [name]], genes)
 
 
 def check_beta(beta: Any) -> float:

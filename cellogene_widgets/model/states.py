@@ -63,6 +63,14 @@ def check_held(values: Any, genes: Collection[str]) -> dict[str, int]:
     return held
 
 
+def with_value(values: Values, gene: str, value: Any, genes: Collection[str]) -> dict[str, int]:
+    """Set a gene, and the other levels that follow from it. None frees it, with all its levels."""
+    if value is not None:
+        return dict(values) | check_values({gene: value}, genes)
+    freed = levels.levels_of(gene, genes) or check_genes(gene, genes)
+    return {each: on for each, on in values.items() if each not in freed}
+
+
 def check_named_states(table: Any, genes: Collection[str]) -> dict[str, dict[str, int]]:
     """Return a DataFrame with a row per name, or a mapping of mappings, as name → gene → 0/1."""
     if not isinstance(table, Mapping | pd.DataFrame):

@@ -5,7 +5,7 @@ solve, which covers every choice of their values.
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import groupby, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,15 +14,26 @@ from ..landscape import State
 from ..landscape.fates import Chain, complete, require_memory_for_fates
 from ..landscape.plateaus import find_plateaus
 from ..landscape.solver import Floats
+from ..model.levels import gaps
 from ..model.states import Values, encode
 from .culture import Culture
-from .holding import UNRECOGNISED, held_walk, label_of, recognise, set_to, subcube, with_values
+from .holding import (
+    UNRECOGNISED,
+    held_walk,
+    label_of,
+    recognise,
+    set_to,
+    subcube,
+    with_implied,
+    with_values,
+)
 from .outcomes import fates_by_column
 
 
 def perturbations(genes: Sequence[str]) -> list[dict[str, int]]:
     """List every way to hold some genes, over-expression first."""
-    return [dict(zip(genes, values, strict=True)) for values in product((1, 0), repeat=len(genes))]
+    ways = (dict(zip(genes, values, strict=True)) for values in product((1, 0), repeat=len(genes)))
+    return [each for each in ways if not gaps(each)]
 
 
 class ExactScreen:
@@ -51,7 +62,12 @@ class ExactScreen:
 
     def __call__(self, groups: Iterable[Sequence[Values]]) -> Floats:
         """Return a row of fates for each perturbation. Those of a group hold the same genes."""
-        return complete(np.array([row for group in groups for row in self._rows(group)]).T).T
+        rows: list[Floats] = []
+        for group in groups:
+            held = [with_implied(self._land, each) for each in group]
+            for _, choices in groupby(held, set):
+                rows += self._rows(list(choices))
+        return complete(np.array(rows).T).T
 
     def _rows(self, choices: Sequence[Values]) -> Iterable[Floats]:
         land, starts = self._land, self._starts.states

@@ -9,6 +9,7 @@ from ..landscape import Landscape
 from ..landscape.energy import compute_energy
 from ..landscape.plateaus import find_plateaus
 from ..landscape.walk import Walk
+from ..model.levels import completed
 from ..model.states import Values, encode
 
 UNRECOGNISED = np.iinfo(np.int32).max
@@ -25,6 +26,12 @@ def held_walk(
     rules = {gene: rule for gene, rule in land.model.rules.items() if gene in held}
     levels = land.levels - compute_energy(rules, land.genes, land.fixed) if rules else land.levels
     return levels, land.walk(beta, stays, {*locked, *held})
+
+
+def with_implied(land: Landscape, held: Values) -> dict[str, int]:
+    """Add the free levels that follow from held levels of the same gene."""
+    implied = completed(held, land.model.genes)
+    return {gene: on for gene, on in implied.items() if gene in held or gene not in land.fixed}
 
 
 def with_values(states: NDArray[np.integer], land: Landscape, values: Values) -> NDArray[np.int64]:

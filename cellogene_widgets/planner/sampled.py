@@ -20,10 +20,12 @@ from ..landscape.sampled.landscape import count_fates
 from ..landscape.sampled.plateaus import MISFIT
 from ..landscape.sampled.starts import check_seed
 from ..landscape.walk import Walk
+from ..model.levels import gaps
 from ..model.states import encode
 from .conversion import markers
 from .culture import Culture, examples, name_of
 from .exact import perturbations
+from .holding import with_implied
 
 LEADERS = 15
 _BEST = {2: 16, 3: 8}
@@ -69,6 +71,7 @@ class SampledScreen:
     def fates(self, n: int, seed: int, held: dict[str, int]) -> pd.Series:
         """Return the shares of ``n`` marbles, with the target first, named ""."""
         names = [f"\0{at}" for at in range(len(self._marks))]
+        held = with_implied(self._land, held)
         ranks, ends = self._land.recognise(
             self._start, held, self._walk, self._release, names, n, seed
         )
@@ -158,5 +161,7 @@ def _extended(
     if len(ranked) * len(singles) > size * _ALL_UP_TO:
         ranked, singles = ranked[: _BEST[size]], singles[: _BEST[2]]
     joined = (each | single for each in ranked for single in singles)
-    distinct = {frozenset(each.items()): each for each in joined if len(each) == size}
+    distinct = {
+        frozenset(each.items()): each for each in joined if len(each) == size and not gaps(each)
+    }
     return [{gene: each[gene] for gene in genes if gene in each} for each in distinct.values()]

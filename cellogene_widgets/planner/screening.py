@@ -126,7 +126,8 @@ def screen(
         table = with_differences(table, culture, target)
     if exact:
         table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
-    complete = len(rows) == sum(comb(len(tried), count) << count for count in range(size + 1))
+    possible = sum(comb(len(tried), count) << count for count in range(size + 1))
+    complete = exact or len(rows) == possible
     table.attrs = about(culture, target, walk, release, exact=exact, complete=complete, genes=tried)
     table.attrs["shared_with"] = _shared_with(culture, target)
     return table

@@ -11,6 +11,7 @@ import anywidget
 import traitlets
 from markupsafe import Markup
 
+from ..model import levels
 from ..model.state_names import StateName, note_of, plain
 
 _STATIC = files(__package__).joinpath("static")
@@ -137,15 +138,21 @@ def gene_cells(values: Mapping[Any, int], genes: Iterable[str]) -> Markup:
 
 
 def gene_heads(genes: Iterable[str], held: Collection[str] = ()) -> list[Markup]:
-    """Build the headings above `gene_cells`."""
-    return [
-        tag(
-            "th.cg-held" if gene in held else "th",
-            tag("span.cg-name", gene),
-            title=gene + " is held" * (gene in held),
+    """Build the headings above `gene_cells`. The levels of one gene share theirs."""
+    heads = []
+    for gene, names in levels.runs(genes):
+        numbers = ", ".join(str(level) for level in range(1, len(names) + 1))
+        held_names = [name for name in names if name in held]
+        heads.append(
+            tag(
+                "th.cg-held" if held_names else "th",
+                tag("span.cg-name", gene),
+                tag("div.cg-help", f"level {numbers}") if names[1:] else None,
+                title="; ".join(f"{name} is held" for name in held_names) or gene,
+                colspan=len(names) if names[1:] else None,
+            )
         )
-        for gene in genes
-    ]
+    return heads
 
 
 def pager(first: int, size: int, total: int) -> Markup:

@@ -16,6 +16,7 @@ from ..compute import Cancelled, cancel_when
 from ..errors import unknown
 from ..landscape import Landscape
 from ..model import Model
+from ..model.states import with_value
 from .carry import carried_over
 from .scene import Scene, Settings
 from .worker import Worker
@@ -127,7 +128,8 @@ class ExplorerState(traitlets.HasTraits):
 
     def hold(self, gene: str, value: int | None, *, background: bool = False) -> None:
         """Hold one gene ON (1) or OFF (0), or set it free (None)."""
-        self.update(fixed=self.settings.fixed | {gene: value}, background=background)
+        fixed = with_value(self.settings.fixed, gene, value, self.model.genes)
+        self.update(fixed=fixed, background=background)
 
     def set_rule(self, gene: str, text: str, *, background: bool = False) -> None:
         """Give one gene a new rule."""

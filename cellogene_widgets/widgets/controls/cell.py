@@ -7,8 +7,9 @@ import ipywidgets as ipw
 
 from ...landscape.build import QUICK_GENES
 from ...landscape.walk import MAX_STAYS
+from ...model.levels import levels_of
 from ...model.state_names import plain
-from ...model.states import Values
+from ...model.states import Values, with_value
 from ..card import discard
 from ..markup import Panel, tag
 from ..part import Part
@@ -68,7 +69,7 @@ class StartPicker(Part):
 
     def _flip(self, gene: str) -> None:
         values = self.state.scene.start_values
-        self.change(start=values | {gene: 1 - values.get(gene, 0)})
+        self.change(start=with_value(values, gene, 1 - values.get(gene, 0), self.state.model.genes))
 
 
 _WORDS = {1: "ON", 0: "OFF", None: "either"}
@@ -191,4 +192,5 @@ class WalkOptions(Part):
         self.caption("Click a gene to lock it at its start value. The landscape stays as it is.")
 
     def _toggle(self, gene: str) -> None:
-        self.change(locked=set(self.state.settings.locked) ^ {gene})
+        genes = levels_of(gene, self.state.model.genes) or [gene]
+        self.change(locked=set(self.state.settings.locked) ^ set(genes))

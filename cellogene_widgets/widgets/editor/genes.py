@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from ...errors import InputError
 from ...model import Model
+from ...model.states import with_value
 from ..markup import Panel, chip, menu, pager, tag, titled_table
 from ..part import Part
 from ..scene import Scene
@@ -79,8 +80,8 @@ class GeneEditor(Part):
         elif kind == "medium":
             model = model.with_medium(set(model.medium) ^ {subject})
         elif kind == "held":
-            others = {gene: on for gene, on in model.fixed.items() if gene != subject}
-            model = model.with_fixed(others if "free" in values else others | {subject: values[0]})
+            value = None if "free" in values else values[0]
+            model = model.with_fixed(with_value(model.fixed, subject, value, model.genes))
         else:
             model = model.with_edge(values[0], subject, values[1])
         return self.state.edit(model, renamed, background=True)
