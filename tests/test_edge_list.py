@@ -149,6 +149,12 @@ def test_any_text_is_read_as_cell_types_or_refused(parts):
         assert model.cell_types.notna().any(axis=1).all()
 
 
+def test_a_table_of_cell_types_may_give_a_level():
+    model = cg.read("Target,Level,Rule\np53,1,A\np53,2,A & B\n")
+    types = read_cell_types(model, b"type,A,P53\nhigh,1,2\nlow,0,1\n", "types.csv").cell_types
+    assert types[["p53_level1", "p53_level2"]].to_numpy().tolist() == [[1, 1], [1, 0]]
+
+
 def test_written_tables_hold_no_formulas():
     table = pd.DataFrame({"=1+1": ["@x", -1]}, pd.Index(["+y", "z"], name="gene"))
     assert to_csv(table) == "gene,'=1+1\n'+y,'@x\nz,-1\n"

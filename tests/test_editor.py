@@ -137,6 +137,15 @@ def test_the_page_asks_which_column_holds_the_cell_types():
     assert list(view.table.index) == [*counts().columns, "Total"]
 
 
+def test_a_maboss_network_opens_together_with_its_settings():
+    bar = cg.explore(cg.cases.toy()).toolbar
+    network = b"node A { rate_up = $u; rate_down = 1 - $u; }"
+    bar.upload.act({"run.cfg": b"$u = 0;", "mine.bnd": network})
+    assert (bar.state.model.name, bar.state.model.logic) == ("mine", {"A": "FALSE"})
+    bar.upload.act({"a.bnd": network, "b.bnd": network})
+    assert "Choose one file" in bar.error and bar.state.wait(120)
+
+
 def test_an_lgn_file_sets_the_question(tmp_path):
     path = tmp_path / "x.lgn"
     path.write_text(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import InputError, listing, unknown
 from ..model.columns import SUMMARY
+from ..model.levels import runs
 from .draft import CHECK, DROPPED, INFERRED
 from .files import MAX_CELLS, check_count
 from .signs import number
@@ -25,7 +26,8 @@ def parse_cell_types(
     tables: list[Table], genes: Collection[str]
 ) -> tuple[dict[str, dict[str, int]], list[str]]:
     """Return name → gene values, and lines for the report; or say which line is at fault."""
-    spellings = _spellings(genes)
+    graded = {gene for gene, levels in runs(genes) if levels[1:]} - set(genes)
+    spellings = _spellings([*genes, *graded])
     header, *rows = _grid(tables, spellings)
     place = _name_column(header, rows, spellings)
     extras = [row[place].text for row in rows if SUMMARY.fullmatch(row[place].text)]
@@ -38,7 +40,7 @@ def parse_cell_types(
     found: dict[str, dict[str, int]] = {}
     for row in rows:
         line, name = row[place]
-        given = {gene: _value(row[at], gene) for gene, at in columns.items()}
+        given = {gene: _value(row[at], gene, gene in graded) for gene, at in columns.items()}
         values = {gene: on for gene, on in given.items() if on is not None}
         if not name or name in found:
             raise InputError(f"line {line}: Each cell type needs a name of its own.")
@@ -162,7 +164,9 @@ def _is_value(text: str) -> bool:
     return _word(text) in _VALUES or _word(text) in _EITHER
 
 
-def _value(cell: _Cell, gene: str) -> int | None:
+def _value(cell: _Cell, gene: str, graded: bool) -> int | None:
+    if graded and isinstance(level := _word(cell.text), float) and level.is_integer():
+        return int(level)
     if not _is_value(cell.text):
         raise InputError(
             f'line {cell.line}: {gene} is "{cell.text[:40]}". '

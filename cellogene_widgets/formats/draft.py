@@ -166,7 +166,7 @@ class Draft:
                 self.note(CHECK, "read as genes, though they look like dates in Excel", gene)
             if "?" in gene or "\N{REPLACEMENT CHARACTER}" in gene:
                 self.note(CHECK, _LOST_LETTER, gene)
-            if re.search(r"\w\s*[,;|]\s*[^\W\d]", gene):
+            if re.search(r"\w\s*[,;|&]+\s*[^\W\d]", gene):
                 self.note(CHECK, "each read as one gene, though it looks like a list", f'"{gene}"')
             if gene.startswith("#"):
                 self.note(CHECK, 'read as genes, since a comment starts with "# "', gene)

@@ -1,7 +1,7 @@
 """MaBoSS networks: a .bnd file of rates, and the .cfg file that gives their parameters."""
 
 from .logic import parse_bnd
-from .pairing import with_settings
+from .pairing import as_one_file, with_settings
 from .syntax import START
 
-__all__ = ["START", "parse_bnd", "with_settings"]
+__all__ = ["START", "as_one_file", "parse_bnd", "with_settings"]

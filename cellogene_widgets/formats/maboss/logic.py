@@ -20,7 +20,7 @@ from .expressions import LOGICAL, Expression, Operation, evaluate
 from .rates import ASSUMED, RATE, Rates, node_rates, parameter_values
 from .syntax import Network, parse_network
 
-_GIVE_SETTINGS = "(paste the .cfg file below the network, or give cg.read its path)"
+_GIVE_SETTINGS = "(open the .bnd file together with its .cfg file)"
 
 
 def parse_bnd(text: str) -> Draft:

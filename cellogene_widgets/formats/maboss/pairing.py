@@ -1,6 +1,7 @@
 """Finding the .cfg file of a .bnd file, or the other way round. Their names need not agree."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from ...errors import InputError, listing
@@ -21,10 +22,25 @@ def with_settings(path: Path) -> tuple[bytes, str]:
     text = own if network == path else _text(network)
     names = " ".join(listing(each.name for each in settings).split())
     if len(settings) == 1:
-        text += f"\n{SETTINGS}{names}\n{_text(settings[0])}"
+        text = _joined(text, _text(settings[0]), names)
     elif settings:
         text += f"\n{UNUSED}{names}\n"
     return text.encode(), network.name
+
+
+def as_one_file(files: Mapping[str, bytes]) -> tuple[bytes, str]:
+    """Return the content and the name of one file, or of a .bnd and a .cfg file together."""
+    network, *others = sorted(files, key=lambda name: Path(name).suffix.lower())
+    if not others:
+        return files[network], network
+    if [Path(name).suffix.lower() for name in (network, *others)] != [".bnd", ".cfg"]:
+        raise InputError("Choose one file, or a MaBoSS .bnd file together with its .cfg file.")
+    texts = [_decoded(files[name], name) for name in (network, others[0])]
+    return _joined(texts[0], texts[1], " ".join(others[0].split())).encode(), network
+
+
+def _joined(network: str, settings: str, name: str) -> str:
+    return f"{network}\n{SETTINGS}{name}\n{settings}"
 
 
 def _network_of(settings: Path) -> Path:
@@ -74,7 +90,10 @@ def _beside(path: Path, suffix: str) -> list[Path]:
 
 
 def _text(path: Path) -> str:
-    content, name = load(path)
+    return _decoded(*load(path))
+
+
+def _decoded(content: bytes, name: str) -> str:
     with opened(content, name) as content:
         return decode(content)
 

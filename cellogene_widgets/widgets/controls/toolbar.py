@@ -13,7 +13,7 @@ from ...formats.reading import Opened
 from ...model import Model
 from ...model.rewrite import NEUTRAL
 from ..editor.chooser import GeneChooser, is_database
-from ..editor.columns import ColumnChooser
+from ..editor.columns import ColumnChooser, network_upload
 from ..markup import Panel, menu, report_list, tag
 from ..part import Part
 from ..question import Question
@@ -61,9 +61,7 @@ class Toolbar(Part):
         self._below = ipw.VBox([self.notes])
         self.cases = ipw.Dropdown(options=[_PROMPT, *_CASES])
         self.on_value(self.cases, self._open_case)
-        self.upload = self.upload_button(
-            "Open…", "A table of edges, .bnet, SBML-qual, GINsim, MaBoSS and more", self.open_bytes
-        ).add_class("cg-open")
+        self.upload = network_upload(self, self.open_bytes).add_class("cg-open")
         self.save = Panel(self.handler(self._save)).add_class("cg-save-model")
         self.undo = ipw.Button(description="Undo", tooltip="Take back the last change")
         self.undo.on_click(self.handler(lambda _: self.state.undo(background=True)))

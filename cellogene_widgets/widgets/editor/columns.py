@@ -10,11 +10,13 @@ from markupsafe import Markup
 from ... import formats
 from ...errors import InputError, listing
 from ...formats.draft import CHECK
+from ...formats.maboss import as_one_file
 from ...formats.reading import Opened
 from ...model import Model
 from ...model.columns import ColumnsError, Preview
 from ..card import Card
 from ..markup import Panel, chip, menu, report_list, shorten, tag
+from ..upload import Upload
 
 _LABELS = {
     "source": "Regulators in",
@@ -75,6 +77,13 @@ def picked(preview: Preview, role: str, option: int | str) -> Any:
             each for each in preview.options[role].values() if (each in several) != (each == value)
         ]
     return value
+
+
+def network_upload(card: Card, action: Callable[[bytes, str], None]) -> Upload:
+    """Make a card's button that calls ``action`` with the content and the name of a network."""
+    help = "A table of edges, .bnet, SBML-qual, GINsim, MaBoSS's .bnd with its .cfg, and more"
+    receive = card.handler(lambda files: action(*as_one_file(files)))
+    return Upload("Open…", help, receive, card.report, multiple=True)
 
 
 class _Reading(NamedTuple):

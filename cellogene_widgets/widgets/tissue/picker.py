@@ -10,7 +10,7 @@ from ...formats.reading import Opened
 from ...tissue import random_network
 from ...tissue.kauffman import MAX_INPUTS, MAX_SIZE
 from ..controls import toolbar
-from ..editor.columns import ColumnChooser
+from ..editor.columns import ColumnChooser, network_upload
 from .cards import LiveCard
 from .share import Share
 
@@ -35,9 +35,7 @@ class NetworkPicker(LiveCard):
         self.stand_in = ipw.Button(description="Stand-in", tooltip="Our stand-in for Figure 1")
         self.stand_in.on_click(self.handler(lambda _: self.bench.open(cases.tissue())))
         self.columns = ColumnChooser(self._open)
-        self.upload = self.upload_button(
-            "Open…", "A .bnet, SBML-qual or other network file", self.columns.open_bytes
-        )
+        self.upload = network_upload(self, self.columns.open_bytes)
         self.share = Share(self.bench)
         controls = self.n, self.k, self.p, self.random, self.stand_in, self.upload, self.share
         self.row = ipw.HBox([self._about, *controls])
