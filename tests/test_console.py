@@ -46,6 +46,7 @@ def test_commands_give_their_results(console, tmp_path):
     assert "beta = " in console("analyze", "toy")
     assert "Wrote beta.json" in console("convert", "β.csv", "β.json")
     assert "logic" in console("search", "toy", "-n", "2")
+    assert "agrees; independent" in console("compare", "toy")
     assert "Wrote \\u8ee2\\u5199.json" in console("convert", "β.json", "転写.json")
     assert "転写" in (tmp_path / "β.json").read_text("utf-8")
 

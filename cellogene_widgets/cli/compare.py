@@ -18,6 +18,7 @@ def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from ..paper import compare_with_paper
 
-    for what, paper, ours, agrees, basis in compare_with_paper(options.case).to_numpy():
-        verdict = "agrees" if agrees else "DIFFERS"
-        print(f"{what}\n  paper: {paper}\n  ours:  {ours}\n  {verdict}; {basis}")
+    for row in compare_with_paper(options.case).to_dict("records"):
+        verdict = "agrees" if row["agrees"] else "DIFFERS"
+        print("{what}\n  paper: {paper}\n  ours:  {ours}".format_map(row))
+        print(f"  {verdict}; {row['basis']}")
