@@ -23,7 +23,7 @@ def listing(names: Iterable[object], most: int = 12) -> str:
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Build the error for a name that is not among the known ones, with the nearest as a hint."""
-    by_lower = {each.lower(): each for each in known}
+    by_lower = {each.lower(): str.__str__(each) for each in known}  # as it is typed, with no note
     text = str(name)[:80]
     near = (
         [text.lower()]

@@ -59,9 +59,14 @@ TABLES = {
     "verbs": ("from.gene,to.gene,strand,what\nA,C,-,Stimulatory\nB,C,+,represses", SIGNED),
     "a longer heading": ("Source,Target,Mode of action\nA,C,+\nB,C,-", SIGNED),
     "R's row names": ('"from" "to" "sign"\n"e1" "A" "C" 1\n"e2" "B" "C" -1', SIGNED),
+    "a citation": ("Gene1,Gene2,sign,source\nA,C,1,kegg\nB,C,-1,kegg", SIGNED),
+    "a flag": ("source,target,sign,TF,Logic\nA,C,1,TRUE,AND\nB,C,-1,FALSE,AND", SIGNED),
+    "coordinates": ("TF,gene,sign,from,to\nA,C,1,100,200\nB,C,-1,300,400", SIGNED),
+    "matrix, with dashes": (",A,B,C\nA,-,0,1\nB,0,-,-1\nC,0,0,-", SIGNED),
+    "matrix, of targets": ("Gene\\TF,A,B\nC,1,-1", SIGNED),
     "lined up": ("A\tC\t\t\tPositive\nB\t\tC\t\tNegative", SIGNED),
     "matrix": (",A,B,C\nA,0,0,1\nB,,,-1\nC,0,0,0", SIGNED),
-    "matrix, with sums": ("x,A,B,C,Total\na,0,0,1,1\nb,0,0,-1,-1\nSum,0,0,0,0", SIGNED),
+    "matrix, with sums": ("x,a,b,C,Total\nA,0,0,1,1\nB,0,0,-1,-1\nSum,0,0,0,0", SIGNED),
     "matrix, from R": ("A B C\nA 0 0 0.5\nB 0 0 -2\nC 0 0 0", SIGNED),
     "matrix, no row names": ("A,B,C\n0,0,1\n0,0,-1\n0,0,0", SIGNED),
     "matrix, turned": ("target/regulator,A,B\nC,+,-", SIGNED),
@@ -84,6 +89,13 @@ def test_tables_as_tools_write_them(kind):
         ("A\tC\t12.5\nB\tC\t-3", "not an edge with a sign", (0, 1, 2)),
         ("x,y,z\nA,C,+\nB,C,-", "source could be in any", {"source": 0, "target": 1, "sign": "Z"}),
         ("TF,regulator,target,sign\nA,B,C,1\nB,A,C,-1", "columns TF, regulator", {"source": "TF"}),
+        ("Gene,Target,Sign,Source\nA,C,+,db\nB,C,-,db", "could be in any", ("Gene", "Target")),
+        ("Factor,Target,Sign,Source\nA,C,+,db\nB,C,-,db", "could be in any", {"source": "0"}),
+        ("Source,Target,Activation\nA,C,1\nB,C,-1", "be in Activation", {"sign": "Activation"}),
+        ("source,target,weight,type\nA,C,0.5,1\nB,C,-0.4,1", "type, weight", {"sign": "weight"}),
+        ("source,target,weight,mode\nA,C,5,+\nB,C,-4,+", "mode, weight", {"sign": "weight"}),
+        ("A,C,1,+\nB,C,1,-", "column 3, column 4", {"sign": 3}),
+        (",C,D\nA,1,0\nB,-1,0", "it may be a matrix", {"source": "rows"}),
         ("TF,target,target,sign\nA,C,B,1\nB,C,A,-1", "column 2, column 3", {"target": "column 2"}),
         ("TF,gene,distance\nA,C,500\nB,C,-90", "could be in distance", {"sign": "distance"}),
         ("TF,target,strand\nA,C,+\nB,C,-", "could be in strand", {"sign": "strand"}),
@@ -110,7 +122,8 @@ def test_a_negative_weight_in_the_last_row_counts():
         ("TF,target,coef\nA,C,0.5\nB,C,(0.5)\n", r'line 3 has "\(0.5\)" under coef'),
         (",A,B,C\nA,0,1,1\nB,0,x,1\n", 'line 3 has "x" under B, where the matrix'),
         (",A,B\nA,0,1\nA,1,0\n", "line 3 is a second row for A"),
-        ("A,B,C\n0,1,1\n0,0,1\n", "3 columns and 2 rows"),
+        ("0,1,0,0,0\n" * 5, "a matrix without names"),
+        ("Node,Level,Rule\nA,1,B\nA,2,B & C\n", "line 3 has a rule for a level other than 1"),
     ],
 )
 def test_a_bad_weight_or_matrix_names_the_cause(text, message):
@@ -149,6 +162,37 @@ def test_rules_with_row_numbers_and_a_small_matrix():
         text = '"targets" "factors"\n"1" "A" "!B"\n"2" "B" "!A"\n'.replace(" ", separator)
         assert cg.read(text).logic == {"A": "!B", "B": "!A"}
     assert cg.read("A,B\n0,-1\n-1,0\n").logic == {"A": "~B", "B": "~A"}
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4])
+def test_genes_that_are_numbers_make_no_matrix(rows):
+    model = cg.Model.from_edges([(str(at), str(at + 1), -1) for at in range(rows)])
+    for suffix in (".csv", ".xlsx"):
+        assert edges(open_bytes(to_bytes(model, suffix)[0], f"x{suffix}").model) == edges(model)
+
+
+def test_a_sheet_of_edges_comes_before_a_sheet_of_numbers():
+    book = workbook(Levels=[["A", "B"], [1, 0], [0, 1]], Edges=[["A", "C", 1], ["B", "C", -1]])
+    assert edges(open_bytes(book, "x.xlsx").model) == SIGNED
+
+
+def test_headings_that_r_has_mangled_take_the_names_of_their_rows():
+    assert cg.read(",NF.kB,X4EBP1\nNF-kB,0,-1\n4EBP1,1,0\n").genes == ("NF-kB", "4EBP1")
+    assert "and not both: Oct4, Pou5f1" in str(cg.read(",A,Oct4\nA,0,-1\nPou5f1,1,0\n").report)
+
+
+def test_rules_that_hang_together_by_no_name_call_for_a_check():
+    assert "spelled otherwise" in cg.read("f_A = B AND NOT C\nf_B = A\n").report[0]
+    assert "for a constant write 1 or 0" in cg.read("A = B AND NOT A\nB = ON\n").report[0]
+    assert cg.read("A = B ∧ ¬A\nB = A ∨ B\n").logic == {"A": "B & !A", "B": "A | B"}
+
+
+def test_settings_that_are_passed_over_are_named(tmp_path):
+    (tmp_path / "m.bnd").write_text("node B { rate_up = $u; rate_down = $d * B; }")
+    (tmp_path / "settings.cfg").write_text("$u = 0;")
+    assert "settings.cfg" in str(cg.read(tmp_path / "m.bnd").report)
+    (tmp_path / "m.cfg").write_text("$u = 0; $d = 1; [B].pop_istate = 1 [{[0]:10}];")
+    assert cg.read(tmp_path / "m.bnd").logic == {"B": "FALSE"}
 
 
 def test_a_command_words_the_choice_as_its_option(tmp_path, monkeypatch):

@@ -15,6 +15,8 @@ from cellogene_widgets.formats.expression import parse_expression
 from cellogene_widgets.formats.matrix import read_matrix
 from cellogene_widgets.model.expression import METHODS
 
+from .test_formats import workbook
+
 MODEL = cg.cases.myeloid()
 TRUTH = MODEL.cell_types
 
@@ -91,8 +93,9 @@ PAIRS, DISTINCT = [0, 1, 6, 7], [0, 3, 6, 9]
         ("Th1_1 Th1_2 Th2_1 Th2_2", PAIRS, "Th1 Th2"),
         ("ESC_1 ESC_2 MEF NPC", [0, 1, 6, 9], "ESC MEF NPC"),
         ("EryRep1 EryRep2 MEFrep1 MEFrep2", PAIRS, "Ery MEF"),
-        ("day_2_rep1 day_2_rep3 day_4_r1 day_4_r2", DISTINCT, "day_2 day_4"),
+        ("day_2_rep1 day_2_rep3 day_4_r1 day_4_r2", PAIRS, "day_2 day_4"),
         ("x/K_1/out.bam x/K_2/out.bam x/M_1/out.bam x/M_2/out.bam", PAIRS, "K M"),
+        ("G+/+_1 G+/+_2 G-/-_1 G-/-_2", PAIRS, "G+/+ G-/-"),
         ("a/K_1.bam b/K_2.bam a/M_1.bam b/M_2.bam", PAIRS, "K M"),
         ("K_1.mm10.bam K_2.mm10.bam M_1.mm10.bam M_2.mm10.bam", PAIRS, "K M"),
     ],
@@ -121,6 +124,8 @@ def test_a_number_alone_makes_no_replicates(samples, rows, merged):
 def test_replicates_that_differ_much_call_for_a_check():
     with pytest.warns(UserWarning, match="differ much and may be cell types: A, B"):
         cg.binarize(of_samples("A_1 A_2 B_1 B_2", [0, 6, 3, 9]), MODEL)
+    with pytest.warns(UserWarning, match="may be cell types: hindbrain"):
+        cg.binarize(of_samples("ESC hindbrain_r1 hindbrain_r2", [0, 3, 6]), MODEL)
 
 
 KINDS, OTHER = ["Ery", "Ery", "Mono", "Mono"], ["x", "y", "x", "y"]
@@ -133,6 +138,7 @@ KINDS, OTHER = ["Ery", "Ery", "Mono", "Mono"], ["x", "y", "x", "y"]
         ({"suspension_type": "cell", "author_cell_type": KINDS}, "author_cell_type"),
         ({"cell_type_ontology_term_id": OTHER, "leiden": OTHER, "cell.type": KINDS}, "cell.type"),
         ({"orig.ident": OTHER, "seurat_clusters": [0, 0, 1, 1]}, "seurat_clusters"),
+        ({"batch_label": OTHER, "old.ident": OTHER, "leiden": KINDS}, "leiden"),
         ({"leiden": KINDS, "louvain": list("aabb")}, "leiden"),
         ({"leiden": KINDS, "condition": OTHER}, None),
         ({"celltype.l1": KINDS, "celltype.l2": OTHER}, None),
@@ -163,6 +169,10 @@ TWO_TYPES = {"T": {"GATA1": 1, "PU1": 0}, "B": {"GATA1": 0, "PU1": 1}}
         "T;B;symbol\n900,5;3;GATA1\n4;700;PU1\n",
         "sample,GATA1,PU1\nT,900,4\nB,3,700\nTotal,903,704\n",
         "gene,tx_len,T,B,n_cells,dispersions\nGATA1,1500,900,3,50,2\nPU1,1400,4,700,40,1\n",
+        "cell_type,condition,GATA1,PU1\nT,a,900,4\nT,b,900,4\nB,a,3,700\nB,b,3,700\n",
+        "ID,adj.P.Val,t,B,logFC.x,GeneLength,T,B,B_SD\n"
+        "GATA1,0,5,9,2,90,900,3,1\nPU1,0,4,8,1,80,4,700,9\n",
+        ",T,B\nGATA1,900,3\n,7,7\nPU1,4,700\n__no_feature,5\n",
         "GATA1,PU1,cell_type\n900,4,T\n3,700,B\n",
         "n,gene,T,B\n1,GATA1,900,3\n2,PU1,4,700\n3,Actb,5,5\n",
         "gene,seqnames,start,end,width,T,B\nGATA1,X,10,90,81,900,3\nPU1,2,20,70,51,4,700\n",
@@ -178,6 +188,21 @@ def test_tables_as_tools_write_them(text):
     assert binarized(text) == TWO_TYPES
 
 
+@pytest.mark.parametrize(
+    "header", ["gene,BP,KB", "gene,Start,Large size", "gene,END,F", "Protein,0,24"]
+)
+def test_samples_with_names_like_annotations_stay(header):
+    assert list(binarized(f"{header}\nGATA1,900,3\nPU1,4,700\n")) == header.split(",")[1:]
+
+
+def test_a_workbook_says_which_sheet_is_read(tmp_path):
+    small, large = [["gene", "a"], ["PU1", 9]], [["gene", "T", "B"], ["PU1", 4, 700]]
+    (tmp_path / "x.xlsx").write_bytes(workbook(Small=small, Large=large))
+    with pytest.warns(UserWarning, match="only the sheet Large is read, and not Small"):
+        cg.binarize(cg.read_expression(tmp_path / "x.xlsx"), MODEL)
+    assert list(cg.read_expression(tmp_path / "x.xlsx", sheet="Small")) == ["a"]
+
+
 def test_the_user_chooses_the_samples():
     text = "gene,isoforms,strand,T,B,Total\nGATA1,6,+,900,3,903\nPU1,5,-,4,700,704\n"
     with pytest.warns(UserWarning, match="unlike the others: isoforms"):
@@ -190,7 +215,9 @@ def test_the_user_chooses_the_samples():
     ("text", "message"),
     [
         ("GATA1\t900\t3\nPU1\t4\t700\n", "needs a header"),
-        ("gene,sample,x\nGATA1,a,9\nGATA1,b,1\nPU1,a,1\nPU1,b,9\n", "a column of its own"),
+        ("gene,of,x,y\nGATA1,a,9,1\nGATA1,b,1,1\nPU1,a,1,1\nPU1,b,9,1\n", "a column of its own"),
+        ("Name,EffectiveLength,TPM,NumReads\nGATA1,9,9,9\nPU1,1,1,1\n", "named after a sample"),
+        ("names,scores,logfoldchanges,pvals_adj\nGATA1,9,9,0\nPU1,1,1,0\n", "named after a sample"),
         ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 1 5\n", "MatrixMarket"),
     ],
 )

@@ -77,7 +77,7 @@ def test_a_result_that_was_edited_or_is_read_again_is_spared():
     with pytest.raises(SystemExit, match="would replace the input"):
         main(["analyze", "out/edges.csv", "--out", "out"])
     Path("out/edges.csv").write_text(EDGES + "A,A,1\n")
-    with pytest.raises(cg.InputError, match=r"made or changed: edges\.csv"):
+    with pytest.raises(cg.InputError, match=r"as a run left them: edges\.csv"):
         write_folder("out", {"other.csv": b""})
 
 

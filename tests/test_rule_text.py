@@ -38,7 +38,7 @@ def read(text, name="x.txt"):
         'targets,factors\nC,"all(A, sumis(B, 0))"\n"A","C"',
         "Genes,Boolean functions,Agreement level\nC, A & !B,0.89\nA, C,0.95",
         "Rules for each node\nReference;Node;Update function\nLi;C;A AND NOT B\nWu;A;C",
-        "Node\tFunction\tLevel\nC\tC* = A and not B\t3\nA\tA* = C\t2",
+        "Node\tFunction\tRank\nC\tC* = A and not B\t3\nA\tA* = C\t2",
         "ID,Target,Rule\nt1,C,A >= 1 & B < 1\nt2,A,C:1",
     ],
 )

@@ -32,6 +32,27 @@ def test_signal_without_motifs_gives_calls_at_the_stated_rate(kind):
         assert (calls > 0).sum() <= 4 and calls.sum() <= 8  # 1 is expected
 
 
+def test_gc_that_is_unknown_or_of_other_regions_is_never_passed_over():
+    (_, gc, binding), random = scanned(), np.random.default_rng(1)
+    signal, keep = biased_libraries(random, gc), random.random(len(binding)) < 0.7
+    assert tera.activities(signal[keep], 2 * binding[keep], splits=2).top().empty
+    with pytest.raises(InputError, match="numbered anew"):
+        tera.activities(*(each[keep].reset_index(drop=True) for each in (signal, binding)))
+    with pytest.warns(tera.Note, match="GC content is not corrected for"):
+        tera.activities(signal, pd.DataFrame(binding.to_numpy()), splits=2)
+
+
+def test_a_covariate_with_a_long_tail_gives_no_false_calls():
+    (_, _, binding), random, calls = scanned(), np.random.default_rng(2), 0
+    z = (binding.iloc[:, 0] - binding.iloc[:, 0].mean()) / binding.iloc[:, 0].std()
+    for _ in range(10):
+        level = 2 * z + random.normal(size=len(z))
+        signal = pd.DataFrame(np.outer(level, [0, 0.3, 0.6]) + random.normal(size=(len(z), 3)))
+        fit = tera.activities(signal, binding, covariates=np.exp(level), splits=2, permutations=10)
+        calls += not fit.top().empty
+    assert calls <= 2
+
+
 def test_gc_is_corrected_for_by_default_and_a_real_effect_stays():
     (sequences, gc, binding), random = scanned(), np.random.default_rng(1)
     signal, active = biased_libraries(random, gc), binding.corrwith(pd.Series(gc[:, 0])).idxmax()

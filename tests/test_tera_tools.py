@@ -269,3 +269,12 @@ def test_damaged_files_never_crash(file, reader, samples):
             at, piece = random.integers(len(text)), random.choice(pieces)
             with contextlib.suppress(InputError):
                 reader(file(text[:at] + piece + text[at + random.integers(9) :]))
+
+
+def test_other_contexts_and_modifications_are_no_methylation(tmp_path):
+    track = 'track type="bedGraph" description="s CHH methylation levels"\nchr1\t5\t6\t50\t1\t1\n'
+    row = "chr1 5 6 21839 10 + 5 6 255,0,0 10 30.00 3 7 0 0 0 0 0\n".replace(" ", "\t")
+    for text in (track, row):
+        (tmp_path / "calls.bed").write_text(text)
+        with pytest.raises(InputError, match="none for 5mC"):
+            tera.read_methylation(tmp_path / "calls.bed")

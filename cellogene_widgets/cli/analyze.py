@@ -6,6 +6,8 @@ from pathlib import Path
 from ..errors import InputError
 from .source import add_expression, add_source, inputs, open_source
 
+_ALWAYS_WRITTEN = ("report.html", "network.csv", "attractors.csv", "basins.csv", "fates.csv")
+
 
 def parser() -> argparse.ArgumentParser:
     """Return the options."""
@@ -46,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
         raise InputError("--hold takes genes with values, as in --hold LIF=1 Oct4=0.")
     model.landscape(held)  # refuses bad input before a folder is made
     if options.out:
-        prepare_folder(options.out, inputs(options))
+        prepare_folder(options.out, inputs(options), _ALWAYS_WRITTEN)
     results = analyze(model, options.beta, held, options.seed)
     print(
         results.title, *(each for each in results.summary if not each.startswith(CHECK)), sep="\n"

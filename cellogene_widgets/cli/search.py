@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
             + "."
         )
     if out and not one_table:
-        prepare_folder(out, inputs(options))
+        prepare_folder(out, inputs(options), ["report.html", "logics.csv"])
     results, found = Results(model.name), None
     with _cluster(options.scheduler) as executor:
         question = {
@@ -96,6 +96,8 @@ def run(options: argparse.Namespace) -> None:
         print(f"Wrote {out / 'report.html'}, with the tables beside it.")
     elif out and "logics" in results.tables:
         write_file(out, to_csv(results.tables["logics"]).encode())
+    elif out and out.exists():
+        print(f"Nothing was written, so {out} is not from this search.", file=sys.stderr)
     if found and not found.exists:
         sys.exit(3 if found.exists is False else 4)
 

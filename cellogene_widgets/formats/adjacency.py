@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..errors import InputError, unknown
-from ..model.columns import PREVIEW_ROWS, SUMMARY, Preview, words
+from ..errors import InputError, listing
+from ..model.columns import PREVIEW_ROWS, SUMMARY, Preview
 from . import signs
 from .draft import CHECK, DROPPED, INFERRED, MAX_EDGES, Draft
-from .edge_table import ENDS
+from .end_columns import HEADINGS
 from .files import MAX_CELLS, check_count
-from .table import MISSING, Row, Table, restored
+from .table import HEAD_ROWS, MISSING, Row, Table, keyword, restored
 
-_SIDES = {"the rows": "rows", "the columns": "columns"}
+SIDES = {"the rows of a matrix": "rows", "the columns of a matrix": "columns"}
+_DASHES = ("-", "–", "−")
 _NO_EDGE = {*MISSING, "0", "0.0", "."}
 
 
@@ -36,9 +37,11 @@ class Matrix(NamedTuple):
             yield line, [gene, *cells]
 
 
-def find(tables: list[Table], columns: Mapping[str, Any]) -> Matrix | None:
-    """Return the matrix in a file: numbers or signs, under genes that also name the rows."""
-    asked = columns.get("source") in _SIDES.values() and "target" not in columns
+def find(tables: list[Table], asked: bool = False) -> Matrix | None:
+    """Return the matrix in a file: numbers or signs, under genes that also name the rows.
+
+    If the user ``asked`` for a matrix, the rows may be other genes than the columns.
+    """
     for table in tables:
         for at, (line, header) in enumerate(table.head[:10]):
             below = [cells for _, cells in table.head[at + 1 :]]
@@ -48,39 +51,53 @@ def find(tables: list[Table], columns: Mapping[str, Any]) -> Matrix | None:
             corner, *genes = header if len(header) >= len(below[0]) else ["", *header]
             while genes and not genes[-1]:
                 genes.pop()
+            firsts = [cells[0] for cells in below]
+            if not at and len(below) == len(genes) > 3 and all(map(signs.is_sign, header + firsts)):
+                raise InputError("it is a matrix without names. Put the genes in a row above it.")
             if not genes or not all(genes) or any(map(signs.is_value, genes)):
                 continue
-            shared = {cells[0].casefold() for cells in below} & {gene.casefold() for gene in genes}
-            listed = any(_roles(gene) == ["target"] for gene in genes[:3])  # as in TF,target,a,b
-            if genes[1:] and (asked or len(_roles(corner)) == 2 or (shared and not listed)):
-                return Matrix(table, line, corner, genes, True)
-            firsts = [cells[0] for cells in below]
-            if corner and firsts[1:] and all(map(_is_entry, firsts + entries)) and all(firsts):
-                return Matrix(table, line, "", [corner, *genes], False)
+            shared = set(map(_spelling, firsts)) & set(map(_spelling, genes))
+            if genes[1:] and not any(map(signs.is_value, firsts)):
+                if asked or shared or _side(corner, both=True):
+                    return Matrix(table, line, corner, genes, True)
+            elif corner and all(firsts) and all(map(_is_entry, firsts + entries)):
+                square = len(below) == len(genes) + 1 or len(table.head) == HEAD_ROWS <= len(genes)
+                if square and any(cell.lower() in _NO_EDGE for cell in firsts + entries):
+                    return Matrix(table, line, "", [corner, *genes], False)
     return None
+
+
+def _spelling(gene: str) -> str:
+    """Return what is left of a name when R has made a heading of it: X4EBP.1 of 4EBP-1."""
+    return re.sub(r"^x(?=\d)", "", keyword(gene))
 
 
 def _is_entry(cell: str) -> bool:
     return cell.lower() in _NO_EDGE or signs.is_value(cell)
 
 
-def _roles(corner: str) -> list[str]:
-    """Return the ends that a corner such as "source/target" names: the rows' comes first."""
-    return [
-        role
-        for word in words(corner)
-        for role, patterns in ENDS.items()
-        if re.fullmatch("|".join(patterns), word)
-    ]
+def _side(corner: str, both: bool = False) -> str | None:
+    """Return where the regulators are, if a corner such as "source/target" or "TF" tells."""
+    parts = re.split(r"[/\\]", corner)
+    if both and len(parts) != 2:
+        return None
+    for part, sides in zip(parts, [("rows", "columns"), ("columns", "rows")], strict=False):
+        for role, side in zip(HEADINGS, sides, strict=True):
+            if re.fullmatch(f"({'|'.join(HEADINGS[role])})(genes?)?", keyword(part)):
+                return side
+    return None
 
 
 def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
     """Read a matrix. The regulators are its rows, unless the corner or the user says otherwise."""
-    draft, named = Draft("an adjacency matrix"), _roles(matrix.corner)
-    side = columns.get("source", "columns" if named[:1] == ["target"] else "rows")
-    if side not in _SIDES.values():
-        raise unknown("place for the sources in a matrix", side, _SIDES.values())
+    draft, named = Draft("an adjacency matrix"), _side(matrix.corner)
+    side = columns.get("source", named or "rows")
     entries = list(_entries(matrix, draft))
+    if any(signs.is_number(cell) for *_, cell, _ in entries):  # then a dash is an empty cell
+        dashes = [each for each in entries if each[2] in _DASHES]
+        entries = [each for each in entries if each[2] not in _DASHES]
+        for gene, other, *_ in dashes:
+            draft.note(CHECK, "a dash among numbers is read as no edge", f"{gene} – {other}")
     signed = any(signs.of_value(cell) == -1 or not signs.is_number(cell) for *_, cell, _ in entries)
     for gene, other, cell, line in entries:
         pair = (gene, other) if side == "rows" else (other, gene)
@@ -97,7 +114,7 @@ def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
         )
     top = [cells for _, cells in islice(matrix.rows(), PREVIEW_ROWS)]
     draft.preview = Preview(
-        [matrix.corner, *matrix.genes], top, {"source": _SIDES}, {"source": side}
+        [matrix.corner, *matrix.genes], top, {"source": SIDES}, {"source": side}
     )
     return draft
 
@@ -105,20 +122,18 @@ def parse(matrix: Matrix, columns: Mapping[str, Any]) -> Draft:
 def _entries(matrix: Matrix, draft: Draft) -> Iterator[tuple[str, str, str, int]]:
     """Add the genes, and yield each edge's row, column, cell and line."""
     width, rows, count = len(matrix.genes), set(), 0
+    names = _column_names(matrix)
     columns = {
-        at: draft.gene(restored(name), matrix.line)
-        for at, name in enumerate(matrix.genes)
+        at: draft.gene(name, matrix.line)
+        for at, name in enumerate(names)
         if not _is_summary(name, draft)
     }
     if len(draft.genes) < len(columns):
         raise InputError(f"line {matrix.line} gives a gene two columns. Keep one.")
-    spellings = {gene.casefold(): gene for gene in draft.genes}
     for line, (name, *cells) in matrix.rows():
         if _is_summary(name := restored(name), draft):
             continue
-        gene = draft.gene(
-            name if name in draft.genes else spellings.get(name.casefold(), name), line
-        )
+        gene = draft.gene(name, line)
         if gene in rows:
             raise InputError(f"line {line} is a second row for {gene}. Keep one.")
         if any(cells[width:]) or (len(cells) < width and not matrix.table.sheet):
@@ -134,8 +149,19 @@ def _entries(matrix: Matrix, draft: Draft) -> Iterator[tuple[str, str, str, int]
             if signs.of_value(cell) or not signs.is_number(cell):
                 check_count(count := count + 1, "edges", MAX_EDGES)
                 yield gene, columns[at], cell, line
+    lone = rows ^ set(columns.values())
+    if len(rows) == len(columns) and 0 < len(lone) < len(draft.genes):
+        draft.note(CHECK, f"these have a row or a column, and not both: {listing(sorted(lone))}")
     if not matrix.labelled and len(rows) < width:
         raise InputError(f"the matrix has {width} columns and {len(rows)} rows without names.")
+
+
+def _column_names(matrix: Matrix) -> list[str]:
+    """Spell each column's gene as its row does."""
+    names = [restored(gene) for gene in matrix.genes]
+    rows = {restored(cells[0]) for _, cells in matrix.rows()}
+    spellings = {_spelling(name): name for name in sorted(rows - set(names))}
+    return [name if name in rows else spellings.get(_spelling(name), name) for name in names]
 
 
 def _is_summary(name: str, draft: Draft) -> bool:

@@ -19,6 +19,7 @@ from .sbml import parse_sbml
 from .xml import parse_xml
 
 _SNIFFED = 200_000
+_LOGIC_SYMBOLS = str.maketrans("∧∨¬", "&|!")
 _MABOSS = (".bnd", ".cfg")
 _RACIPE = (".topo", ".tpo")
 _XML_READERS = {"sbml": parse_sbml, "gxl": ginml.parse_ginml}
@@ -55,7 +56,7 @@ def parse(
     check_count(max(text.count("\n"), text.count("\r")), "lines")
     if columns:
         return parse_edge_list(table.tables(content), suffix in _RACIPE, columns), None
-    text = table.tidy(text)
+    text = table.tidy(text).translate(_LOGIC_SYMBOLS)
     if suffix == ".lgn" or lgn.START.search(text[:_SNIFFED]):
         return lgn.parse_lgn(text)
     return _parse_text(content, text, suffix), None

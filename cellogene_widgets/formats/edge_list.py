@@ -4,12 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from ..errors import InputError, listing, unknown
 from ..model import Model
 from ..model.columns import ColumnsError, Preview
-from . import adjacency, edge_table, sign_column, signs
+from . import adjacency, edge_table, end_columns, sign_column, signs
 from .draft import CHECK, DROPPED, INFERRED, Draft
 from .edge_table import HOW_TO_START, ROLES, EdgeTable
 from .table import MISSING, Table, inert, restored
@@ -26,7 +26,7 @@ _HEADER_OPTIONS = {"headings": True, "an edge": False}
 
 def is_edge_list(tables: list[Table]) -> bool:
     """Tell whether a file has the header of an edge list, starts with an edge, or is a matrix."""
-    return bool(edge_table.recognised(tables) or adjacency.find(tables, {}))
+    return bool(edge_table.recognised(tables) or adjacency.find(tables))
 
 
 def parse_edge_list(
@@ -39,17 +39,19 @@ def parse_edge_list(
         if chosen["sheet"] not in sheets:
             raise unknown("sheet", chosen["sheet"], sheets)
         tables = [table for table in tables if table.sheet == chosen["sheet"]]
-    if matrix := adjacency.find(tables, chosen):
+    if matrix := _matrix(tables, chosen):
         draft = adjacency.parse(matrix, chosen)
         if len(sheets) > 1:
             draft.note(DROPPED, f"all but the sheet {matrix.table.sheet}")
+        _offer_sheets(draft.preview, sheets, matrix.table)
         return draft
     edges, draft = edge_table.find(tables, chosen, racipe), Draft("an edge list")
     for sheet in (each.table.sheet for each in edge_table.recognised(tables)):
         if sheet != edges.table.sheet:
             draft.note(DROPPED, f"only the sheet {edges.table.sheet} is read, and not", sheet)
     racipe = racipe or [each for each in edges.keywords if each] == ["source", "target", "type"]
-    draft.preview = preview = _preview(edges, sheets)
+    draft.preview = preview = _preview(edges)
+    _offer_sheets(preview, sheets, edges.table)
     _choose_ends(edges, chosen, preview, racipe)
     add_edges(draft, edges, chosen, racipe)
     if not draft.genes:
@@ -57,6 +59,17 @@ def parse_edge_list(
     _check_above(edges, preview.chosen["sign"])
     _report_columns(draft, edges, chosen, preview.chosen)
     return draft
+
+
+def _matrix(tables: list[Table], chosen: Mapping[str, Any]) -> adjacency.Matrix | None:
+    """Return a file's matrix, unless it has a list of edges, whose genes may be numbers too."""
+    if chosen.get("source") in adjacency.SIDES.values() and "target" not in chosen:
+        return adjacency.find(tables, asked=True)
+    if chosen.keys() - {"sheet"} or not (matrix := adjacency.find(tables)):
+        return None
+    lists = edge_table.recognised(tables)
+    other_sheets = any(each.table.sheet != matrix.table.sheet for each in lists)
+    return None if other_sheets or any(any(each.headings) for each in lists) else matrix
 
 
 def check_columns(columns: Columns | None) -> dict[str, Any]:
@@ -72,13 +85,19 @@ def check_columns(columns: Columns | None) -> dict[str, Any]:
     return dict(columns or {})
 
 
-def _preview(edges: EdgeTable, sheets: list[str]) -> Preview:
+def _preview(edges: EdgeTable) -> Preview:
     places: dict[str, Any] = {label: at for at, label in enumerate(edges.labels)}
     options = {"source": places, "target": places, "sign": places | {"no column": None}}
-    options["header"], chosen = _HEADER_OPTIONS, dict[str, Any](header=any(edges.headings))
-    if len(sheets) > 1:
-        options["sheet"], chosen["sheet"] = {each: each for each in sheets}, edges.table.sheet
-    return Preview(edges.labels, edges.top, options, chosen)
+    if not edges.ends[1] and adjacency.find([edges.table], asked=True):
+        options["source"] = places | adjacency.SIDES
+    options["header"] = _HEADER_OPTIONS
+    return Preview(edges.labels, edges.top, options, {"header": any(edges.headings)})
+
+
+def _offer_sheets(preview: Preview | None, sheets: list[str], table: Table) -> None:
+    if preview and len(sheets) > 1:
+        preview.options["sheet"] = {each: each for each in sheets}
+        preview.chosen["sheet"] = table.sheet
 
 
 def _starts_with_an_edge(edges: EdgeTable, racipe: bool) -> bool:
@@ -92,19 +111,21 @@ def _choose_ends(
     chosen = preview.chosen
     chosen |= {role: edges.position(given[role]) for role in ROLES if given.get(role) is not None}
     taken = [chosen[role] for role in ROLES if role in chosen]
-    found = {role: edges.candidates(role) for role in ROLES[:2]}
+    found, sure = edges.ends
     if _starts_with_an_edge(edges, racipe):
-        found = {"source": [0], "target": [1]}
-    for role, places in found.items():
-        if role not in chosen and len(places) == 1 and places[0] not in taken:
+        found, sure = {"source": [0], "target": [1]}, True
+    free = {role: [at for at in places if at not in taken] for role, places in found.items()}
+    for role, places in free.items():
+        clear = len(places) == 1 and (role == "target" or not all(found.values()) or bool(taken))
+        if role not in chosen and places and (sure or clear):
             chosen[role] = places[0]
-    example = {
-        role: edges.labels[chosen.get(role, [*places, at][0])]
-        for at, (role, places) in enumerate(found.items())
-    }
+    example = _example(edges, chosen, free)
     for role in (each for each in found if each not in chosen):
-        if any(edges.headings):
-            names = [edges.labels[at] for at in found[role]] or edges.labels
+        if "rows" in preview.options["source"].values():
+            problem = "it may be a matrix. Are the regulators its rows, or its columns?"
+            example = {"source": "rows"}
+        elif any(edges.headings):
+            names = [edges.labels[at] for at in free[role]] if free[role][1:] else edges.labels
             problem = f"the {role} could be in any of the columns {listing(names)}."
             problem += "" if found[role] else f" {HOW_TO_START}"
         else:
@@ -113,6 +134,15 @@ def _choose_ends(
     if len(set(taken)) < len(taken):
         problem = "the source, the target and the sign each need a column of their own."
         raise ColumnsError(problem, {"columns": example}, preview)
+
+
+def _example(edges: EdgeTable, chosen: Mapping[str, Any], likely: Mapping[str, list[int]]) -> dict:
+    """Return one way to choose both ends, for a message."""
+    ends = {role: chosen[role] for role in likely if role in chosen}
+    for role, places in likely.items():
+        others = [at for at in [*places, 0, 1] if at not in ends.values()]
+        ends.setdefault(role, others[0] if others else 0)
+    return {role: edges.labels[ends[role]] for role in likely}
 
 
 def _choose_sign(
@@ -126,13 +156,17 @@ def _choose_sign(
     if racipe and "type" in edges.keywords:
         return edges.keywords.index("type")
     if _starts_with_an_edge(edges, racipe) and ends == [0, 1]:
-        return 2
+        return 2 if sign_column.third_is_alone(edges) else _ask_for_sign(edges, [2, 3], preview)
     places, sure = sign_column.candidates(edges, ends)
     if not sure:
-        names = [edges.labels[at] for at in places]
-        problem = f'no column is called "sign". The signs could be in {listing(names)}, or in none.'
-        raise ColumnsError(problem, {"columns": {"sign": names[0]}}, preview)
+        _ask_for_sign(edges, places, preview)
     return places[0] if places else None
+
+
+def _ask_for_sign(edges: EdgeTable, places: list[int], preview: Preview) -> NoReturn:
+    names = [edges.labels[at] for at in places]
+    problem = f'no column is called "sign". The signs could be in {listing(names)}, or in none.'
+    raise ColumnsError(problem, {"columns": {"sign": names[0]}}, preview)
 
 
 def add_edges(draft: Draft, edges: EdgeTable, given: Mapping[str, Any], racipe: bool) -> None:
@@ -223,7 +257,11 @@ def _report_columns(
         draft.note(INFERRED, f"the edges are in the columns {listing(used)}")
     if "RACIPE" in draft.kind:
         draft.note(INFERRED, "types 1, 3 and 5 activate, and 2, 4 and 6 repress, as in RACIPE")
-    told = "source" in given or edges.named("source") or "aisacting" in edges.keywords
+    told = (
+        "source" in given
+        or end_columns.named(edges.keywords, "source")
+        or "aisacting" in edges.keywords
+    )
     # An edge that is said to activate has a direction. A score or a correlation need not.
     mutual = chosen["sign"] is None or sign_column.is_signed(edges, chosen["sign"])
     undirected = any(cell.lower() == "undirected" for cells in edges.top for cell in cells)

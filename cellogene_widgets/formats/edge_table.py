@@ -11,21 +11,14 @@ from typing import Any
 
 from ..errors import InputError, unknown
 from ..model.columns import PREVIEW_ROWS
-from .signs import is_sign, is_value
+from . import end_columns
+from .signs import is_number, is_sign, is_value
 from .table import Row, Table, from_rows, keyword
 
 ROLES = ("source", "target", "sign")
 MAX_COLUMNS = 1000
 HOW_TO_START = "Edges go under the header source,target,sign, and rules under targets,factors."
 
-# Headings that say which end a column holds, the most telling first: beside "TF", a column
-# called "Source" is a citation.
-ENDS = {
-    "source": ("regulator[sy]?|reg|tfs?|transcriptionfactor|upstream|parent", "source|src|from"),
-    "target": ("targets?|tg|tgt|regulated|downstream|child", "to"),
-}
-_NOUN = "(genes?|node|protein)?"
-_PAIRED = "(gene|node|protein|entity|interactor|item|preferred|string)"
 _WHOLE_EDGE = re.compile(r"(.+?) \(([^()]+)\) (?!\()(.+)")  # Cytoscape's "A (inhibits) B"
 
 
@@ -90,30 +83,14 @@ class EdgeTable:
         for names, name in ((self.labels, column), (self.keywords, keyword(str(column)))):
             if name and names.count(name) == 1:
                 return names.index(name)
+        if isinstance(column, str) and column.isdecimal():  # as a command gives it
+            return self.position(int(column[:9]))
         raise unknown("column", column, self.labels)
 
-    def candidates(self, role: str) -> list[int]:
-        """Return the columns that are likeliest to hold the "source" or the "target"."""
-        return self.named(role) or self.paired(role)
-
-    def named(self, role: str) -> list[int]:
-        """Return the columns whose headings say that they hold one end."""
-        endings = [f"({each}){_NOUN}{end}" for each in ENDS[role] for end in ("symbol", "name", "")]
-        endings += [f"({each}){_NOUN}id" for each in ENDS[role]]
-        if role == "target" and self.named("source"):
-            endings.append("gene(symbol|name)?")
-        return self._first_match(endings)
-
-    def paired(self, role: str) -> list[int]:
-        """Return one end of a pair of columns such as Gene1 and Gene2, which names no direction."""
-        mark = "[1a]" if role == "source" else "[2b]"
-        return self._first_match([f"{_PAIRED}{end}{mark}" for end in ("symbol", "name", "", "id")])
-
-    def _first_match(self, patterns: list[str]) -> list[int]:
-        for pattern in map(re.compile, patterns):
-            if found := [at for at, word in enumerate(self.keywords) if pattern.fullmatch(word)]:
-                return found
-        return []
+    @cached_property
+    def ends(self) -> tuple[dict[str, list[int]], bool]:
+        """The columns that may hold each end, and whether the first of each are sure to."""
+        return end_columns.candidates(self.keywords, self.top[0] if self.top else [])
 
 
 def recognised(tables: list[Table], racipe: bool = False) -> list[EdgeTable]:
@@ -155,18 +132,21 @@ def _under_header(table: Table) -> EdgeTable | None:
         if [not cell for cell in cells] == [bool(cell) for cell in above]:
             cells = [cell or upper for cell, upper in zip(cells, above, strict=True)]
         above = cells
-        if 1 < len(cells) <= MAX_COLUMNS and _may_be_header(cells):
-            found = EdgeTable(table, line + 1, cells)
-            if found.candidates("source") and found.candidates("target"):
+        found = EdgeTable(table, line + 1, cells)
+        if 1 < len(cells) <= MAX_COLUMNS and _may_be_header(cells, found.top):
+            if all(found.ends[0].values()):
                 return found
             if split := _with_ends_split(found):
                 return split
     return None
 
 
-def _may_be_header(cells: list[str]) -> bool:
-    operators = any(cell and not keyword(cell) and cell != "#" for cell in cells)
-    return not operators and not any(map(is_value, cells[1:3]))
+def _may_be_header(cells: list[str], below: list[list[str]]) -> bool:
+    if any(cell and not keyword(cell) and cell != "#" for cell in cells):
+        return False  # an operator, or a sign such as +
+    # "Activation" is a heading above numbers, and a sign among other words.
+    words = [at for at in (1, 2) if cells[at:] and is_value(cells[at])]
+    return all(below and is_number(below[0][at]) and not is_number(cells[at]) for at in words)
 
 
 def _with_ends_split(edges: EdgeTable) -> EdgeTable | None:
@@ -201,7 +181,7 @@ def _most_regular(tables: list[Table], header: bool | None) -> EdgeTable:
     _, table, width = max(shapes, key=lambda shape: shape[0])
     (line, cells), *below = (row for row in table.head if len(row[1]) == width)
     if header is None:
-        header = _may_be_header(cells) and any(
+        header = _may_be_header(cells, [row for _, row in below]) and any(
             is_value(cell) and not is_value(heading)
             for _, row in below[:1]
             for heading, cell in zip(cells, row, strict=True)

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..errors import InputError, listing, unknown
+from ..model.annotations import is_annotation
 from ..model.columns import words
-from ..model.samples import ANNOTATION
 from . import table
 from .files import FilePath, load, opened
 from .matrix import parse_matrix
 from .signs import is_number, number
 
 _HEADING = re.compile(
-    r"(gene|symbol|name|feature|probe|transcript|tf|marker|time|day|hour|cluster|sample|cell)s?"
+    r"(gene|symbol|name|feature|probe|transcript|tf|marker|time|day|hour|cluster|sample|cell"
+    r"|protein|factor|hgnc|mgi|orf|locus|ensembl|entrez)s?"
     r"(id|name|symbol|point)?|id|"
 )
 _SERIES = "!series_matrix_table_begin"
@@ -26,7 +27,7 @@ _UNREAD = {
 }
 
 
-def read_expression(path: FilePath) -> Any:
+def read_expression(path: FilePath, sheet: str | None = None) -> Any:
     """Read an expression table, for `binarize`.
 
     Parameters
@@ -34,6 +35,8 @@ def read_expression(path: FilePath) -> Any:
     path : path
         CSV, TSV, XLSX or a GEO series matrix of at most 100 MB, which may be gzipped, with genes
         in rows or in columns; or an .h5ad file of any size, which needs the package anndata.
+    sheet : str, optional
+        Of a workbook. By default the one with the most numbers.
 
     Returns
     -------
@@ -43,20 +46,39 @@ def read_expression(path: FilePath) -> Any:
     --------
     >>> cg.binarize(cg.read_expression("levels.csv"), model)  # doctest: +SKIP
     """
-    return _read_h5ad(path) if _is_h5ad(path) else parse_expression(*load(path))
+    return _read_h5ad(path) if _is_h5ad(path) else parse_expression(*load(path), sheet)
 
 
-def parse_expression(content: bytes, name: str) -> Any:
+def parse_expression(content: bytes, name: str, sheet: str | None = None) -> Any:
     """Read the content of a file called ``name``, as `read_expression` does."""
     if _is_h5ad(name):
         return _read_h5ad(io.BytesIO(content))
     with opened(content, name) as content:
+        if _is_h5ad(name.removesuffix(".gz")):
+            return _read_h5ad(io.BytesIO(content))
         for start, kind in _UNREAD.items():
             if content.startswith(start):
                 raise InputError(f"it is {kind}. Label its cells in scanpy, and save an .h5ad.")
-        if not table.is_workbook(content) and _SERIES in (text := table.decode(content)):
+        if table.is_workbook(content):
+            return _with_first_column(_sheet(table.tables(content), sheet))
+        if _SERIES in (text := table.decode(content)):
             return _series_matrix(text)
-        return _with_first_column(parse_matrix(table.tables(content)))
+        if "\n__no_feature" in text:  # htseq-count's sums
+            content = re.sub(r"(?m)^__.*", "", text).encode()
+        return _with_first_column(parse_matrix(table.tables(content), nameless=True))
+
+
+def _sheet(sheets: list[table.Table], name: str | None) -> pd.DataFrame:
+    chosen = [each for each in sheets if name in (None, each.sheet)]
+    if not chosen:
+        raise unknown("sheet", name, [each.sheet for each in sheets])
+    levels = parse_matrix(chosen, nameless=True)
+    read, *others = levels.attrs.pop("sheets")
+    if others:
+        levels.attrs["notes"] = [
+            f"Check: only the sheet {read} is read, and not {listing(others)}."
+        ]
+    return levels
 
 
 def _series_matrix(text: str) -> pd.DataFrame:
@@ -78,7 +100,7 @@ def _with_first_column(levels: pd.DataFrame) -> pd.DataFrame:
             f'it needs a header, since it starts with "{corner[:40]}" and numbers. Add a row that '
             'names the columns, such as "gene,Ery_1,Ery_2,Mono_1,Mono_2".'
         )
-    if named or ANNOTATION.fullmatch(corner) or not all(map(is_number, levels.index)):
+    if named or is_annotation(corner) or not all(map(is_number, levels.index)):
         return levels
     first = levels.index.map(number)
     if len(first) > 2 and first[0] in (0, 1) and set(np.diff(first)) == {1}:

@@ -116,7 +116,7 @@ class LogicalModel:
             )
         if level is None:
             return
-        if level > len(names):
+        if constant and level > len(names):
             raise InputError(f"{gene} starts at level {level}, and its highest is {len(names)}.")
         if constant:
             held = self.draft.options.setdefault("fixed", {})

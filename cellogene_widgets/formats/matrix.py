@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..model.samples import ANNOTATION
+from ..model.annotations import is_annotation
 from .files import MAX_CELLS, check_count, opened
 from .table import MISSING, Row, Table, restored, tables
 
@@ -35,8 +35,12 @@ def read_matrix(content: bytes, name: str) -> pd.DataFrame:
         return parse_matrix(tables(content))
 
 
-def parse_matrix(ways: list[Table]) -> pd.DataFrame:
-    """Read the one of some ways to see a file that has the most numbers, as `read_matrix` does."""
+def parse_matrix(ways: list[Table], nameless: bool = False) -> pd.DataFrame:
+    """Read the one of some ways to see a file that has the most numbers, as `read_matrix` does.
+
+    With ``nameless``, a row may lack its name. ``attrs["sheets"]`` lists a workbook's sheets of
+    numbers, starting with the one that is read.
+    """
     found = [each for table in ways if (each := _start(table))]
     if not found:
         raise InputError("no header is followed by rows of a name and numbers.")
@@ -48,7 +52,7 @@ def parse_matrix(ways: list[Table]) -> pd.DataFrame:
         if line > first and cells != header:
             if any(cells[len(header) :]) or (len(cells) < width and not table.sheet):
                 raise InputError(f"line {line} has {len(cells)} cells, not {len(header)}.")
-            if not cells[0]:
+            if not (cells[0] or nameless):
                 raise InputError(f"line {line} has no name in its first cell.")
             lines.append(line)
             check_count(len(lines) * width, "cells", MAX_CELLS)
@@ -56,7 +60,12 @@ def parse_matrix(ways: list[Table]) -> pd.DataFrame:
             rows.append(np.array(cells[:width] + [""] * (width - len(cells)), "T"))
     if not rows:
         raise InputError("there are no rows below the header.")
-    return _frame(np.stack(rows), header[:width], lines)
+    frame = _frame(np.stack(rows), header[:width], lines)
+    if table.sheet:
+        frame.attrs["sheets"] = list(
+            dict.fromkeys([table.sheet, *(each[1].sheet for each in found)])
+        )
+    return frame
 
 
 def _width(cells: list[str]) -> int:
@@ -119,7 +128,7 @@ def _column(cells: np.ndarray, heading: str, lines: list[int], commas: list) -> 
                 commas += [(lines[at], cell)] * ("," in cell)
             except ValueError:
                 words.append(at)
-    if words and not ANNOTATION.fullmatch(heading) and np.isfinite(values).sum() >= len(words):
+    if words and not is_annotation(heading) and np.isfinite(values).sum() >= len(words):
         raise InputError(
             f'line {lines[words[0]]} has "{cells[words[0]][:40]}" under {heading[:40]}, '
             "where a plain number belongs."

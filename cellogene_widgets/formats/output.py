@@ -28,7 +28,7 @@ def write_file(path: FilePath, content: bytes) -> None:
 def check_file(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse a file that cannot be written, or that is an input, before any work is done."""
     target = Path(os.path.realpath(path))
-    with _writing(path):
+    with writing(path):
         _spare(inputs, [target])
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {path}: its folder does not exist.")
@@ -45,10 +45,8 @@ def write_folder(folder: FilePath, files: Mapping[str, bytes], kind: str = "resu
     """
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files = {**files, _record(folder, kind).name: json.dumps(digests, indent=0).encode()}
-    with _FOLDER_LOCK, _writing(folder):
-        earlier = prepare_folder(folder, kind=kind)
-        taken = [Path(folder, name) for name in files if os.path.lexists(Path(folder, name))]
-        _refuse_others(folder, [path for path in taken if not any(map(path.samefile, earlier))])
+    with _FOLDER_LOCK, writing(folder):
+        earlier = prepare_folder(folder, names=files, kind=kind)
         with _staging(Path(folder), folder) as new, _staging(Path(folder), folder) as old:
             for name, content in files.items():
                 _stage(new / name, content, Path(folder, name))
@@ -57,9 +55,15 @@ def write_folder(folder: FilePath, files: Mapping[str, bytes], kind: str = "resu
 
 
 def prepare_folder(
-    folder: FilePath, inputs: Iterable[FilePath] = (), kind: str = "results"
+    folder: FilePath,
+    inputs: Iterable[FilePath] = (),
+    names: Iterable[str] = ("report.html",),
+    kind: str = "results",
 ) -> list[Path]:
-    """Make a folder for results before any work is done, and return the files of an earlier run."""
+    """Make a folder in which files of some names may be written, before any work is done.
+
+    Returns the files of the earlier run, which are to go.
+    """
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -67,17 +71,23 @@ def prepare_folder(
     if not os.access(folder, os.W_OK):
         raise InputError(f"Cannot write in {folder}.")
     record = _record(folder, kind)
-    with _writing(folder):
-        if not record.exists():
-            return []
+    with writing(folder):
         try:
-            digests = dict(json.loads(record.read_bytes()))
+            digests = dict(json.loads(record.read_bytes())) if record.exists() else {}
         except (TypeError, ValueError):
             raise InputError(f"{record} is damaged. Choose another folder.") from None
         earlier = [path for path in Path(folder).iterdir() if path.name in digests]
-        _spare(inputs, earlier)
-        _refuse_others(folder, [path for path in earlier if _digest(path) != digests[path.name]])
-    return [*earlier, record]
+        taken = [Path(folder, name) for name in names if os.path.lexists(Path(folder, name))]
+        _spare(inputs, earlier + taken)
+        changed = [path for path in earlier if _digest(path) != digests[path.name]]
+        earlier += [record] if record.exists() else []
+        others = [path for path in taken if not any(map(path.samefile, earlier))]
+    if changed or others:
+        raise InputError(
+            f"The output would replace files in {folder} that are not as a run left them: "
+            f"{listing(sorted(path.name for path in changed + others), 5)}. Choose another folder."
+        )
+    return earlier
 
 
 def _record(folder: FilePath, kind: str) -> Path:
@@ -95,16 +105,9 @@ def _spare(inputs: Iterable[FilePath], replaced: list[Path]) -> None:
             raise InputError(f"The output would replace the input {path}. Choose another name.")
 
 
-def _refuse_others(folder: FilePath, paths: list[Path]) -> None:
-    if paths:
-        raise InputError(
-            f"The output would replace files in {folder} that you made or changed: "
-            f"{listing(sorted(path.name for path in paths), 5)}. Choose another folder."
-        )
-
-
 @contextmanager
-def _writing(path: FilePath) -> Iterator[None]:
+def writing(path: FilePath) -> Iterator[None]:
+    """Turn a failure of the disk in a block into one line."""
     try:
         yield
     except OSError as error:
@@ -116,7 +119,7 @@ def _staging(parent: Path, output: FilePath) -> Iterator[Path]:
     """Yield an empty folder on the output's disk, from which a file is moved in one step."""
     # On Windows, a file from one of tempfile's folders would stay closed to other users.
     folder = parent / f".{secrets.token_hex(8)}.partial"
-    with _writing(output):
+    with writing(output):
         folder.mkdir()
         try:
             yield folder

@@ -16,6 +16,7 @@ _RULE = re.compile(rf"rules?|logic|{_KIND}(rule|function|formula|equation|expres
 # These head other things too: a gene's function, a transcription factor, a level of expression.
 _MAYBE_RULE = re.compile(r"(factor|function|formula|equation|expression)s?")
 _OF_EDGES = {"source", "regulator", "tf", "sign", "effect"}
+_LEVELS = ("level", "targetlevel", "value", "targetvalue")
 _PROSE = {"the", "of", "for", "each", "and", "with"}
 _PROBABILITIES = ("probabilities", "probability", "prob")
 _OPERATOR = re.compile(r"[&|!]|\b(and|or|not)\b", re.IGNORECASE)
@@ -56,10 +57,21 @@ def _rule_rows(tables: Iterable[Table]) -> list[Record] | None:
             if headings.count(gene) > 1 or (rules[1:] and rules.count("rule") != 1):
                 raise InputError(f"line {line} has two columns of genes or of rules. Keep one.")
             if (gene, rule) != ("target", "rule"):  # only TabularQual's are levels of a gene
+                _refuse_levels(headings, table, at)
                 headings = [each if each != "level" else "" for each in headings]
             keys = [{gene: "target", rule: "rule"}.get(each, each) for each in headings]
             return [_rule_row(*each) for each in _below(table, at, keys, ("target", "rule"))]
     return None
+
+
+def _refuse_levels(headings: list[str], table: Table, at: int) -> None:
+    """Refuse a rule for another value than 1, which would pass for the gene's whole rule."""
+    for line, row in _below(table, at, headings, _LEVELS):
+        if any(re.fullmatch(r"[02-9]", row.get(each, "")) for each in _LEVELS):
+            raise InputError(
+                f"line {line} has a rule for a level other than 1. If these are levels of genes, "
+                "call the columns Target, Level and Rule, as TabularQual does. If not, rename them."
+            )
 
 
 def _is_prose(headings: list[str], table: Table, at: int) -> bool:
@@ -70,6 +82,8 @@ def _is_prose(headings: list[str], table: Table, at: int) -> bool:
 
 
 def _rule_headings(headings: list[str], table: Table, header: int) -> list[str]:
+    if {"source", "regulator", "tf"} & set(headings) and {"sign", "effect"} & set(headings):
+        return []
     if sure := [each for each in headings if _RULE.fullmatch(each)]:
         return sure
     if {"targets", "factors"} <= set(headings):

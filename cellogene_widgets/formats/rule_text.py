@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from ..errors import InputError
+from ..model import rules
 from ..model.names import quote, unquote
-from .draft import Draft, lines
+from .draft import CHECK, Draft, lines
 
 Entry: TypeAlias = tuple[int, str, str]
 """A line number, a gene, and the text of its rule."""
@@ -67,3 +68,13 @@ def add_rules(draft: Draft, entries: Iterable[Entry]) -> None:
         refuse_levels(text, line)
         entries[at] = line, gene, text
     draft.boolean_rules(entries)
+    used = {each.gene for rule in draft.rules.values() for each in rules.inputs(rule)}
+    if len(draft.rules) > 1 and used and used.isdisjoint(draft.rules):
+        draft.note(
+            CHECK, "no gene that has a rule is used in one. Its name may be spelled otherwise there"
+        )
+    for name in sorted(used - draft.rules.keys()):
+        if name.lower() in ("on", "off", "input", "constant"):
+            draft.note(
+                CHECK, "read as genes; for a constant write 1 or 0, for an input no rule", name
+            )

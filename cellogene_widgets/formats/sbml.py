@@ -55,10 +55,14 @@ def parse_sbml(root: Element) -> Draft:
             with at_line(0, f"the rule for {gene}"):
                 model.rule(gene, *_cases(transition, _Math(model, names, transition)))
     for key, gene in names.items():
-        initial = species[key].get("initialLevel")
         constant = species[key].get("constant") in ("true", "1")
-        model.start(gene, None if initial is None else parse_level(initial), constant)
+        model.start(gene, _initial(species[key]), constant)
     return model.finish()
+
+
+def _initial(species: Element) -> int | None:
+    level = species.get("initialLevel", "-1")  # which some tools write for "none"
+    return None if level == "-1" else parse_level(level)
 
 
 def _transitions(root: Element, names: dict[str, str]) -> dict[str, Element]:
@@ -101,7 +105,7 @@ def _highest(
 ) -> int:
     """Return the highest level of a gene. Where the file gives none, its use tells."""
     declared, results = species.get("maxLevel"), _results(transition)
-    initial = parse_level(species.get("initialLevel", "0"))
+    initial = _initial(species) or 0
     if declared is None:
         return max(1, initial, *(results or [asked]))
     if parse_level(declared) > 1 and results and max(initial, *results) <= 1:

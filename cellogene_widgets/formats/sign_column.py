@@ -15,7 +15,9 @@ HEADINGS = (
     *("interactiontype", "sharedinteraction", "relation", "action", "type", "mode"),
 )
 # Numbers that have a sign by their nature. A "weight" may be a mere strength.
-_SIGNED = re.compile(r"coef(s|f|ficient)?|p?cor(r|relation)?|rho|beta|mor|effect|pearson|spearman")
+_SIGNED = re.compile(
+    r"coef(s|f|ficient)?|p?cor(r|relation)?|rho|beta|mor|effect|estimate|pearson|spearman"
+)
 _UNSIGNED = re.compile(r"abs|absolute|squared|p|pval|pvalue|padj|q|fdr|se|std|sd")
 _VERB = re.compile(r"(?i)activat|stimulat|repress|inhibit|->|-\|")
 
@@ -32,20 +34,32 @@ def candidates(edges: EdgeTable, ends: Collection[int]) -> tuple[list[int], bool
     negative = [at for at in others if "negative" in held[at]]
     numbers = [at for at in others if "number" in held[at] or at in only_signs]
     weights = [at for at in numbers if holds_weights(edges, at)]
-    for found in (
-        [at for at in named if at in with_signs],
-        [at for at in only_signs if "verb" in held[at] or _mentions_signs(edges.headings[at])],
-        [at for at in weights if at in negative],
-    ):
-        if found:
-            return found, _agree(edges, found)
+    found = [
+        *(at for at in named if at in with_signs),
+        *(at for at in only_signs if "verb" in held[at] or _mentions_signs(edges.headings[at])),
+        *(at for at in weights if at in negative),
+    ]
+    if found := list(dict.fromkeys(found)):
+        return found, _agree(edges, found)
     # Sources and targets with a weight each is how decoupleR holds a signed network.
     plain = {edges.keywords[at] for at in ends} == {"source", "target"}
     positive = [at for at in weights if plain or is_signed(edges, at) or at in only_signs]
-    coded = [at for at in named if at in numbers]
-    if doubtful := [at for at in [*negative, *only_signs, *coded] if at not in positive]:
-        return list(dict.fromkeys(doubtful)), False
+    # A column that never varies is no rival, unless it is all there is.
+    varied = [at for at in only_signs if len(others) == 1 or _varies(edges, at)]
+    coded = [at for at in named if at in numbers or (positive and _varies(edges, at))]
+    if doubtful := [at for at in [*negative, *varied, *coded] if at not in positive]:
+        return list(dict.fromkeys([*doubtful, *positive])), False
     return positive, True
+
+
+def third_is_alone(edges: EdgeTable) -> bool:
+    """Tell whether, without a header, no fourth column of signs contradicts the third."""
+    rival = len(edges.headings) > 3 and all(signs.is_sign(cells[3]) for cells in edges.top)
+    return not rival or _agree(edges, [2, 3])
+
+
+def _varies(edges: EdgeTable, at: int) -> bool:
+    return any(cells[at] != edges.top[0][at] for _, cells in edges.rows())
 
 
 def _mentions_signs(heading: str) -> bool:

@@ -18,7 +18,7 @@ from .files import encoding
 MISSING = ("", "na", "n/a", "nan", "#n/a", "null")
 """What stands for a missing number, in lower case."""
 _SEPARATORS = ",;\t| "
-_TITLE_ROWS = 50
+HEAD_ROWS = 50
 _HEAD_LENGTH = 4_000_000
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -55,7 +55,7 @@ def tables(content: bytes) -> list[Table]:
 def _table(text: str, separator: str) -> Table:
     head: list[Row] = []
     with suppress(InputError):  # it may be the wrong separator; the full pass tells if not
-        head.extend(islice(rows(text[:_HEAD_LENGTH], separator), _TITLE_ROWS))
+        head.extend(islice(rows(text[:_HEAD_LENGTH], separator), HEAD_ROWS))
     quoted = separator.isspace() and text.startswith('"')
     if not _has_row_names(head, quoted):
         return Table("", head, partial(rows, text, separator))
@@ -80,7 +80,7 @@ def is_workbook(content: bytes) -> bool:
 
 def from_rows(sheet: str, each: Callable[[], Iterator[Row]]) -> Table:
     """Return the table whose rows a function yields."""
-    return Table(sheet, list(islice(each(), _TITLE_ROWS)), each)
+    return Table(sheet, list(islice(each(), HEAD_ROWS)), each)
 
 
 def keyword(cell: str) -> str:

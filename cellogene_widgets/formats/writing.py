@@ -12,7 +12,7 @@ from .edge_list import edge_rows, write_edge_list
 from .files import FilePath
 from .graphs import write_graphml
 from .lgn import Run, lgn_names, write_lgn
-from .output import write_file
+from .output import write_file, writing
 from .sbml import write_sbml
 from .sif import write_sif
 
@@ -50,7 +50,8 @@ def write(model: Model, path: FilePath, *, neutral: str = "keep", run: Run | Non
     UserWarning
         If the format cannot keep a part of the model.
     """
-    content, notes = to_bytes(model, Path(path).suffix, neutral, run)
+    with writing(path):  # openpyxl goes through a temporary file
+        content, notes = to_bytes(model, Path(path).suffix, neutral, run)
     write_file(path, content)
     if notes:
         warnings.warn(f"{Path(path).name}: {notes}", stacklevel=2)

@@ -172,7 +172,7 @@ class Landscape:
         -------
         DataFrame
             A row per name: the share that ``stay``, and its standard ``error``, which is 0 if it
-            is exact. Marbles that are still moving add their share to the error.
+            is exact. Marbles that are still moving add half their share to both.
 
         Examples
         --------

@@ -110,7 +110,7 @@ def binarize(
     aliases = dict(aliases or {})
     check_genes(aliases, model.genes)
     wanted = {gene: str(aliases.get(gene, gene)) for gene in model.genes}
-    notes: list[str] = []
+    notes: list[str] = list(getattr(expression, "attrs", {}).get("notes", ()))
     table, facts, preview = samples_by_genes(expression, wanted.values(), columns, layer, notes)
     levels = gene_levels(table, wanted, notes)
     if log is None:
@@ -124,7 +124,9 @@ def binarize(
         notes.append(f"Dropped: samples without a cell type: {listing(levels.index[lacking])}.")
     if not 0 < names.nunique() <= MAX_GROUPS:
         problem = f"The samples fall into {names.nunique():,} cell types, not 1 to {MAX_GROUPS}."
-        raise ColumnsError(problem, {"groups": "cell_type"}, preview)
+        if facts.empty:
+            raise InputError(f"{problem} Give groups=, a mapping of each sample to its cell type.")
+        raise ColumnsError(problem, {"groups": "the column of cell types"}, preview)
     for line in (each for each in notes if warn and each.startswith("Check")):
         warnings.warn(line, stacklevel=2)
     result = Binarized(

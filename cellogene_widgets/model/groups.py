@@ -1,7 +1,7 @@
 """Each sample's cell type: from a column, from the user, or from the names of replicates."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import takewhile
 from typing import Any
@@ -13,17 +13,21 @@ from ..errors import InputError, listing, unknown
 from .columns import ColumnsError, Preview, words
 
 MAX_GROUPS = 300
+_MOST_REPLICATES = 6
 
 # Headings of a column of cell types, the most telling first.
 _HEADINGS = [
     re.compile(r"cell ?types?"),
-    re.compile(r"(.* )?(cell ?(types?|states?|class)|annotations?|ident(ity)?|labels?)( .*)?"),
+    re.compile(r"(.* )?(cell ?(types?|states?|class)|annotations?|ident(ity)?)( .*)?|labels?"),
     re.compile(r"type|(.* )?(clusters?|leiden|louvain|groups?|conditions?|population)( .*)?"),
 ]
-_NO_CELL_TYPES = re.compile(r"orig ident|.*ontology.*|.*\b(score|prob|confidence)")
+_NO_CELL_TYPES = re.compile(
+    r".*\b(orig|old|batch|sample|donor|doublet|ontology|score|prob|confidence)\b.*"
+)
 _REPLICATE = re.compile(  # ESC_rep1, ESC_r1, EryRep1 and ESCrep1, but not Prep1
     r"(.{1,200}?)([\s_.-]+(?i:rep|r)|(?<=..)R(?i:ep)|(?<=[A-Z\d]{2})rep)(?i:licate)?[\s_.-]*\d{1,3}"
 )
+_FILE = re.compile(r"(?i)\.(bam|sam|cram|txt|tsv|tab|csv|counts?|sf|h5|gz|results|cel)$")
 _NUMBERED = re.compile(r"(.{1,200}?)([\s_.-]?)(\d{1,3})")
 _STAGE = re.compile(
     r"(?i)(.*[\W_])?([depth]|day|hour|week|time|stage|cluster|type|passage|sample|state|subtype"
@@ -130,22 +134,30 @@ def _without_replicate_numbers(levels: pd.DataFrame, asked: bool, notes: list[st
             numbered[part[1], part[2]][at] = int(part[3])
         else:
             unnumbered += 1
-    doubtful, unlike = [], []
+    doubtful = []
     for (stem, separator), numbers in numbered.items():
         places, counting = list(numbers), sorted(numbers.values()) == [*range(1, len(numbers) + 1)]
         if len(places) < 2 or not (asked or counting):
             continue
-        alike = _spread(levels.iloc[places]) <= _spread(levels) / 2
         throughout = not unnumbered and len(places) < len(names)
-        if asked or (separator and (alike or throughout)):
+        if asked or (separator and (throughout or _alike(levels, places))):
             for at in places:
                 names[at] = stem
-            if not (asked or alike):
-                unlike.append(stem)
         else:
             ends = given[places[0]], given[places[-1]]
             doubtful.append((" and " if len(places) == 2 else " to ").join(ends))
-    merged = [f"{name} ({count})" for name, count in Counter(names).items() if count > 1]
+    members: dict[str, list[int]] = defaultdict(list)
+    for at, name in enumerate(names):
+        members[name].append(at)
+    members = {name: places for name, places in members.items() if len(places) > 1}
+    merged = [f"{name} ({len(places)})" for name, places in members.items()]
+    # Few samples of one name are meant as replicates, and many as cells, which do differ.
+    unlike = [
+        name
+        for name, places in members.items()
+        if not asked and len(places) <= _MOST_REPLICATES and not _alike(levels, places)
+        if not re.search(r"(?i).rep", given[places[0]])
+    ]
     for text, found in {
         "Check: kept apart, though they may be replicates that you want merged": doubtful,
         "Check: merged as replicates, though they differ much and may be cell types": unlike,
@@ -156,16 +168,21 @@ def _without_replicate_numbers(levels: pd.DataFrame, asked: bool, notes: list[st
     return names
 
 
+def _alike(levels: pd.DataFrame, places: list[int]) -> bool:
+    return _spread(levels.iloc[places]) <= _spread(levels) / 2
+
+
 def _spread(levels: pd.DataFrame) -> float:
     return float(np.linalg.norm((levels.max() - levels.min()).fillna(0)))
 
 
 def _without_path(names: list[str]) -> list[str]:
     """Cut off the folder and the ending that all names share, as in bam/Ery_1.sorted.bam."""
-    folder = re.sub(r"[^/\\]*$", "", _shared_start(names))
-    files = [re.sub(r".*[/\\]", "", name) for name in names]
-    has_folders = not set(files) & set(names) and len(set(files)) == len(set(names))
-    names = files if has_folders else [name.removeprefix(folder) for name in names]
+    if all(map(_FILE.search, names)):
+        folder = re.sub(r"[^/\\]*$", "", _shared_start(names))
+        files = [re.sub(r".*[/\\]", "", name) for name in names]
+        distinct = len(set(files)) == len(set(names))
+        names = files if distinct else [name.removeprefix(folder) for name in names]
     ending = _shared_start([name[::-1] for name in names])[::-1].lstrip("0123456789")
     return [name.removesuffix(ending) for name in names]
 

@@ -16,22 +16,10 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 from ..errors import InputError, listing, unknown
+from .annotations import annotation_columns
 from .columns import PREVIEW_ROWS, SUMMARY, ColumnsError, Preview
 from .states import is_collection
 
-ANNOTATION = re.compile(
-    r"(?i)chr(om(osome)?)?|seqnames?|(gene|tx|cds)?[\s_.]?(start|end)|strand|width|tss|rank|index"
-    r"|(.*[\s_.])?(length|len|size|bp|kb|id|position|biotype)|(gene|entrez(gene)?)_?id"
-    r"|entrez|unnamed: 0|chromosome_name|.*gc[\s_.]?(content|percent)|(pct|percent)[\s_.]?gc"
-    r"|(log2?[\s_.]?)?fold[\s_.]?change|log2?[\s_.]?fc|lfc(se)?|logcpm|ave?expr|basemean[ab]?"
-    r"|(test_)?stat|(adj[\s_.]?)?[pq][\s_.-]?val(ue)?([\s_.]adj)?|padj|fdr"
-    r"|n(um)?[\s_.](cells|counts|exons|transcripts).*|exons?([\s_.]count)?|pct_dropout.*"
-    r"|(mean|total)_counts|(dispersion|variance)s?(_norm)?"
-    r"|means?|median|average|sum|total|stdev|avg_log2?fc|pct\.[12]"
-)
-"""Headings of numbers that describe a gene, and are no sample."""
-
-_STATISTIC = re.compile(r"t|B|F|LR")  # of limma and edgeR; but B may well be a cell type
 _IDENTIFIER = re.compile(
     r"^ENS[A-Z]*\d+(\.\d+)?[|_:;\s-]+|[|_:;\s-]+ENS[A-Z]*\d+(\.\d+)?$|\|\d+$| \(\d+\)$"
 )
@@ -162,7 +150,10 @@ def _of_table(
         if sums.any():
             notes.append(f"Dropped: rows that are no samples: {listing(table.index[sums])}.")
         levels = table.iloc[:, genes.index].set_axis(list(genes), axis=1)
-        return Samples(levels[~sums], table[~sums], preview)
+        facts = table[~sums]
+        if isinstance(name := table.index.name, str) and name not in table:
+            facts = facts.assign(**{name: facts.index})
+        return Samples(levels[~sums], facts, preview)
     numbers = [
         at for at, kind in enumerate(table.dtypes) if pd.api.types.is_any_real_numeric_dtype(kind)
     ]
@@ -175,23 +166,30 @@ def _of_table(
         for name in (each for each in columns if each not in choices):
             raise unknown("column of numbers", name, choices)
         places = [at for at in numbers if names[at] in columns]
-    if len(places) == 1 and len(texts.columns) and genes.duplicated(keep=False).all():
-        raise InputError(
-            f"Each gene has several rows, and all levels are under {names[places[0]]}. "
-            "Give each sample a column of its own, as pandas' pivot does."
-        )
+    if columns is None:
+        _refuse_long(texts.iloc[genes.index], genes)
     preview.options["columns"] = {name: name for name in choices}
     preview.chosen["columns"] = [names[at] for at in places]
     if choices and not places:
-        raise ColumnsError("No column is taken for a sample.", {"columns": choices[-2:]}, preview)
+        problem = f"No column is named after a sample: {listing(choices)} describe genes or units."
+        raise ColumnsError(problem, {"columns": ["a sample's column", "another"]}, preview)
     return Samples(table.iloc[genes.index, places].set_axis(list(genes)).T, pd.DataFrame(), preview)
+
+
+def _refuse_long(texts: pd.DataFrame, genes: pd.Series) -> None:
+    """Refuse a table with a row for each gene and sample."""
+    repeats = len(genes) // genes.nunique()
+    for name, column in texts.items() if repeats > 1 else ():
+        if column.nunique() == repeats and len(set(zip(genes, column, strict=True))) == len(genes):
+            raise InputError(
+                f"Each gene has a row for each value of {name}. "
+                "Give each sample a column of its own, as pandas' pivot does."
+            )
 
 
 def _likely_samples(names: list[str], numbers: list[int], notes: list[str]) -> list[int]:
     """Return the places of the columns of numbers, but for those that describe the genes."""
-    facts = {at for at in numbers if ANNOTATION.fullmatch(names[at])}
-    if any(name in ("AveExpr", "logCPM") for name in names):
-        facts |= {at for at in numbers if _STATISTIC.fullmatch(names[at]) and at - 1 in facts}
+    facts = annotation_columns(names) & set(numbers)
     if facts:
         dropped = listing(names[at] for at in sorted(facts))
         notes.append(f"Dropped: columns that are no samples: {dropped}.")

@@ -22,7 +22,7 @@ from scipy.special import ndtr
 from ..compute import require_memory
 from ..errors import InputError, listing, unknown, whole_number
 from .checks import generator, note, numbers, q_values, shared_rows, within
-from .covariates import Covariates, gc_of
+from .covariates import Covariates, check_numbering, gc_of
 from .motifs import assign_factors, by_gene
 from .pls import Array, Fit, Regression
 from .significance import own_test, refit_test
@@ -403,7 +403,13 @@ def activities(
 def _covariates(binding: pd.DataFrame, given: pd.DataFrame | None, gc: bool) -> Covariates:
     parts: list[Any] = [binding[[]]]
     if gc and (content := gc_of(binding)) is not None:
+        check_numbering(binding)
         parts.append(content)
+    elif gc and given is None:
+        note(
+            "GC content is not corrected for, since this binding table does not know it. Libraries "
+            "that differ in GC bias then give false calls: give the sequences, or covariates=."
+        )
     if given is not None:
         given = given.to_frame() if isinstance(given, pd.Series) else given
         matched = numbers(given, "The covariates").reindex(binding.index)

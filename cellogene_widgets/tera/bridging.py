@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, listing, unknown, whole_number
 from ..model import Model
+from ..model.states import is_collection
 from .activity import Activities, Ranking, check_activities
 from .checks import generator, note, within, z_scores
 from .covariates import gc_of
@@ -161,7 +162,7 @@ def bridge(
     p, inputs = within("The p-value", p, 0, 1), whole_number("inputs", inputs, 1, 16)
     shuffles = whole_number("The number of shuffles", shuffles, 20, 10_000)
     genes = assign_factors(result.etfa, expression, motifs)
-    if isinstance(factors, Sequence) and not isinstance(factors, str):
+    if is_collection(factors):
         chosen = _named(factors, result.binding, genes)
     else:
         if expression is not None:
@@ -234,7 +235,7 @@ def _verdict(count: int, regions: int, shuffled: pd.Series, p: float) -> str:
     return verdict
 
 
-def _named(names: Sequence[str], binding: pd.DataFrame, genes: pd.Series) -> pd.Series:
+def _named(names: Any, binding: pd.DataFrame, genes: pd.Series) -> pd.Series:
     """Return motif → gene for motifs or factors. A factor that is named is the gene."""
     chosen: dict[str, str] = {}
     for name in names:

@@ -17,7 +17,7 @@ from ..compute import checkpoint
 from ..errors import InputError
 from .attributes import remember
 from .checks import generator, note, within
-from .covariates import GC_CONTENT
+from .covariates import remember_gc
 from .motifs import FILED_UNDER, GC, Motifs, base_frequencies
 from .trap import UNKNOWN, Bases, Sequences, encode, gc_content, scan
 
@@ -89,7 +89,7 @@ def binding(
         score = -np.log10(np.maximum(_tail(standard, np.polyval(shape, inside)), 10.0**-MAX_SCORE))
         scores[:, column] = np.where(score > least, score, 0)
     table = pd.DataFrame(scores, names, list(motifs), copy=False)
-    remember(table, GC_CONTENT, gc_content(names, bases, bounds))
+    remember_gc(table, gc_content(names, bases, bounds))
     remember(table, FILED_UNDER, motifs.filed_under)
     return table
 

@@ -42,7 +42,7 @@ def parse_bnd(text: str) -> Draft:
     if network.settings:
         draft.note(INFERRED, "the parameters, from the settings", network.settings)
     if network.unused_settings:
-        text = "several settings fit, so none is read. Open the one that you mean"
+        text = "not just one file of settings fits, so none is read. Name yours as the .bnd is"
         draft.note(CHECK, text, network.unused_settings)
     draft.note(DROPPED, "the sizes of the rates, and any initial states")
     return draft

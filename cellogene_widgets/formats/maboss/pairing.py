@@ -20,12 +20,25 @@ def with_settings(path: Path) -> tuple[bytes, str]:
     else:
         network, settings = path, _settings_of(path)
     text = own if network == path else _text(network)
-    names = " ".join(listing(each.name for each in settings).split())
     if len(settings) == 1:
-        text = _joined(text, _text(settings[0]), names)
-    elif settings:
-        text += f"\n{UNUSED}{names}\n"
+        text = _joined(text, _text(settings[0]), _names(settings))
+    elif unused := settings or _partial_settings(network):
+        text += f"\n{UNUSED}{_names(unused)}\n"
     return text.encode(), network.name
+
+
+def _names(paths: list[Path]) -> str:
+    return " ".join(listing(each.name for each in paths).split())
+
+
+def _partial_settings(network: Path) -> list[Path]:
+    """List the settings that give some of a network's parameters, and belong to no other."""
+    wanted = set(re.findall(r"\$\w+", _code(network)))
+    return [
+        each
+        for each in _beside(network, ".cfg")
+        if wanted & set(re.findall(r"\$\w+", _code(each))) and not _networks(each)
+    ]
 
 
 def as_one_file(files: Mapping[str, bytes]) -> tuple[bytes, str]:
@@ -68,9 +81,8 @@ def _settings_of(network: Path) -> list[Path]:
     if "$" not in _code(network):
         return []
     same = [each for each in candidates if each.stem == network.stem]
-    return same or [
-        each for each in candidates if _fit(network, each) and network in _networks(each)
-    ]
+    fitting = [each for each in candidates if _fit(network, each) and network in _networks(each)]
+    return same or fitting
 
 
 def _fit(network: Path, settings: Path) -> bool:

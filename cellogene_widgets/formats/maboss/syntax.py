@@ -137,8 +137,11 @@ def _starts_setting(first: _Token, second: _Token) -> bool:
 
 
 def _skip_setting(reader: _Reader) -> None:
+    previous = ""
     while reader.next.text not in (";", ""):
-        if (token := reader.take()).text == "{":
+        token, in_list = reader.take(), previous in ("[", ",")
+        previous = token.text
+        if token.text == "{" and not in_list:  # a node, and not the cells of a pop_istate
             raise _unexpected(token, '";"')
         # Without this a parameter after a forgotten ";" would be lost.
         if token.text[0] == "$" and reader.next.text == "=":

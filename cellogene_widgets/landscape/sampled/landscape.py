@@ -509,7 +509,8 @@ class SampledLandscape(Landscape):
                 if (moving := (~ends.stopped).mean()) > 0.5:  # more marbles would tell no more
                     break
             share = (ranks < MISFIT).mean()
-            rows.append((share, min(1.0, standard_error(share, n) + moving)))
+            # Of the marbles that are still moving, none may stay, or all.
+            rows.append((share + moving / 2, min(1.0, standard_error(share, n) + moving / 2)))
         return rows
 
     def _cube(self, values: Values) -> Cube:

@@ -40,6 +40,10 @@ def read_methylation(path: FilePath) -> pd.DataFrame:
     with reading(path) as file:
         table, header = positional(file, 12)
         refuse(table[0].isna(), table[0], "a chromosome")
+        if context := re.search(
+            r"\b(CH[GH]) methylation", " ".join(header)
+        ):  # MethylDackel's title
+            raise InputError(f"it has calls for {context[1]}, and none for 5mC at CpGs.")
         width, words = table.shape[1], [keyword(cell) for cell in header[2:4]]
         report = width >= 5 and str(table[2].iloc[0]) in ("+", "-")
         if report and width > 5:
@@ -85,7 +89,8 @@ def _methylcytosine(table: pd.DataFrame, file: Path) -> pd.DataFrame:
     kinds = pd.Series(codes.unique())
     if kinds.str.fullmatch(r"[-\w]+,[-\w]+,[ACGT]").any():
         raise InputError("it holds modkit's patterns of two strands. Use modkit pileup instead.")
-    if kinds.str.isdecimal().all() or not kinds.str.fullmatch(_MODKIT).all():
+    numbered = kinds.str.isdecimal().all() and kinds.str.len().min() < 5  # ChEBI's ids are longer
+    if numbered or not kinds.str.fullmatch(_MODKIT).all():
         return table  # the rows' names are no codes
     return _only(table, codes, ["m", "m,CG,0", "C", "C,CG,0"], file)
 

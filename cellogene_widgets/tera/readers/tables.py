@@ -165,6 +165,7 @@ def read_differential(
     with reading(path) as file:
         table = headed(file, CHANGES, ["log2_fold_change", "q"])
         named = "before" in table and "after" in table
+        before, after = ("" if each is None else str(each) for each in (before, after))
         if bool(before) != bool(after) or (before and before == after) or not (named or before):
             raise InputError(
                 'say which two stages it compares, as in "ES > NE" if positive fold changes are '
@@ -173,7 +174,7 @@ def read_differential(
         sign = pd.Series(1, table.index)
         if before and after:
             if named:
-                sign = _direction(table, str(before), str(after), file.name)
+                sign = _direction(table, before, after, file.name)
             table = table[sign != 0].assign(before=before, after=after)
         q, fold = decimals(table.q, "q-value"), decimals(table.log2_fold_change, "fold change")
         refuse((q < 0) | (q > 1), table.q, "a q-value from 0 to 1")

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ... import formats
 from ...errors import InputError, listing
+from ...formats.adjacency import SIDES
 from ...formats.draft import CHECK
 from ...formats.maboss import as_one_file
 from ...formats.reading import Opened
@@ -180,7 +181,9 @@ def _changed(reading: _Reading, role: str, option: str) -> _Reading:
     content, name, columns, preview, *_ = reading
     assert preview
     value = picked(preview, role, option)
-    columns = {role: value} if role == "sheet" else columns | {role: value}
+    afresh = role == "sheet" or value in SIDES.values()
+    kept = {key: old for key, old in columns.items() if key == "sheet" or not afresh}
+    columns = kept | {role: value}
     # Choosing the targets' column for the regulators swaps the two.
     other = {"source": "target", "target": "source"}.get(role)
     if other in preview.chosen and preview.chosen[other] == value:

@@ -80,7 +80,7 @@ class CoreNetwork(View):
         self.picture.value = key + svg(520, height, "The core network", _shapes(layout, height))
         self.caption(
             f"Left: {len(layout.factors)} factors that are needed throughout. Right: predicted "
-            "partners in the regions that gain the mark at a stage, if the screen needs them too."
+            "partners in the regions whose signal rises at a stage, if the screen needs them too."
         )
 
 

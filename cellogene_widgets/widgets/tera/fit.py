@@ -91,7 +91,8 @@ class FitControls(View):
     def draw(self, analysis: Analysis) -> None:
         study, fitted = analysis.study, analysis.activities
         self.components.max = fitted.most_components
-        if (shown := (study, analysis.mark, analysis.gc)) != self._shown:
+        shown = (study, analysis.mark, analysis.gc)
+        if shown != self._shown and analysis is self.analysis:
             marks = study.fitted_marks
             self.mark.options = [*marks, ALL] if len(marks) > 1 else marks
             self.mark.value = analysis.mark or analysis.main

@@ -206,11 +206,13 @@ class SearchRun(JobPart):
         about = "The paper's score: large basins and small plateaus for the required states"
         if name != "Score":
             about = "Summed over the required states: how often it returns after three random flips"
+        now = self.state.settings
+        where = " in their own medium" if now.model.medium and now.question.medium == "held" else ""
         head = tag(
             "tr",
             tag("th", "Rank"),
             tag("th", name, title=None if self.rank_by else about),
-            tag("th.cg-stay", f"Stay untreated, at β = {beta:g}"),
+            tag("th.cg-stay", f"Stay untreated{where}, at β = {beta:g}"),
             tag("th", "Rules"),
         )
         return tag("table.cg-list", tag("thead", head), tag("tbody", rows)) + pager(
