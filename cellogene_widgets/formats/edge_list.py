@@ -140,6 +140,7 @@ def _example(edges: EdgeTable, chosen: Mapping[str, Any], likely: Mapping[str, l
     """Return one way to choose both ends, for a message."""
     ends = {role: chosen[role] for role in likely if role in chosen}
     for role, places in likely.items():
+        places = [at for at in places if role == "target" or at < min(likely["target"], default=9)]
         others = [at for at in [*places, 0, 1] if at not in ends.values()]
         ends.setdefault(role, others[0] if others else 0)
     return {role: edges.labels[ends[role]] for role in likely}

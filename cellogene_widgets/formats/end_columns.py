@@ -27,9 +27,13 @@ def candidates(keywords: list[str], first_row: list[str]) -> tuple[dict[str, lis
     rivals = found["source"][1:] + found["target"][1:]
     repeated = any(keywords.count(keywords[at]) > 1 for at in (source, target))
     # In Factor,Target,Sign,Source the regulators have a heading that we do not know.
-    passed_over = source > target and any(
-        keywords[at] not in ("", "id") and not is_value(cell)
-        for at, cell in enumerate(first_row[:target])
+    passed_over = (
+        keywords[source] == "source"
+        and source > target
+        and any(
+            keywords[at] not in ("", "id") and not is_value(cell)
+            for at, cell in enumerate(first_row[:target])
+        )
     )
     return found, not (repeated or passed_over or any(at < max(source, target) for at in rivals))
 

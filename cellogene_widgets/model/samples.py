@@ -199,7 +199,7 @@ def _likely_samples(names: list[str], numbers: list[int], notes: list[str]) -> l
     blocks: list[NDArray] = np.split(places, np.searchsorted(places, gaps))
     numbered = [at for at in places if re.search(r"(?i)[\W_](rep|r)?\d", names[at])]
     usual = numbered if 2 * len(numbered) > len(places) > 4 else max(blocks[::-1], key=len)
-    if odd := [names[at] for at in places if at not in usual]:
+    if len(usual) > 1 and (odd := [names[at] for at in places if at not in usual]):
         notes.append(f"Check: read as samples, though unlike the others: {listing(odd)}.")
     return places
 
