@@ -91,7 +91,7 @@ class BarChart:
             height=216,
             top=2,
             bottom=22,
-            left=124,
+            left=140,
             right=value_pixels,
         )
 
@@ -115,7 +115,9 @@ class BarChart:
             colors=colours,
         )
         labels = [shorten(name, 17) for name in names]
-        self.figure.fig_margin = self.figure.fig_margin | {"left": room_for(labels, 124)}
+        # It never narrows again, since bqplot waits 300 ms before it lays out a new margin.
+        margin = self.figure.fig_margin
+        self.figure.fig_margin = margin | {"left": room_for(labels, margin["left"])}
         update(self.names, x=0 * rows, y=rows, text=labels)
         update(self.values, x=1 + 0 * rows, y=rows, text=texts)
 
