@@ -123,7 +123,6 @@ def layout_faults(ax):
     return clipped + [(s, t) for (s, a), (t, b) in combinations(boxes, 2) if a.overlaps(b)]
 
 
-@pytest.mark.filterwarnings("ignore:The first logic is valid")
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("case", MODELS)

@@ -1,5 +1,7 @@
 """Cell types that share an attractor are no conversion, and rankings show them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -118,8 +120,8 @@ def test_the_ranking_equals_brute_force():
 def test_the_best_myeloid_logic_comes_with_a_warning():
     types = ["Erythrocyte", "Megakaryocyte", "Monocyte", "Granulocyte"]
     found = cg.search(cg.signed_network(cg.cases.myeloid()), types, n=5)
-    with pytest.warns(UserWarning, match=r"\d+% of Erythrocyte.*stay themselves untreated"):
-        ranking = found.ranking()
+    ranking = found.ranking()
+    assert re.search(r"\d+% of Erythrocyte.*stay themselves untreated", ranking.attrs["caution"])
     fates = found.models[ranking.index[0]].landscape().fates(start="Erythrocyte")
     assert ranking["Erythrocyte stays"].iloc[0] == pytest.approx(fates["Erythrocyte"], abs=1e-6)
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -18,7 +17,7 @@ from ..errors import listing
 from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
-from .assessment import Assessment, assess, score_name
+from .assessment import assess, score_name
 from .problem import Problem
 from .space import POOL
 
@@ -123,12 +122,7 @@ class Found:
             Indexed by position in ``models``: the ``score``; the required states that are
             ``merged`` in one attractor; for each, such as ``MEF stays``, the share of its cells
             that stay untreated, as in `Landscape.staying`, and ``MEF error`` if that is sampled;
-            then each gene's rule.
-
-        Warns
-        -----
-        UserWarning
-            If the first logic merges cell types, or loses over a third of one's cells.
+            then each gene's rule. ``attrs["caution"]`` says if the first logic does badly there.
 
         Examples
         --------
@@ -136,24 +130,9 @@ class Found:
         >>> ranking = cg.search(cg.cases.toy(), n=20).ranking()
         >>> steady = ranking[(ranking.merged == "") & (ranking["red stays"] > 0.9)]
         """
-        table = self.tabulate(self.assess(by, beta), by, beta)
-        if caution := table.attrs["caution"]:
-            warnings.warn(f"{caution} The ranking shows this for each logic.", stacklevel=2)
-        return table
-
-    def assess(
-        self, by: Callable[[Model], float] | None = None, beta: float | None = None
-    ) -> list[Assessment]:
-        """Judge each logic, in the order of ``models``. See `ranking`."""
         judge = partial(assess, self.problem, by=by, beta=beta)
-        if by is None:
-            return list(run(judge, self.models, "Ranking"))
-        return list(map(judge, self.models))  # a user's function may not be safe in threads
-
-    def tabulate(
-        self, assessed: Sequence[Assessment], by: object = None, beta: float | None = None
-    ) -> pd.DataFrame:
-        """Return the `ranking`, given what `assess` found. It never warns."""
+        # A user's function may not be safe in threads.
+        assessed = list(map(judge, self.models) if by else run(judge, self.models, "Ranking"))
         model, scores = self.problem.model, np.array([each.score for each in assessed])
         columns: dict[str, Any] = {"score": scores, "merged": [each.merged for each in assessed]}
         for name in (model.state_name(r.name) for r in self.problem.requirements if r.wanted):

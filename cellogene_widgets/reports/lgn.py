@@ -77,7 +77,7 @@ def add_logics(results: Results, found: Found) -> None:
     results.summary.extend(repr(found).splitlines())
     if not found.exists:
         return
-    ranking = results.tables["logics"] = found.tabulate(found.assess())
+    ranking = results.tables["logics"] = found.ranking()
     results.captions["logics"] = (
         "Valid logics, by the paper's score, with the cell types that share an attractor, "
         f"and the share of each type's cells that stay untreated at β = {ranking.attrs['beta']:g}."

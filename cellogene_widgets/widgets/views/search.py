@@ -86,7 +86,7 @@ class SearchRun(JobPart):
 
     def _ranking(self) -> pd.DataFrame:
         found, beta = self.result(self.found), self.state.settings.beta
-        return found.tabulate(found.assess(self.rank_by, beta), self.rank_by, beta)
+        return found.ranking(self.rank_by, beta)
 
     def refresh(self, scene: Scene) -> None:
         """Follow β too, which changes how many cells stay, but not which logics are valid."""
