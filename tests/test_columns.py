@@ -87,6 +87,7 @@ def test_tables_as_tools_write_them(kind):
     ("text", "problem", "columns"),
     [
         ("x,y,coef\nA,C,1\nB,C,-2", "any of the columns x, y, coef", ("x", "y")),
+        ("x,y,coef,p,q\nA,C,1,.1,.2\nB,C,-2,.1,.2", "source could be in any", ("x", "y")),
         ("A\tC\t12.5\nB\tC\t-3", "not an edge with a sign", (0, 1, 2)),
         ("x,y,z\nA,C,+\nB,C,-", "source could be in any", {"source": 0, "target": 1, "sign": "Z"}),
         ("TF,regulator,target,sign\nA,B,C,1\nB,A,C,-1", "columns TF, regulator", {"source": "TF"}),

@@ -103,7 +103,7 @@ def test_ensemble_fates_do_not_either(monkeypatch, sampled, required):
 def test_the_ranking_equals_brute_force():
     toy = cg.cases.toy()
     found = cg.search(toy, n=20)
-    ranking = found.tabulate(found.assess(beta=0.7), beta=0.7)
+    ranking = found.ranking(beta=0.7)
     states = {name: int(toy.landscape().states(name)[0]) for name in ("blue", "red")}
     for at, model in enumerate(found.models):
         energy = plain.energy(model)
@@ -129,7 +129,7 @@ def test_the_best_myeloid_logic_comes_with_a_warning():
 def test_the_same_genes_in_another_medium_are_not_merged():
     types = {"fed": {"M": 1, "A": 1}, "starved": {"M": 0, "A": 1}}
     found = cg.search(cg.Model.from_edges([("M", "A", 1), ("A", "A", 1)], cell_types=types))
-    assert found.exists and not any(each.merged for each in found.assess())
+    assert found.exists and not found.ranking().merged.any()
 
 
 def test_staying_is_sampled_with_its_error_in_a_larger_network():
@@ -145,7 +145,7 @@ def test_staying_is_sampled_with_its_error_in_a_larger_network():
     exact = model.landscape().fates(start="deep")["deep"]
     assert 0 < abs(table.stay["deep"] - exact) < 3 * table.error["deep"] < 0.15
     found = cg.search(model, n=2)
-    assert (found.tabulate(found.assess())["deep error"] > 0).all()
+    assert (found.ranking()["deep error"] > 0).all()
 
 
 def test_a_cell_type_that_holds_for_few_cells_says_so(capsys):
@@ -170,7 +170,7 @@ def test_the_search_command_and_page_show_merged_types_and_who_stays(tmp_path, c
     assert f"red {run.table['red stays'].iloc[0]:.1%}" in run.panel.html
     found = run.found
     run.state.update(beta=2.0)
-    stay = found.tabulate(found.assess(beta=2.0))["red stays"].iloc[0]
+    stay = found.ranking(beta=2.0)["red stays"].iloc[0]
     assert run.found is found and f"red {stay:.1%}" in run.panel.html and "β = 2" in run.panel.html
     run.panel.act("page", 12)
     assert run.panel.html.count("Merges blue / red") == 2

@@ -84,7 +84,7 @@ def test_the_models_own_holds_are_noted_in_searches_and_ensembles():
     model = cg.Model.from_edges(MODEL.edges, cell_types=MODEL.cell_types, fixed=HELD)
     sample = cg.ensemble(model, n=3)
     assert_noted(sample.spread("left").to_string())
-    assert_noted(sample.found.tabulate(sample.found.assess()).to_string())
+    assert_noted(sample.found.ranking().to_string())
 
 
 def test_a_hold_that_agrees_with_the_cell_type_is_not_noted():

@@ -8,9 +8,10 @@ from ..errors import InputError
 from ..model import Model
 from ..model.boolean import FUNCTIONS
 from . import arrows, boolean, ginml, lgn, maboss, sif, table
+from .column_choice import Columns
 from .document import parse_json
 from .draft import Draft
-from .edge_list import Columns, is_edge_list, parse_edge_list
+from .edge_list import is_edge_list, parse_edge_list
 from .files import FilePath, check_count, load
 from .graphs import parse_graphml
 from .rule_table import parse_rule_table

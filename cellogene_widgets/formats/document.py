@@ -6,8 +6,8 @@ from typing import Any
 
 from ..errors import InputError, unknown
 from ..model import Model
+from .column_choice import Columns
 from .draft import Draft
-from .edge_list import Columns
 from .files import check_count
 from .graphs import parse_cytoscape
 

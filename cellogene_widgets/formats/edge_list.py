@@ -3,25 +3,30 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from ..errors import InputError, listing, unknown
 from ..model import Model
-from ..model.columns import ColumnsError, Preview
+from ..model.columns import ColumnsError
 from . import adjacency, edge_table, end_columns, sign_column, signs
+from .column_choice import (
+    FLAGS,
+    Columns,
+    check_columns,
+    choose_ends,
+    choose_sign,
+    offer_sheets,
+    preview_of,
+)
 from .draft import CHECK, DROPPED, INFERRED, Draft
-from .edge_table import HOW_TO_START, ROLES, EdgeTable
+from .edge_table import ROLES, EdgeTable
 from .table import MISSING, Table, inert, restored
 
-Columns: TypeAlias = Mapping[str, Any] | Sequence[Any]
-
-_FLAGS = ("isstimulation", "isinhibition", "consensusstimulation", "consensusinhibition")
 _TRUTH = dict.fromkeys(["1", "1.0", "true", "t", "yes"], True)
 _TRUTH |= dict.fromkeys(["0", "0.0", "false", "f", "no"], False)
 # Several targets in one cell, as Python prints a list: ['A', 'B'] or [('A', 0.5), …]
 _LIST, _QUOTED = re.compile(r"\[\(?['\"]"), re.compile(r"['\"]([^'\"]+)['\"]")
-_HEADER_OPTIONS = {"headings": True, "an edge": False}
 
 
 def is_edge_list(tables: list[Table]) -> bool:
@@ -43,16 +48,16 @@ def parse_edge_list(
         draft = adjacency.parse(matrix, chosen)
         if len(sheets) > 1:
             draft.note(DROPPED, f"all but the sheet {matrix.table.sheet}")
-        _offer_sheets(draft.preview, sheets, matrix.table)
+        offer_sheets(draft.preview, sheets, matrix.table)
         return draft
     edges, draft = edge_table.find(tables, chosen, racipe), Draft("an edge list")
     for sheet in (each.table.sheet for each in edge_table.recognised(tables)):
         if sheet != edges.table.sheet:
             draft.note(DROPPED, f"only the sheet {edges.table.sheet} is read, and not", sheet)
     racipe = racipe or [each for each in edges.keywords if each] == ["source", "target", "type"]
-    draft.preview = preview = _preview(edges)
-    _offer_sheets(preview, sheets, edges.table)
-    _choose_ends(edges, chosen, preview, racipe)
+    draft.preview = preview = preview_of(edges)
+    offer_sheets(preview, sheets, edges.table)
+    choose_ends(edges, chosen, preview, racipe)
     add_edges(draft, edges, chosen, racipe)
     if not draft.genes:
         raise InputError("there are no edges below the header.")
@@ -72,109 +77,11 @@ def _matrix(tables: list[Table], chosen: Mapping[str, Any]) -> adjacency.Matrix 
     return None if other_sheets or any(any(each.headings) for each in lists) else matrix
 
 
-def check_columns(columns: Columns | None) -> dict[str, Any]:
-    """Return the user's choice of columns as role → column."""
-    if isinstance(columns, list | tuple) and 2 <= len(columns) <= 3:
-        return dict(zip(ROLES, columns, strict=False))
-    if not isinstance(columns, Mapping | None):
-        raise InputError('Give columns by role, as in {"source": "TF", "target": "Gene"}.')
-    roles = [*ROLES, "header", "sheet"]
-    for role in columns or ():
-        if role not in roles:
-            raise unknown("role of a column", role, roles)
-    return dict(columns or {})
-
-
-def _preview(edges: EdgeTable) -> Preview:
-    places: dict[str, Any] = {label: at for at, label in enumerate(edges.labels)}
-    options = {"source": places, "target": places, "sign": places | {"no column": None}}
-    if not edges.ends[1] and adjacency.find([edges.table], asked=True):
-        options["source"] = places | adjacency.SIDES
-    options["header"] = _HEADER_OPTIONS
-    return Preview(edges.labels, edges.top, options, {"header": any(edges.headings)})
-
-
-def _offer_sheets(preview: Preview | None, sheets: list[str], table: Table) -> None:
-    if preview and len(sheets) > 1:
-        preview.options["sheet"] = {each: each for each in sheets}
-        preview.chosen["sheet"] = table.sheet
-
-
-def _starts_with_an_edge(edges: EdgeTable, racipe: bool) -> bool:
-    return not any(edges.headings) and edge_table.is_edge(edges.top[0], racipe)
-
-
-def _choose_ends(
-    edges: EdgeTable, given: Mapping[str, Any], preview: Preview, racipe: bool
-) -> None:
-    """Put the columns of the source and the target in the preview, or ask for them."""
-    chosen = preview.chosen
-    chosen |= {role: edges.position(given[role]) for role in ROLES if given.get(role) is not None}
-    taken = [chosen[role] for role in ROLES if role in chosen]
-    found, sure = edges.ends
-    if _starts_with_an_edge(edges, racipe):
-        found, sure = {"source": [0], "target": [1]}, True
-    free = {role: [at for at in places if at not in taken] for role, places in found.items()}
-    for role, places in free.items():
-        clear = len(places) == 1 and (role == "target" or not all(found.values()) or bool(taken))
-        if role not in chosen and places and (sure or clear):
-            chosen[role] = places[0]
-    example = _example(edges, chosen, free)
-    for role in (each for each in found if each not in chosen):
-        if "rows" in preview.options["source"].values():
-            problem = "it may be a matrix. Are the regulators its rows, or its columns?"
-            example = {"source": "rows"}
-        elif any(edges.headings):
-            names = [edges.labels[at] for at in free[role]] if free[role][1:] else edges.labels
-            problem = f"the {role} could be in any of the columns {listing(names)}."
-            problem += "" if found[role] else f" {HOW_TO_START}"
-        else:
-            problem = f"line {edges.first} is not an edge with a sign, nor a header. {HOW_TO_START}"
-        raise ColumnsError(problem, {"columns": example}, preview)
-    if len(set(taken)) < len(taken):
-        problem = "the source, the target and the sign each need a column of their own."
-        raise ColumnsError(problem, {"columns": example}, preview)
-
-
-def _example(edges: EdgeTable, chosen: Mapping[str, Any], likely: Mapping[str, list[int]]) -> dict:
-    """Return one way to choose both ends, for a message."""
-    ends = {role: chosen[role] for role in likely if role in chosen}
-    for role, places in likely.items():
-        places = [at for at in places if role == "target" or at < min(likely["target"], default=9)]
-        others = [at for at in [*places, 0, 1] if at not in ends.values()]
-        ends.setdefault(role, others[0] if others else 0)
-    return {role: edges.labels[ends[role]] for role in likely}
-
-
-def _choose_sign(
-    edges: EdgeTable, given: Mapping[str, Any], preview: Preview, racipe: bool
-) -> int | None:
-    ends = [preview.chosen["source"], preview.chosen["target"]]
-    if "sign" in given:
-        return None if given["sign"] is None else edges.position(given["sign"])
-    if set(_FLAGS[:2]) <= set(edges.keywords):
-        return None
-    if racipe and "type" in edges.keywords:
-        return edges.keywords.index("type")
-    if _starts_with_an_edge(edges, racipe) and ends == [0, 1]:
-        return 2 if sign_column.third_is_alone(edges) else _ask_for_sign(edges, [2, 3], preview)
-    places, sure = sign_column.candidates(edges, ends)
-    if not sure:
-        _ask_for_sign(edges, places, preview)
-    return places[0] if places else None
-
-
-def _ask_for_sign(edges: EdgeTable, places: list[int], preview: Preview) -> NoReturn:
-    names = [edges.labels[at] for at in places]
-    problem = f'no column is called "sign". The signs could be in {listing(names)}, or in none.'
-    raise ColumnsError(problem, {"columns": {"sign": names[0]}}, preview)
-
-
 def add_edges(draft: Draft, edges: EdgeTable, given: Mapping[str, Any], racipe: bool) -> None:
     """Add a table's edges to a draft whose preview has the columns of their ends."""
     assert draft.preview
     chosen, keywords = draft.preview.chosen, edges.keywords
-    chosen["sign"] = _choose_sign(edges, given, draft.preview, racipe)
+    chosen["sign"] = choose_sign(edges, given, draft.preview, racipe)
     ends, sign_of = (chosen["source"], chosen["target"]), _reader(draft, edges, given, racipe)
     directed = [at for at, each in enumerate(keywords) if each in ("isdirected", "isdirectional")]
     forward = [at for at, each in enumerate(keywords) if each == "aisacting"]
@@ -202,7 +109,7 @@ def _reader(
     assert draft.preview
     preview, at = draft.preview, draft.preview.chosen["sign"]
     if at is None:
-        flags = [edges.keywords.index(each) for each in _FLAGS if each in edges.keywords]
+        flags = [edges.keywords.index(each) for each in FLAGS if each in edges.keywords]
         if len(flags) > 1:
             return lambda line, cells: _flagged([_truth(cells[each], line) for each in flags])
         draft.note(CHECK, "there is no column of signs, so all are unknown")

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element, SubElement
 from ..errors import InputError
 from ..model import Model
 from ..model.columns import PREVIEW_ROWS, Preview
+from .column_choice import Columns, check_columns
 from .draft import CHECK, INFERRED, Draft
-from .edge_list import Columns, add_edges, check_columns
+from .edge_list import add_edges
 from .edge_table import MAX_COLUMNS, EdgeTable
 from .files import MAX_CELLS, check_count
 from .sign_column import HEADINGS

@@ -14,9 +14,9 @@ from ..model import Model
 from ..model.columns import Preview
 from . import lgn, table
 from .cell_types import parse_cell_types
+from .column_choice import Columns
 from .detection import load_network, parse, parse_tables
 from .draft import CHECK
-from .edge_list import Columns
 from .files import FilePath, load, opened
 from .graphs import from_networkx
 

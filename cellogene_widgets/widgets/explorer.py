@@ -8,7 +8,7 @@ import ipywidgets as ipw
 
 from .. import cases
 from ..formats import load, open_file, read_cell_types
-from ..formats.edge_list import Columns
+from ..formats.column_choice import Columns
 from ..formats.files import FilePath
 from ..model import Model
 from ..model.columns import ColumnsError
