@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import InputError
+from . import truth
 from .boolean import TRUE, Boolean, literals
 from .names import quote
 from .operators import Operator
@@ -139,11 +140,7 @@ def influences(rule: Boolean) -> dict[str, set[int]]:
     if len(genes) > _MAX_TABULATED:
         return {}
     # A truth table is one integer, with a bit for each row.
-    columns: dict[str, int] = {}
-    for bit, gene in enumerate(genes):
-        rows = 1 << bit
-        columns = {name: column | column << rows for name, column in columns.items()}
-        columns[gene] = ((1 << rows) - 1) << rows
+    columns = truth.columns(genes[::-1])  # so that gene i is bit i of a row
     stack: list[int] = []
     for step in postfix(rule):
         if isinstance(step, Reading):

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from ..errors import InputError, listing, unknown
 from .annotations import annotation_columns
@@ -109,7 +108,9 @@ def _of_anndata(data: Any, wanted: set[str], layer: str | None, notes: list[str]
     else:
         matrix = data.layers[layer]
     part = matrix[:, genes.index.to_numpy(int)]
-    levels = pd.DataFrame(part.toarray() if issparse(part) else part, facts.index, list(genes))
+    levels = pd.DataFrame(
+        part.toarray() if hasattr(part, "toarray") else part, facts.index, list(genes)
+    )
     return Samples(levels, facts, preview)
 
 

@@ -16,13 +16,13 @@ import pandas as pd
 from ...compute import checkpoint, require_memory
 from ...errors import InputError, listing
 from ...formats.files import FilePath, encoding, load, opened
-from ...formats.table import is_workbook, keyword, restored, tables
+from ...formats.table import MISSING, is_workbook, keyword, restored, tables
 
 _HEAD_LINES, _HEAD_BYTES = 1000, 200_000
 _CELL_BYTES = 60  # at the peak of pandas' parser
 # Columns split by spaces, from the first on or, in modkit's older files, from the tenth.
 _SPACED = re.compile(r"[^\s,;]+ +\d+ +\d+ |(\S+\t){9,10}[\d.]+( [\d.]+){5}")
-_MISSING = ["", "na", "n/a", "nan", "#n/a", "null", "-", "."]
+_MISSING = [*MISSING, "-", "."]
 
 
 @contextmanager
