@@ -245,10 +245,13 @@ def test_a_dropped_connection_keeps_its_kernel_for_a_while(browser):
         (kernel,) = server.kernels()
         # This page is fetched whole, and never connects.
         urllib.request.urlopen(server.address + "voila/render/index.ipynb").read()
+        # Jupyter waits a random, growing time before each retry, which could outlast the 12 s.
+        page.evaluate("window.random = Math.random; Math.random = () => 0.15 + random() / 100; 0")
         page.evaluate("window.offline = true; sockets.forEach((each) => each.close(4000))")
         page.wait_for_timeout(3000)
         page.evaluate("window.offline = false")
         page.wait_for_function("sockets.at(-1).readyState === WebSocket.OPEN")
+        page.evaluate("Math.random = random; 0")
         until(lambda: server.kernels() == [kernel])
         page.select_option(".cg-tree > select", "UBOR")
         page.wait_for_url("**#state=*")
