@@ -7,9 +7,9 @@ import time
 import warnings
 
 import cellogene_widgets as cg
-from cellogene_widgets.compute import Cancelled, cancel_when
+from cellogene_widgets.core.compute import Cancelled, cancel_when
 from cellogene_widgets.planner import Stage
-from tests.browser import COMMAND
+from tests.browser.driver import COMMAND
 from tests.networks import random_model, switches
 
 from .landscape import head, row, seconds, show

@@ -10,8 +10,8 @@ import time
 from playwright.sync_api import sync_playwright
 
 import cellogene_widgets as cg
-from tests.browser import launch, open_page, serve
-from tests.test_page import shows
+from tests.browser.driver import launch, open_page, serve
+from tests.browser.test_explorer import shows
 
 DRAG = """async (steps) => {
   const slider = document.querySelector(".cg-NoiseSlider [role=slider]");

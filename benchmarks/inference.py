@@ -3,7 +3,8 @@
 import time
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference import catalogue, sampler, space
+from cellogene_widgets.inference.rules import catalogue, space
+from cellogene_widgets.inference.solvers import sampler
 
 from . import baseline
 from .landscape import head, row, seconds, show

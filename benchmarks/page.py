@@ -6,7 +6,7 @@ import time
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser import DASHBOARDS, READY_ON, launch, open_page, serve
+from tests.browser.driver import DASHBOARDS, READY_ON, launch, open_page, serve
 
 from .landscape import head, row
 

@@ -9,7 +9,7 @@ import time
 
 from playwright.sync_api import TimeoutError, sync_playwright
 
-from tests.browser import READY_ON, launch, open_page, serve
+from tests.browser.driver import READY_ON, launch, open_page, serve
 
 from .landscape import head, row
 

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 import cellogene_widgets as cg
-from cellogene_widgets.tera.motifs import spell
-from cellogene_widgets.tera.regions import make_regions
+from cellogene_widgets.tera.motifs.library import spell
+from cellogene_widgets.tera.signal.regions import make_regions
 
 REGIONS, MOTIFS, STAGES = 100_000, 557, 5
 R = f"""
@@ -101,7 +101,7 @@ def fit():
 def page():
     from playwright.sync_api import sync_playwright
 
-    from tests.browser import launch, serve
+    from tests.browser.driver import launch, serve
 
     with sync_playwright() as playwright, serve("--preheat", 0) as server:
         tab = launch(playwright).new_page(viewport={"width": 1366, "height": 768})
@@ -167,7 +167,7 @@ def nulls():
 
 
 def gc():
-    from tests.tera_nulls import NULLS, scanned
+    from tests.tera.nulls import NULLS, scanned
 
     (_, content, binding), random = scanned(), np.random.default_rng(0)
     for name, make in NULLS.items():

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 import cellogene_widgets as cg
 from cellogene_widgets import tissue
 from cellogene_widgets.tissue.network import successors
-from tests.browser import launch, open_page, serve
+from tests.browser.driver import launch, open_page, serve
 
 from .landscape import head, row
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
-from .browser import find_chromium, launch, serve
+from .browser.driver import find_chromium, launch, serve
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -13,7 +13,7 @@ expect.set_options(timeout=60_000)
 
 def pytest_collection_modifyitems(items):
     """Start with the slowest files, so that no worker is left with one at the end."""
-    slowest = ["test_installs.py", "test_dashboards.py", "test_page.py"]
+    slowest = ["test_installs.py", "test_dashboards.py", "test_server.py"]
     items.sort(key=lambda item: [*slowest, item.path.name].index(item.path.name))
 
 

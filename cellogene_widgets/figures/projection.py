@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..landscape import Attractor, Landscape, State
-from ..landscape.sampled.words import state_array, state_bits
+from ..landscape.energy.sampled.words import state_array, state_bits
 from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
 
 MAX_DIMENSIONS = 7

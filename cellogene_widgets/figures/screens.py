@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..errors import listing
+from ..core.errors import listing
 from ..model.state_names import note_of, with_note
 from ..model.states import switches
 

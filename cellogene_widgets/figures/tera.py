@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..tera.activity import Ranking
-from ..tera.footprinting import EDGES, footprints, summits_of
-from ..tera.motifs import Counts, frequencies
-from ..tera.tracks import Track
+from ..tera.activity.scores import Ranking
+from ..tera.motifs.library import Counts, frequencies
+from ..tera.signal.footprinting import EDGES, footprints, summits_of
+from ..tera.signal.tracks import Track
 from .palette import COLOURS
 
 LOSS, GAIN = "#2166ac", "#b2182b"

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import map_coordinates
 
-from ..continuous import ContinuousLandscape, Surface
-from ..errors import listing
+from ..core.errors import listing
+from ..landscape.energy.continuous import ContinuousLandscape, Surface
 from .palette import INK, energy_colours
 from .sketch import GREY, Area, Axis, Dot, Line, Sketch, Text, axis, number, xy
 

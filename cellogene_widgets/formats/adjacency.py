@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..model.columns import PREVIEW_ROWS, SUMMARY, Preview
 from . import signs
 from .draft import CHECK, DROPPED, INFERRED, MAX_EDGES, Draft

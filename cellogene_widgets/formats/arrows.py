@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import product
 from typing import NamedTuple
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model.boolean import Term, as_rule, connect, negate, parse_boolean
 from ..model.truth import genes_in
 from . import signs

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Boolean, Model, rewrite
 from ..model.boolean import FALSE, TRUE, as_rule, write
 from ..model.names import quote, unquote

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model.columns import SUMMARY
 from ..model.levels import runs
 from .draft import CHECK, DROPPED, INFERRED

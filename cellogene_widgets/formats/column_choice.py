@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model.columns import ColumnsError, Preview
 from . import adjacency, edge_table, sign_column, signs
 from .edge_table import HOW_TO_START, ROLES, EdgeTable

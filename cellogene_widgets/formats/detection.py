@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Model
 from ..model.boolean import FUNCTIONS
 from . import arrows, boolean, ginml, lgn, maboss, sif, table

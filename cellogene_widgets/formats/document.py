@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from ..model import Model
 from .column_choice import Columns
 from .draft import Draft

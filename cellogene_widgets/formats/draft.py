@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..model import Boolean, Model, Rule, rules
 from ..model.boolean import parse_boolean
 from ..model.columns import Preview

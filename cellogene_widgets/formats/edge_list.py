@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model import Model
 from ..model.columns import ColumnsError
 from . import adjacency, edge_table, end_columns, sign_column, signs

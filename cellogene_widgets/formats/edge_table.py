@@ -9,7 +9,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from ..model.columns import PREVIEW_ROWS
 from . import end_columns
 from .signs import is_number, is_sign, is_value

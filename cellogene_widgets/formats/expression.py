@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model.annotations import is_annotation
 from ..model.columns import words
 from . import table

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import charset_normalizer
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 MAX_BYTES = 100_000_000
 MAX_PARTS = 4_000_000

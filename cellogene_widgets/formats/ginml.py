@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model.boolean import Term, connect, negate, parse_boolean, substitute
 from .draft import CHECK, DROPPED, INFERRED, Draft, at_line
 from .files import MAX_BYTES, check_count

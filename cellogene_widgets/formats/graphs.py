@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Model
 from ..model.columns import PREVIEW_ROWS, Preview
 from .column_choice import Columns, check_columns

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model import Model, Operator, parse_rule
 from ..model.rewrite import with_names
 from ..model.states import decode

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import combinations
 from typing import TypeAlias
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import levels, truth
 from ..model.boolean import FALSE, TRUE, Term, as_rule, connect, negate
 from .draft import CHECK, DROPPED, INFERRED, Draft

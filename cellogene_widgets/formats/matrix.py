@@ -6,7 +6,7 @@ from statistics import median_low
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model.annotations import is_annotation
 from .files import MAX_CELLS, check_count, opened
 from .table import MISSING, Row, Table, restored, tables

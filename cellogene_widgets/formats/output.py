@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from .files import FilePath
 
 _FOLDER_LOCK = threading.Lock()

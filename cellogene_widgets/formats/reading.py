@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Model
 from ..model.columns import Preview
 from . import lgn, table

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .draft import Draft
 from .rule_text import add_rules, gene_name
 from .table import Table, keyword

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import rules
 from ..model.names import quote, unquote
 from .draft import CHECK, Draft, lines

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Model, rules
 from ..model.boolean import FALSE, TRUE, Term, checked, connect, exclusive_or, negate
 from ..model.names import MAX_NESTING

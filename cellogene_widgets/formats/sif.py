@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model import Model
 from ..model.boolean import Term, as_rule, connect, negate
 from . import signs

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 RACIPE = {"1": 1, "2": -1, "3": 1, "4": -1, "5": 1, "6": -1}
 

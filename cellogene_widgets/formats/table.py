@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .files import encoding
 
 MISSING = ("", "na", "n/a", "nan", "#n/a", "null")

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple, TypeAlias
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..model.boolean import TRUE, Term, parse_boolean, substitute
 from ..model.names import quote, unquote
 from ..model.truth import genes_in

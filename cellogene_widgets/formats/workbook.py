@@ -10,7 +10,7 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .files import MAX_CELLS
 from .table import Row, tidy
 

@@ -4,7 +4,7 @@ import re
 import warnings
 from pathlib import Path
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from ..model import Model, levels, rewrite, rules
 from .boolean import neutral_note, write_bnet
 from .document import write_json

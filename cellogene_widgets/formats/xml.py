@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError, indent, tostring
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .draft import CHECK, Draft
 from .files import check_count
 

@@ -2,12 +2,12 @@
 
 from .census import census, prevalence
 from .ensemble import Ensemble, ensemble
+from .evidence.judge import keeps
 from .found import Found, Share
-from .judge import keeps
-from .mending import weak_genes
 from .repairs import repairs
+from .rules.space import LogicCount, count_logics, logics
 from .search import search
-from .space import LogicCount, count_logics, logics
+from .solvers.mending import weak_genes
 
 __all__ = [
     "Ensemble",

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..errors import listing
+from ..core.errors import listing
 from ..landscape import Landscape, SampledLandscape
 from ..landscape.attractors import few_stay
 from ..model import Model
 from ..model.states import Values
-from .problem import Problem
+from .evidence.problem import Problem
 
 _MAX_SCORED_GENES = 24
 _SCORE_DESCENTS = 100

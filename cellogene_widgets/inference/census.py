@@ -16,16 +16,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import THREADS, Cancelled, kernel, require_memory, run, within_memory
-from ..errors import InputError, whole_number
-from ..landscape.sampled.words import lowest_one
+from ..core.compute import THREADS, Cancelled, kernel, require_memory, run, within_memory
+from ..core.errors import InputError, whole_number
+from ..landscape.energy.sampled.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
-from . import trees
-from .filters import passes
-from .lanes import LANES, add_row, below
-from .problem import ON_BIT, Problem
-from .space import Operators, Options, listed
+from .evidence.problem import ON_BIT, Problem
+from .rules import trees
+from .rules.filters import passes
+from .rules.space import Operators, Options, listed
+from .solvers.lanes import LANES, add_row, below
 
 MAX_GENES = 26
 _STATES_PER_TASK = 1 << 25

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..compute import run
-from ..errors import InputError, listing
+from ..core.compute import run
+from ..core.errors import InputError, listing
 from ..landscape import MERGED, OTHER, STILL_MOVING, Landscape, Mixture, SampledLandscape, State
 from ..landscape.build import QUICK_GENES
 from ..landscape.intervals import sampled
@@ -21,11 +21,11 @@ from ..landscape.mixture import parts
 from ..model import Model
 from ..model.state_names import name_index
 from ..model.states import describe
-from . import trees
+from .evidence.problem import Problem
 from .found import Found
-from .problem import Problem
+from .rules import trees
+from .rules.space import Operators, listed
 from .search import Search
-from .space import Operators, listed
 
 EXTRA = "Extra attractors"
 _POOLS = (MERGED, EXTRA, STILL_MOVING, OTHER)

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ..compute import checkpoint
-from ..errors import InputError, whole_number
+from ..core.compute import checkpoint
+from ..core.errors import InputError, whole_number
 from ..model import Model, rewrite
 from ..model.boolean import Term
 from ..model.model import check_model
 from ..model.states import Values, check_held
-from .encoding import Formula
+from .solvers.encoding import Formula
 
 MAX_CELL_TYPES = 1000
 _CONFLICTS_PER_CHECK = 2000

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..compute import run
-from ..errors import listing
+from ..core.compute import run
+from ..core.errors import listing
 from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
 from .assessment import assess, score_name
-from .problem import Problem
-from .space import POOL
+from .evidence.problem import Problem
+from .rules.space import POOL
 
 
 @dataclass(frozen=True, repr=False)

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..compute import Cancelled, cancel_when, checkpoint, run, within_memory
+from ..core.compute import Cancelled, cancel_when, checkpoint, run, within_memory
 from ..model import Model
-from .plateau import Undecidable
-from .problem import MAX_WORD_GENES, Problem
-from .proof import Prover
+from .evidence.plateau import Undecidable
+from .evidence.problem import MAX_WORD_GENES, Problem
+from .rules.space import Operators, Options, check_space
+from .rules.trees import SMALLER, to_rule
 from .search import check_budget
-from .space import Operators, Options, check_space
-from .trees import SMALLER, to_rule
+from .solvers.proof import Prover
 
 _STEPS_PER_EDGE = 2000
 

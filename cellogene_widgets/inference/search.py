@@ -22,18 +22,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute import Cancelled, cancel_when, checkpoint, require_memory, run, within_memory
-from ..errors import InputError, whole_number
+from ..core.compute import Cancelled, cancel_when, checkpoint, require_memory, run, within_memory
+from ..core.errors import InputError, whole_number
 from ..model import Model
+from .evidence.plateau import Undecidable
+from .evidence.problem import Problem, Requirement
 from .found import Found, Share
-from .mending import mend
-from .plateau import Undecidable
-from .problem import Problem, Requirement
-from .proof import Logic, Prover, Steps
-from .sampler import Chunk, draw_chunks, sampler_of
-from .space import Operators
-from .splitting import Run, split
-from .trees import MAX_TABLE_INPUTS, SMALLER
+from .rules.space import Operators
+from .rules.trees import MAX_TABLE_INPUTS, SMALLER
+from .solvers.mending import mend
+from .solvers.proof import Logic, Prover, Steps
+from .solvers.sampler import Chunk, draw_chunks, sampler_of
+from .solvers.splitting import Run, split
 
 MAX_LOGICS = 1_000_000
 # The sampler is slow if it looks set to need more chunks than this. Exact draws are worth a wait.

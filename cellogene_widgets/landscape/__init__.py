@@ -2,10 +2,10 @@
 
 from .attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
 from .build import build_landscape
+from .energy.sampled.landscape import LIKE, SampledLandscape
 from .intervals import intervals
 from .landscape import Landscape, State
 from .mixture import Mixture
-from .sampled.landscape import LIKE, SampledLandscape
 from .transfer import transfer
 
 __all__ = [

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import unknown
+from ..core.errors import unknown
 from ..model import Model
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, describe, encode, held_note
+from .energy.exact.plateaus import find_plateaus
 from .groups import Groups
-from .plateaus import find_plateaus
 
 OTHER = "Other"
 """The fate of a marble that stops outside every attractor."""

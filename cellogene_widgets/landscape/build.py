@@ -1,11 +1,11 @@
 """Choosing how a landscape is computed."""
 
-from ..compute import memory_at_hand
-from ..errors import InputError
+from ..core.compute import memory_at_hand
+from ..core.errors import InputError
 from ..model import Model
 from ..model.states import Values
+from .energy.sampled.landscape import SampledLandscape
 from .landscape import MAX_GENES, QUICK_GENES, Landscape
-from .sampled.landscape import SampledLandscape
 
 METHODS = ("auto", "exact", "sampled")
 _BYTES_PER_STATE = 8  # for the energy, the attractors and their basins

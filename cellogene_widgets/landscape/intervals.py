@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 Table = TypeVar("Table", pd.Series, pd.DataFrame)
 

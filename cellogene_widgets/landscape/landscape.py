@@ -13,20 +13,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import THREADS, checkpoint, lazy, require_memory, run
-from ..errors import InputError, listing, unknown, whole_number
+from ..core.compute import THREADS, checkpoint, lazy, require_memory, run
+from ..core.errors import InputError, listing, unknown, whole_number
 from ..model import Model
 from ..model.state_names import name_index, note_of, plain
 from ..model.states import Values, check_values, decode, encode, is_collection, parse_bits, switches
 from .attractors import OTHER, OTHER_ATTRACTORS, Attractor, Attractors
-from .basins import Basins
-from .energy import compute_energy
-from .fates import Chain, complete, require_memory_for_fates
+from .energy.exact.basins import Basins
+from .energy.exact.fates import Chain, complete, require_memory_for_fates
+from .energy.exact.levels import compute_energy
+from .energy.exact.marbles import Marbles
+from .energy.sampled.words import state_array
+from .energy.walk import Walk, check_locked
 from .intervals import intervals, sampled
-from .marbles import Marbles
 from .mixture import Mixture, Population, parts
-from .sampled.words import state_array
-from .walk import Walk, check_locked
 
 State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"
 """A cell type's or attractor's name, gene values, an integer, a bit string, or several of them."""

@@ -5,15 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from ..model import Model
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, check_named_states, check_values, held_note_across, is_collection
 from .attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING
+from .energy.sampled.landscape import STEPS, SampledLandscape
+from .energy.walk import check_locked
 from .intervals import sampled
 from .landscape import Landscape, State
-from .sampled.landscape import STEPS, SampledLandscape
-from .walk import check_locked
 
 UNNAMED = "Unnamed attractors"
 _MAX_NAMED = 5

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import NamedTuple, TypeAlias
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from .names import MAX_LENGTH, MAX_NESTING, quote, unquote
 
 MAX_LEAVES = 200_000

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from .columns import ColumnsError, Preview
 from .groups import MAX_GROUPS, sample_groups
 from .model import Model

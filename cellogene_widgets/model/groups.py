@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from .columns import ColumnsError, Preview, words
 
 MAX_GROUPS = 300

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import groupby, takewhile
 from typing import Any
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .boolean import Term, connect, negate
 
 MAX_LEVEL = 20

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from . import levels, rewrite, rules
 from .boolean import FALSE, Boolean, parse_boolean
 from .parser import parse_rule

@@ -9,7 +9,7 @@
 import re
 from collections.abc import Collection
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from .boolean import FUNCTIONS, parse_boolean
 from .names import MAX_LENGTH, MAX_NESTING, unquote
 from .operators import Operator

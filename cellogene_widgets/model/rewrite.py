@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 from .boolean import FALSE, TRUE, Boolean, Term, as_rule, checked, connect, negate
 from .operators import Operator
 from .rules import DEFAULT_OPERATOR, Input, Join, Rule, join, signs

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from .annotations import annotation_columns
 from .columns import PREVIEW_ROWS, SUMMARY, ColumnsError, Preview
 from .states import is_collection

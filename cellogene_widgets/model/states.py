@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..errors import InputError, listing, unknown
+from ..core.errors import InputError, listing, unknown
 from . import levels
 from .state_names import plain
 

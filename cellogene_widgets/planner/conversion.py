@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..landscape import Attractor, Landscape
 from ..landscape.mixture import parts
 from ..model.states import Values

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..landscape import Attractor, Landscape, State
+from ..landscape.energy.walk import Walk, check_locked
 from ..landscape.mixture import parts
-from ..landscape.walk import Walk, check_locked
 from ..model import Model
 from ..model.states import Values, decode, switches
 from .conversion import NoTarget, SharedAttractor, other_types

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..compute import checkpoint
-from ..continuous.descent import slopes
-from ..continuous.diagram import diagram
+from ..core.compute import checkpoint
 from ..landscape import Landscape
-from ..landscape.walk import Walk
+from ..landscape.energy.continuous.descent import slopes
+from ..landscape.energy.continuous.diagram import diagram
+from ..landscape.energy.walk import Walk
 from ..model.states import decode
 
 

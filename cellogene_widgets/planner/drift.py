@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compute import checkpoint, require_memory
-from ..errors import ConvergenceError
+from ..core.compute import checkpoint, require_memory
+from ..core.errors import ConvergenceError
 from ..landscape import Landscape
-from ..landscape.fates import layout
-from ..landscape.solver import Floats, Moves
+from ..landscape.energy.exact.fates import layout
+from ..landscape.energy.exact.solver import Floats, Moves
 from ..model.states import Values
 from .holding import held_walk, with_values
 from .paths import bits_of

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..landscape import State
-from ..landscape.fates import Chain, complete, require_memory_for_fates
-from ..landscape.plateaus import find_plateaus
-from ..landscape.solver import Floats
+from ..landscape.energy.exact.fates import Chain, complete, require_memory_for_fates
+from ..landscape.energy.exact.plateaus import find_plateaus
+from ..landscape.energy.exact.solver import Floats
 from ..model.levels import gaps
 from ..model.states import Values, encode
 from .culture import Culture

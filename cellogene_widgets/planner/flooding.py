@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import checkpoint, kernel, require_memory, with_progress
-from ..errors import InputError, unknown
+from ..core.compute import checkpoint, kernel, require_memory, with_progress
+from ..core.errors import InputError, unknown
 from ..landscape import Landscape
-from ..landscape.walk import Walk
+from ..landscape.energy.walk import Walk
 from ..model import Model
 from ..model.state_names import name_index
 from ..model.states import is_collection

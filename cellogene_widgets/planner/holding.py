@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..landscape import Landscape
-from ..landscape.energy import compute_energy
-from ..landscape.plateaus import find_plateaus
-from ..landscape.walk import Walk
+from ..landscape.energy.exact.levels import compute_energy
+from ..landscape.energy.exact.plateaus import find_plateaus
+from ..landscape.energy.walk import Walk
 from ..model.levels import completed
 from ..model.states import Values, encode
 

@@ -5,10 +5,10 @@ from concurrent.futures import Executor
 
 import pandas as pd
 
-from ..compute import run
-from ..errors import InputError
+from ..core.compute import run
+from ..core.errors import InputError
 from ..landscape import State
-from ..landscape.solver import Floats
+from ..landscape.energy.exact.solver import Floats
 from ..model import Model
 from ..model.states import Values
 from .drift import Drift

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..landscape import Landscape
-from ..landscape.fates import Chain, require_memory_for_fates
-from ..landscape.solver import Floats
+from ..landscape.energy.exact.fates import Chain, require_memory_for_fates
+from ..landscape.energy.exact.solver import Floats
 from .holding import held_walk
 
 MAX_APART = 10

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..landscape import State
 from ..model import Model
 from ..model.states import Values

@@ -14,11 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logsumexp
 
-from ..compute import checkpoint, kernel, require_memory
-from ..errors import InputError, listing, unknown
+from ..core.compute import checkpoint, kernel, require_memory
+from ..core.errors import InputError, listing, unknown
 from ..landscape import Landscape, State
-from ..landscape.sampled.words import state_array
-from ..landscape.walk import Walk
+from ..landscape.energy.sampled.words import state_array
+from ..landscape.energy.walk import Walk
 from ..model import Model
 from ..model.states import encode
 from .culture import examples, holding, name_of, no_attractor, unshared

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import with_progress
-from ..errors import InputError, listing, unknown, whole_number
+from ..core.compute import with_progress
+from ..core.errors import InputError, listing, unknown, whole_number
 from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, Landscape, State
-from ..landscape.fates import Chain
+from ..landscape.energy.exact.fates import Chain
+from ..landscape.energy.exact.solver import Floats
+from ..landscape.energy.walk import check_beta
 from ..landscape.mixture import parts
-from ..landscape.solver import Floats
-from ..landscape.walk import check_beta
 from ..model import Model
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, check_values, held_note_across, is_collection, switches

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..compute import run
-from ..errors import InputError
+from ..core.compute import run
+from ..core.errors import InputError
 from ..landscape import State
-from ..landscape.solver import Floats
-from ..landscape.walk import Walk
+from ..landscape.energy.exact.solver import Floats
+from ..landscape.energy.walk import Walk
 from ..model import Model
 from ..model.states import Values
 from .conversion import NoTarget, SharedAttractor

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..compute import run
-from ..errors import whole_number
+from ..core.compute import run
+from ..core.errors import whole_number
 from ..landscape import Attractor, Mixture, State
+from ..landscape.energy.sampled.landscape import count_fates
+from ..landscape.energy.sampled.plateaus import MISFIT
+from ..landscape.energy.sampled.starts import check_seed
+from ..landscape.energy.walk import Walk
 from ..landscape.intervals import standard_error
-from ..landscape.sampled.landscape import count_fates
-from ..landscape.sampled.plateaus import MISFIT
-from ..landscape.sampled.starts import check_seed
-from ..landscape.walk import Walk
 from ..model.levels import gaps
 from ..model.states import encode
 from .conversion import markers

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..compute import THREADS, memory_at_hand, run
-from ..errors import InputError, listing, whole_number
+from ..core.compute import THREADS, memory_at_hand, run
+from ..core.errors import InputError, listing, whole_number
 from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, State
 from ..landscape.build import check_method
-from ..landscape.fates import Chain
-from ..landscape.solver import Floats
-from ..landscape.walk import Walk
+from ..landscape.energy.exact.fates import Chain
+from ..landscape.energy.exact.solver import Floats
+from ..landscape.energy.walk import Walk
 from ..model import Model
 from ..model.state_names import name_index, note_of, plain, with_note
 from ..model.states import Values, check_genes, check_values, held_note

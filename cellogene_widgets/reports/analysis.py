@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 
 from .. import figures
-from ..compute import run
-from ..errors import listing
+from ..core.compute import run
+from ..core.errors import listing
 from ..figures.attractors import holding
 from ..figures.labels import percent
 from ..inference.fixed_points import list_fixed_points
 from ..landscape import Landscape
 from ..landscape.attractors import few_stay
-from ..landscape.walk import check_beta
+from ..landscape.energy.walk import check_beta
 from ..model import Model
 from ..model.model import check_model
 from ..model.state_names import name_index, note_of, plain

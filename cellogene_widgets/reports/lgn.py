@@ -7,11 +7,11 @@ from fractions import Fraction
 import pandas as pd
 
 from .. import figures
-from ..errors import InputError
+from ..core.errors import InputError
 from ..formats import Run, open_file
 from ..formats.files import FilePath
 from ..inference import Found, count_logics, prevalence, search
-from ..inference.space import about
+from ..inference.rules.space import about
 from ..model import Model
 from .analysis import MAX_EXACT_GENES, add_attractors
 from .results import Results

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..figures.plot.tera import footprints
 from ..figures.plot.tera.choice import figure_of
 from ..formats.document import write_json
@@ -19,7 +19,7 @@ from ..tera.analysis import (
     tables_of,
 )
 from ..tera.checks import noting
-from ..tera.shrna import RECIPES
+from ..tera.downstream.shrna import RECIPES
 from ..tera.study import Missing
 from .results import Results
 

@@ -9,18 +9,18 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, listing
-from . import cobinding, dynamics, genesets, validation
-from .activity import Activities, Ranking, combine
-from .bridging import Bridge, bridge
+from ..core.errors import InputError, listing
+from .activity.covariates import Covariates, gc_of
+from .activity.scores import Activities, Ranking, combine
 from .checks import note
-from .covariates import Covariates, gc_of
-from .expression import FDR, Groups, cluster_expression
-from .gev import binding
-from .marks import METHYLATION, Mark
-from .motifs import assign_factors, factors_of, motif_in, relative_entropy
-from .shrna import Screen, score_screen
-from .signal import differential
+from .downstream import cobinding, dynamics, genesets, validation
+from .downstream.bridging import Bridge, bridge
+from .downstream.shrna import Screen, score_screen
+from .motifs.gev import binding
+from .motifs.library import assign_factors, factors_of, motif_in, relative_entropy
+from .signal.enrichment import differential
+from .signal.expression import FDR, Groups, cluster_expression
+from .signal.marks import METHYLATION, Mark
 from .study import Missing, Study, needed
 
 ALL = "All marks"

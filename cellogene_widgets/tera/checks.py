@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError, listing, whole_number
+from ..core.errors import InputError, listing, whole_number
 
 _notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 

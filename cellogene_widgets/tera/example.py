@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..formats.files import FilePath
 from ..formats.output import write_folder
-from .regions import COLUMNS
+from .signal.regions import COLUMNS
 from .simulation import simulate
 
 

@@ -10,12 +10,21 @@ from typing import Any
 
 import pandas as pd
 
-from ..compute import checkpoint
-from ..errors import InputError, listing
+from ..core.compute import checkpoint
+from ..core.errors import InputError, listing
 from ..formats.files import FilePath
 from .checks import note, shared_rows
-from .expression import check_signs
-from .marks import (
+from .downstream.shrna import Screen, score_screen
+from .motifs.library import Motifs, cluster_motifs, motif_similarity, representatives
+from .readers import genome, sequence, tables
+from .readers.calls import read_methylation
+from .readers.coverage import read_track
+from .readers.library import jaspar, read_motifs
+from .readers.peaks import read_bed
+from .readers.sheet import INDEXES, sample_sheet
+from .signal.enrichment import are_counts, differential, enrichment
+from .signal.expression import check_signs
+from .signal.marks import (
     METHYLATION,
     Library,
     Mark,
@@ -24,20 +33,11 @@ from .marks import (
     from_tracks,
     unmethylated,
 )
-from .motifs import Motifs, cluster_motifs, motif_similarity, representatives
-from .nbinom import library_sizes
-from .readers import genome, sequence, tables
-from .readers.calls import read_methylation
-from .readers.coverage import read_track
-from .readers.library import jaspar, read_motifs
-from .readers.peaks import read_bed
-from .regions import COLUMNS, containing, distal, union
-from .samples import SIGNAL, design, in_time, note_unreplicated, stage_means
-from .sheet import INDEXES, sample_sheet
-from .shrna import Screen, score_screen
-from .signal import are_counts, differential, enrichment
+from .signal.nbinom import library_sizes
+from .signal.regions import COLUMNS, containing, distal, union
+from .signal.samples import SIGNAL, design, in_time, note_unreplicated, stage_means
+from .signal.tracks import Track
 from .study import Study
-from .tracks import Track
 
 _BROAD = ("H3K4me1", "H3K27me3", "H3K9me3", "H3K36me3")
 

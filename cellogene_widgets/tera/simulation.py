@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import whole_number
+from ..core.errors import whole_number
 from .checks import generator, noting
-from .footprinting import footprints
-from .marks import Mark, from_methylation
-from .motifs import GC, Motifs, base_frequencies, draw_sites, spell
+from .downstream.shrna import score_screen
+from .motifs.library import GC, Motifs, base_frequencies, draw_sites, spell
 from .readers.library import jaspar
 from .readers.sequence import region_sequences
-from .regions import make_regions, union
-from .samples import stage_means, stages_of
-from .shrna import score_screen
-from .signal import differential, enrichment
+from .signal.enrichment import differential, enrichment
+from .signal.footprinting import footprints
+from .signal.marks import Mark, from_methylation
+from .signal.regions import make_regions, union
+from .signal.samples import stage_means, stages_of
+from .signal.tracks import Fragments
 from .study import Study
-from .tracks import Fragments
 
 STAGES = ["Stem", "Early", "Mid", "Late", "Mature"]
 _COURSES = {  # the stages at which each planted motif is active, and its factor expressed

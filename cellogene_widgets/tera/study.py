@@ -10,19 +10,19 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from ..errors import InputError, listing, unknown, whole_number
-from .activity import MOST_COMPONENTS, Activities, activities
-from .attributes import remember
+from ..core.errors import InputError, listing, unknown, whole_number
+from .activity.covariates import GC_CONTENT
+from .activity.scores import MOST_COMPONENTS, Activities, activities
 from .checks import note
-from .cobinding import lookalikes
-from .covariates import GC_CONTENT
-from .gev import binding
-from .marks import Mark
-from .motifs import FILED_UNDER, Motifs
+from .downstream.cobinding import lookalikes
+from .downstream.shrna import Screen
+from .motifs.attributes import remember
+from .motifs.gev import binding
+from .motifs.library import FILED_UNDER, Motifs
+from .motifs.trap import encode, gc_content
 from .readers.library import jaspar
-from .regions import nearest_gene
-from .shrna import Screen
-from .trap import encode, gc_content
+from .signal.marks import Mark
+from .signal.regions import nearest_gene
 
 Part = TypeVar("Part")
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import run
-from ..errors import whole_number
+from ..core.compute import run
+from ..core.errors import whole_number
 from ..model import Model
 from .checks import MAX_STEPS, number, seeds, temperature
 from .settings import MAX_SIDE

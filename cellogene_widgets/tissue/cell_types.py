@@ -13,9 +13,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..compute import kernel as compiled
-from ..compute import require_memory
-from ..errors import InputError, whole_number
+from ..core.compute import kernel as compiled
+from ..core.compute import require_memory
+from ..core.errors import InputError, whole_number
 from ..model import Model
 from ..model.states import check_genes, is_collection
 from .network import (

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError, whole_number
+from ..core.errors import InputError, whole_number
 
 LARGEST = 1e6
 MAX_STEPS = 10**12

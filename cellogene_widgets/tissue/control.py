@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from ..compute import checkpoint, kernel, require_memory, run
-from ..errors import InputError, whole_number
+from ..core.compute import checkpoint, kernel, require_memory, run
+from ..core.errors import InputError, whole_number
 from ..model import Model
 from ..model.states import decode, encode
 from .cell_types import CellTypes, Kernel, pins

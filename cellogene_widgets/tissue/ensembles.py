@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..compute import require_memory, run
-from ..errors import whole_number
+from ..core.compute import require_memory, run
+from ..core.errors import whole_number
 from ..model import Model
 from .cell_types import without_c0
 from .checks import seeds

@@ -2,7 +2,7 @@
 
 import math
 
-from ..errors import InputError, whole_number
+from ..core.errors import InputError, whole_number
 from ..model import Model, rules
 from ..model.boolean import FALSE, TRUE, Term, as_rule, connect, negate
 from .checks import generator, number

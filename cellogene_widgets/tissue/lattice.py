@@ -18,8 +18,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..compute import checkpoint, require_memory, with_progress
-from ..errors import unknown, whole_number
+from ..core.compute import checkpoint, require_memory, with_progress
+from ..core.errors import unknown, whole_number
 from ..model import Model
 from ..model.states import Values, check_genes, check_values
 from . import steps as compiled

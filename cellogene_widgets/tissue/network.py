@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError, listing
+from ..core.errors import InputError, listing
 from ..model import Model
 from ..model.states import Values, check_values, encode
 from .checks import number

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import int8
 from numpy.typing import NDArray
 
-from ..compute import kernel
+from ..core.compute import kernel
 from ..model import Model, rules
 from ..model.operators import Operator
 

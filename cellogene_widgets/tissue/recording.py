@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..compute import require_memory
-from ..errors import InputError, unknown, whole_number
+from ..core.compute import require_memory
+from ..core.errors import InputError, unknown, whole_number
 from ..model import Model
 from .cell_types import METHODS, CellTypes, solved_types, spins
 from .checks import number, seeds

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..compute import require_memory, run
-from ..errors import whole_number
+from ..core.compute import require_memory, run
+from ..core.errors import whole_number
 from ..model import Model
 from .cell_types import spins
 from .checks import MAX_STEPS, number, seeds

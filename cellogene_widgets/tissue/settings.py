@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ..errors import InputError, unknown, whole_number
+from ..core.errors import InputError, unknown, whole_number
 from ..model import Model
 from .cell_types import check_kernel
 from .checks import number, temperature

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, unknown
+from ..core.errors import InputError, unknown
 
 # Each takes the cells' x and y, from −1 to 1.
 PATTERNS: dict[str, Callable[[Any, Any], Any]] = {

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..compute import run, with_progress
-from ..errors import InputError, whole_number
+from ..core.compute import run, with_progress
+from ..core.errors import InputError, whole_number
 from ..model import Model
 from ..model.states import is_collection
 from .checks import MAX_STEPS, number, seeds, temperature

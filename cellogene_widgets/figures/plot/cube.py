@@ -17,7 +17,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from ... import figures
-from ...errors import listing
+from ...core.errors import listing
 from ...landscape import OTHER_ATTRACTORS, Landscape, State
 from ..hypercube import ring_title
 from ..palette import ENERGY_RAMP

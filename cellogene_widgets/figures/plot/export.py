@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...errors import InputError, unknown
+from ...core.errors import InputError, unknown
 from ...formats.output import write_file
 
 FORMATS = ("svg", "pdf", "png")

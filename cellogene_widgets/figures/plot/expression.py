@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model.expression import Binarized
 from ..expression import strip, type_colours
 from .style import COLUMN, INK, PALE, ROW, SMALL, axes, caption, legend, name_rows, short, write

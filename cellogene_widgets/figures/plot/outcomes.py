@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING
 from ..labels import basis, margins, percent
 from ..palette import MAX_COLOURED

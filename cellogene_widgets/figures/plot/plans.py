@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...planner import Tree
 from .. import plans
 from ..palette import MAX_COLOURED

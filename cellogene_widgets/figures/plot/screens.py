@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from ...errors import InputError, whole_number
+from ...core.errors import InputError, whole_number
 from ...planner import screen_fates
 from .. import screens
 from ..palette import COLOURS, INK

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...inference.ensemble import EXTRA
 from ...landscape import OTHER_ATTRACTORS, Landscape
 from ...landscape.transfer import UNNAMED

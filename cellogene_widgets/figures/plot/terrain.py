@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...continuous import ContinuousLandscape, Surface
-from ...errors import InputError
+from ...core.errors import InputError
+from ...landscape.energy.continuous import ContinuousLandscape, Surface
 from .. import terrain
 from .sketch import draw, known_colours
 from .style import COLUMN, Colours, check_table

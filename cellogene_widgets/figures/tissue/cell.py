@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ... import tissue
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model import Model
 from ...model.states import Values
 from ...tissue.cell_types import Kernel, check_kernel, type_name

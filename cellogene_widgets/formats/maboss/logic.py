@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model import truth
 from ...model.boolean import (
     FALSE,

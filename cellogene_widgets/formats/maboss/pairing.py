@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ..files import load, opened
 from ..table import decode
 from .syntax import SETTINGS, UNUSED

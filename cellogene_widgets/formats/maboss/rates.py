@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model.boolean import MAX_LEAVES
 from ...model.names import MAX_NESTING
 from .expressions import Expression, Operation, folded

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model.boolean import MAX_BRACKETS
 from ..files import check_count
 from .expressions import CHAINS, Expression, Operation

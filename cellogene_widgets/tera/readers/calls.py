@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...formats.files import FilePath
 from ...formats.table import keyword
 from ..checks import note
-from ..methylation import checked_calls
+from ..signal.methylation import checked_calls
 from .text import decimals, head, positional, reading, refuse, whole
 
 CALLS = re.compile(

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...compute import checkpoint
-from ...errors import InputError, whole_number
+from ...core.compute import checkpoint
+from ...core.errors import InputError, whole_number
 from ...formats.files import FilePath
 from ..checks import extra, note
-from ..regions import STRIDE, Ints, line
-from ..tracks import FRAGMENT, Coverage, Fragments, Track
+from ..signal.regions import STRIDE, Ints, line
+from ..signal.tracks import FRAGMENT, Coverage, Fragments, Track
 from .peaks import intervals
 from .text import positional, reading
 

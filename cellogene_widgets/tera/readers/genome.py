@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...compute import checkpoint
-from ...errors import InputError
+from ...core.compute import checkpoint
+from ...core.errors import InputError
 from ...formats.files import FilePath
 from ..checks import note
-from ..regions import checked, make_regions
+from ..signal.regions import checked, make_regions
 from .text import headed, reading, refuse, text, whole
 
 CHROM = ["chrom", "chr", "chromosome", "chrid"]

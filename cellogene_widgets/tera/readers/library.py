@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listing, unknown
+from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
 from ..checks import note, noting
-from ..motifs import Motifs, representatives
+from ..motifs.library import Motifs, representatives
 from .motif_names import parse_title
 from .text import reading, text
 

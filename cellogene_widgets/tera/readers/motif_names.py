@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ..checks import note
-from ..motifs import genes_in
+from ..motifs.library import genes_in
 
 _ACCESSION = re.compile(r"MP\d+|MA\d{4}\.\d+|M\d+_\d\.\d+")  # PlantTFDB, JASPAR, CIS-BP
 _CIS_BP = re.compile(r"\((.+?)\)_\(.*")

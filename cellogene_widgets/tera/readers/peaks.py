@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...formats.files import FilePath
 from ...formats.table import keyword
-from ..regions import COLUMNS, make_regions
+from ..signal.regions import COLUMNS, make_regions
 from .genome import CHROM
 from .text import positional, reading, refuse, whole
 

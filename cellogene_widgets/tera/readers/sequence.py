@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...compute import checkpoint
-from ...errors import InputError
+from ...core.compute import checkpoint
+from ...core.errors import InputError
 from ...formats.files import FilePath
 from ...formats.table import decode
 from ..checks import extra
-from ..regions import checked, on_chromosomes
+from ..signal.regions import checked, on_chromosomes
 from .text import content, head, headed, reading, refuse, text
 
 SEQUENCE = ["sequence", "seq"]

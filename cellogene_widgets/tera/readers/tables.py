@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, listing, unknown
+from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
 from ...formats.matrix import read_matrix
 from ...formats.table import decode, is_workbook, keyword, tables
 from ..checks import note, numbers
-from ..regions import COLUMNS, checked, make_regions
+from ..signal.regions import COLUMNS, checked, make_regions
 from .genome import CHROM
 from .text import content, decimals, headed, reading, refuse, text
 

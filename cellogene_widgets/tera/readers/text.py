@@ -13,8 +13,8 @@ from typing import IO, Any
 
 import pandas as pd
 
-from ...compute import checkpoint, require_memory
-from ...errors import InputError, listing
+from ...core.compute import checkpoint, require_memory
+from ...core.errors import InputError, listing
 from ...formats.files import FilePath, encoding, load, opened
 from ...formats.table import MISSING, is_workbook, keyword, restored, tables
 

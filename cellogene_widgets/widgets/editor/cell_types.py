@@ -8,12 +8,12 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...formats import read_cell_types
 from ...model.states import Values
-from ..markup import Panel, pager, tag
-from ..part import Part
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, pager, tag
+from ..framework.part import Part
 from .genes import remove_button
 
 _PAGE, _MAX_SHOWN = 25, 40

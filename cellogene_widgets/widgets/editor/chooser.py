@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 
 import ipywidgets as ipw
 
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...model import Model
-from ..card import Card
-from ..markup import Panel, chip, tag
+from ..framework.card import Card
+from ..framework.markup import Panel, chip, tag
 
 _DATABASE_GENES, _FIRST_CHOICE, _SUGGESTED = 100, 12, 24
 

@@ -8,16 +8,16 @@ import ipywidgets as ipw
 from markupsafe import Markup
 
 from ... import formats
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...formats.adjacency import SIDES
 from ...formats.draft import CHECK
 from ...formats.maboss import as_one_file
 from ...formats.reading import Opened
 from ...model import Model
 from ...model.columns import ColumnsError, Preview
-from ..card import Card
-from ..markup import Panel, chip, menu, report_list, shorten, tag
-from ..upload import Upload
+from ..framework.card import Card
+from ..framework.markup import Panel, chip, menu, report_list, shorten, tag
+from ..framework.upload import Upload
 
 _LABELS = {
     "source": "Regulators in",

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...figures.expression import Strip, strip, type_colours
 from ...formats.expression import parse_expression
 from ...model import Model
 from ...model.columns import ColumnsError
 from ...model.expression import METHODS, Binarized, binarize
-from ..markup import Panel, gene_cells, gene_heads, menu, pager, report_list, swatch, tag
-from ..part import Part
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, gene_cells, gene_heads, menu, pager, report_list, swatch, tag
+from ..framework.part import Part
 from .columns import column_menus, picked, question
 
 _PAGE, _MAX_REGROUPED, _MAX_ALIASED, _STEPS = 25, 60, 30, 1000

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ...formats.draft import CYCLES
 from ...inference.fixed_points import fixed_points, list_fixed_points, signed_network
-from ..markup import Panel, gene_cells, gene_heads, pager, tag
-from ..part import Part
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, gene_cells, gene_heads, pager, tag
+from ..framework.part import Part
 
 _PAGE, _MAX_LISTED, _MAX_GENES = 10, 500, 60
 

@@ -6,12 +6,12 @@ from typing import Any
 import ipywidgets as ipw
 from markupsafe import Markup
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model import Model
 from ...model.states import with_value
-from ..markup import Panel, chip, menu, pager, tag, titled_table
-from ..part import Part
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, chip, menu, pager, tag, titled_table
+from ..framework.part import Part
 
 _PAGE, _MAX_OFFERED = 25, 2000
 _SIGNS = {1: ("cg-up", "→", "activates"), -1: ("cg-down", "⊣", "represses")}

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 import ipywidgets as ipw
 
 from ...model import Model
-from ..card import Card
-from ..layout import box, tabs
-from ..state import ExplorerState
-from ..views.attractors import AttractorTable
-from ..views.fates import FateBars
-from ..views.network import NetworkView
+from ..explorer.state import ExplorerState
+from ..explorer.views.attractors import AttractorTable
+from ..explorer.views.fates import FateBars
+from ..explorer.views.network import NetworkView
+from ..framework.card import Card
+from ..framework.layout import box, tabs
 from .cell_types import CellTypeEditor
 from .columns import ColumnChooser
 from .expression import ExpressionView

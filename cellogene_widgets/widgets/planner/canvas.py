@@ -5,7 +5,7 @@ from markupsafe import Markup
 from numpy.typing import NDArray
 
 from ...figures.sketch import Sketch
-from ..markup import shorten, swatch, tag
+from ..framework.markup import shorten, swatch, tag
 
 _UNITS = 2000
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}

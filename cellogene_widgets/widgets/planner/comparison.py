@@ -10,9 +10,9 @@ from markupsafe import Markup
 from ...figures import screens
 from ...figures.labels import percent
 from ...planner import before_after, screen_fates
-from ..card import files
-from ..markup import Panel, bar, swatch, tag
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.card import files
+from ..framework.markup import Panel, bar, swatch, tag
 from .pieces import chips, in_words
 from .plan import PlanPart
 

@@ -9,13 +9,13 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
-from ...compute import cancel_when
-from ...continuous import ContinuousLandscape, Surface
-from ...errors import InputError
+from ...core.compute import cancel_when
+from ...core.errors import InputError
 from ...figures import terrain
-from ..card import files
-from ..markup import Panel, menu, tag
-from ..scene import Scene
+from ...landscape.energy.continuous import ContinuousLandscape, Surface
+from ..explorer.scene import Scene
+from ..framework.card import files
+from ..framework.markup import Panel, menu, tag
 from .canvas import canvas
 from .plan import Journey, PlanPart
 

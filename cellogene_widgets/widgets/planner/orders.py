@@ -10,10 +10,10 @@ from ...figures import screens
 from ...figures.labels import percent
 from ...planner import Stage, best_order
 from ...planner.culture import require_exact
-from ..card import files
-from ..job import Job
-from ..markup import Panel, bar, tag, titled_table
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.card import files
+from ..framework.job import Job
+from ..framework.markup import Panel, bar, tag, titled_table
 from .pieces import edited, editor
 from .plan import PlanJob
 

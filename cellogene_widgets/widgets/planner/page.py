@@ -6,10 +6,10 @@ from typing import Any
 import ipywidgets as ipw
 
 from ...model import Model
-from ..controls.cell import MediumToggles, NoiseSlider, StartPicker
-from ..layout import box, tabs
-from ..part import Part
-from ..state import ExplorerState
+from ..explorer.controls.cell import MediumToggles, NoiseSlider, StartPicker
+from ..explorer.state import ExplorerState
+from ..framework.layout import box, tabs
+from ..framework.part import Part
 from .comparison import BeforeAfter
 from .continuous import ContinuousView
 from .orders import OrderView

@@ -10,9 +10,9 @@ import pandas as pd
 from ...figures import plans
 from ...planner import path
 from ...planner.paths import KINDS
-from ..card import files
-from ..markup import Panel, shorten, swatch, tag
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.card import files
+from ..framework.markup import Panel, shorten, swatch, tag
 from .canvas import canvas
 from .plan import Journey, PlanPart
 

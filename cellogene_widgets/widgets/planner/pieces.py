@@ -9,7 +9,7 @@ from markupsafe import Markup
 from ...figures.labels import percent
 from ...figures.screens import UNPERTURBED, label
 from ...model.states import Values
-from ..markup import bar, menu, swatch, tag
+from ..framework.markup import bar, menu, swatch, tag
 
 
 def chips(perturbation: Values) -> Markup:

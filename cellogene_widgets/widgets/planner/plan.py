@@ -14,8 +14,8 @@ import pandas as pd
 import traitlets
 from markupsafe import Markup
 
-from ...compute import Cancelled
-from ...errors import InputError
+from ...core.compute import Cancelled
+from ...core.errors import InputError
 from ...figures.palette import COLOURS, GREYS
 from ...figures.plans import pruned
 from ...landscape import OTHER_ATTRACTORS
@@ -25,11 +25,11 @@ from ...planner import Stage, Tree, path, tree
 from ...planner.culture import Culture, holding, name_of
 from ...planner.protocols import check_stages
 from ...planner.screening import is_affordable
-from ..job import Job, JobPart
-from ..markup import Panel, tag
-from ..part import Part
-from ..scene import Scene
-from ..state import ExplorerState
+from ..explorer.scene import Scene
+from ..explorer.state import ExplorerState
+from ..framework.job import Job, JobPart
+from ..framework.markup import Panel, tag
+from ..framework.part import Part
 
 _MAX_EXACT_WORK = 1 << 25  # some seconds
 _MAX_OFFERED = 10

@@ -8,13 +8,13 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
-from ...errors import ConvergenceError, InputError, whole_number
+from ...core.errors import ConvergenceError, InputError, whole_number
 from ...figures import plans
-from ...landscape.walk import check_beta
+from ...landscape.energy.walk import check_beta
 from ...planner import Stage, expected_steps, time_course
 from ...planner.culture import name_of, require_exact
-from ..markup import Panel, menu, tag, titled_table
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, menu, tag, titled_table
 from .canvas import canvas
 from .pieces import edited, editor
 from .plan import PlanPart

@@ -7,15 +7,15 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...figures.labels import percent
 from ...figures.screens import lost_logics, points
 from ...inference import Ensemble, ensemble
 from ...planner import screen_ensemble
 from ...planner.culture import require_exact
-from ..card import files
-from ..markup import bar, tag
-from ..scene import Scene, network_key
+from ..explorer.scene import Scene, network_key
+from ..framework.card import files
+from ..framework.markup import bar, tag
 from .pieces import in_words
 from .screen import Ranking
 

@@ -11,10 +11,10 @@ from ...figures import screens
 from ...figures.labels import percent
 from ...model.state_names import note_of
 from ...planner import screen, screen_fates
-from ..card import files
-from ..job import Job
-from ..markup import Panel, pager, shorten, swatch, tag, titled_table
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.card import files
+from ..framework.job import Job
+from ..framework.markup import Panel, pager, shorten, swatch, tag, titled_table
 from .pieces import chips, in_words, key, stack
 from .plan import PlanJob
 

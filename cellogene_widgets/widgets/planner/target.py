@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import ipywidgets as ipw
 
 from ...planner.culture import name_of
-from ..markup import Panel, menu, tag
-from ..scene import Scene
+from ..explorer.scene import Scene
+from ..framework.markup import Panel, menu, tag
 from .plan import PlanPart
 
 

@@ -11,14 +11,14 @@ import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...figures.palette import COLOURS, EDGE_COLOURS, INK
 from ...figures.tera import COVERAGE
 from ...model import Model
 from ...tera.analysis import Analysis
-from ...tera.bridging import Bridge
-from ..card import files
-from ..markup import gene_cells, gene_heads, shorten, tag, titled_table
+from ...tera.downstream.bridging import Bridge
+from ..framework.card import files
+from ..framework.markup import gene_cells, gene_heads, shorten, tag, titled_table
 from .drawing import number, points, svg, text
 from .selection import FIT, View
 
@@ -142,7 +142,7 @@ class BridgeView(View):
 
     def show(self, model: Model, page: str = "Explore") -> None:
         """Open a model on one of the explorer's pages, and scroll to it."""
-        from ..explorer import explore
+        from ..explorer.page import explore
 
         if self.explorer is None:
             self.explorer = made = explore(model)

@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from ...figures.tera import Points, heat
-from ..markup import tag
+from ..framework.markup import tag
 
 
 def svg(width: float, height: float, label: str, *shapes: Any) -> Markup:

@@ -10,8 +10,8 @@ from markupsafe import Markup
 from ...figures.palette import INK
 from ...figures.tera import Partnerships, partnerships, strongest
 from ...tera.analysis import Analysis
-from ...tera.shrna import RECIPES
-from ..markup import shorten, swatch, tag
+from ...tera.downstream.shrna import RECIPES
+from ..framework.markup import shorten, swatch, tag
 from .drawing import heat_table, svg, text
 from .selection import View
 

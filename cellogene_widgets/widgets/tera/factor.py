@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from ...errors import listing
+from ...core.errors import listing
 from ...figures.palette import COLOURS
 from ...figures.tera import logo
 from ...tera.analysis import Analysis
-from ...tera.motifs import Counts, Motifs
-from ..card import files
-from ..markup import Panel, shorten, tag, titled_table
-from ..views import charts
+from ...tera.motifs.library import Counts, Motifs
+from ..explorer.views import charts
+from ..framework.card import files
+from ..framework.markup import Panel, shorten, tag, titled_table
 from .drawing import number, points, svg, text
 from .selection import FIT, View
 

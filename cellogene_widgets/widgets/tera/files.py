@@ -10,16 +10,16 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from ...compute import checkpoint
-from ...errors import InputError, listing
+from ...core.compute import checkpoint
+from ...core.errors import InputError, listing
 from ...formats.output import write_file
 from ...tera.checks import noting
 from ...tera.pipeline import read_study
-from ...tera.sheet import BY_LIBRARY, COLUMNS, TYPES, guess_type, read_sheet, sample_sheet
+from ...tera.readers.sheet import BY_LIBRARY, COLUMNS, TYPES, guess_type, read_sheet, sample_sheet
 from ...tera.study import Study
-from ..job import Job, JobCard
-from ..markup import Panel, menu, tag, titled_table
-from ..upload import Upload
+from ..framework.job import Job, JobCard
+from ..framework.markup import Panel, menu, tag, titled_table
+from ..framework.upload import Upload
 from .selection import Selection
 
 _LABELLED = {

@@ -11,12 +11,12 @@ from markupsafe import Markup
 
 from ...figures.palette import COLOURS
 from ...figures.tera import top_rows
+from ...tera.activity.covariates import gc_of
 from ...tera.analysis import ALL, Analysis
 from ...tera.checks import noting
-from ...tera.covariates import gc_of
-from ...tera.marks import METHYLATION
-from ..markup import Panel, tag
-from ..views import charts
+from ...tera.signal.marks import METHYLATION
+from ..explorer.views import charts
+from ..framework.markup import Panel, tag
 from .drawing import heat_table
 from .selection import FIT, View
 

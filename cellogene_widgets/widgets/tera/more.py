@@ -8,7 +8,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ...tera.analysis import ANALYSES, OF_A_MOTIF, OF_THE_STUDY, Analysis, tables_of
-from ..markup import tag
+from ..framework.markup import tag
 from .drawing import plain_table
 from .selection import View
 

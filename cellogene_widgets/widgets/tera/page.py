@@ -9,9 +9,9 @@ from ... import cases
 from ...tera.analysis import Analysis
 from ...tera.simulation import simulate
 from ...tera.study import Study
-from ..controls.share import Browser
-from ..layout import box
-from ..markup import tag
+from ..explorer.controls.share import Browser
+from ..framework.layout import box
+from ..framework.markup import tag
 from .bridge import BridgeView
 from .experiments import CoreNetwork, ScreenScores
 from .factor import FactorView

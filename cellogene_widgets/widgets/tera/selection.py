@@ -4,12 +4,12 @@ import threading
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ...compute import Cancelled, quietly
+from ...core.compute import Cancelled, quietly
 from ...tera.analysis import Analysis
 from ...tera.checks import noting
 from ...tera.study import Missing, Study
-from ..card import Card
-from ..worker import Worker
+from ..framework.card import Card
+from ..framework.worker import Worker
 
 FIT = ("study", "mark", "components", "gc", "center", "test")
 """The choices that change the scores."""

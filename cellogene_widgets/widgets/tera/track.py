@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from ...figures.tera import COVERAGE, FOOTPRINT, Locus, locus
 from ...tera.analysis import Analysis
-from ...tera.marks import Mark
-from ...tera.regions import union
+from ...tera.signal.marks import Mark
+from ...tera.signal.regions import union
 from ...tera.study import needed
-from ..markup import Panel, shorten, tag
+from ..framework.markup import Panel, shorten, tag
 from .drawing import points, svg, text
 from .selection import View
 

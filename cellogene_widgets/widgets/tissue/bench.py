@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...model import Model
 from ...tissue import Recording, Settings, Tissue
 from ...tissue.network import MAX_GENES, free_genes

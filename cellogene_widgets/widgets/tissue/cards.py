@@ -7,8 +7,8 @@ import ipywidgets as ipw
 
 from ...figures.tissue.chart import Chart
 from ...model import Model
-from ..card import Card
-from ..job import Job, JobCard
+from ..framework.card import Card
+from ..framework.job import Job, JobCard
 from .bench import Bench, Setup
 from .plots import Plots
 

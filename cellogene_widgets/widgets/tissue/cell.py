@@ -7,15 +7,15 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
-from ...errors import InputError, listing
+from ...core.errors import InputError, listing
 from ...figures.tissue import cell
 from ...model import Model
 from ...model.states import decode
 from ...tissue.cell_types import solved_types
 from ...tissue.control import forcing
 from ...tissue.network import describe_pins
-from ..job import Job
-from ..markup import Panel, tag, titled_table
+from ..framework.job import Job
+from ..framework.markup import Panel, tag, titled_table
 from .bench import Setup
 from .cards import Experiment
 from .controls import dial

@@ -7,9 +7,9 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...tissue.signals import PATTERNS
-from ..markup import Panel, chip, menu, tag
+from ..framework.markup import Panel, chip, menu, tag
 from .bench import MAX_LIVE_KERNEL, MAX_LIVE_SIDE
 from .cards import LiveCard
 

@@ -11,8 +11,8 @@ from ... import tissue
 from ...figures.tissue import runs
 from ...figures.tissue.chart import colour
 from ...tissue.recording import standard_error
-from ..job import Job
-from ..markup import swatch, tag, titled_table
+from ..framework.job import Job
+from ..framework.markup import swatch, tag, titled_table
 from .bench import Setup
 from .cards import Experiment
 from .lattice import Canvas

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ... import tissue
 from ...figures.tissue import runs
-from ..job import Job
-from ..markup import tag
+from ..framework.job import Job
+from ..framework.markup import tag
 from .bench import Setup
 from .cards import Experiment
 

@@ -11,7 +11,7 @@ import traitlets
 
 from ...figures.tissue.chart import colour
 from ...tissue.signals import resized
-from ..markup import static
+from ..framework.markup import static
 from .cards import LiveCard
 
 _MAX_DRAWN, _MAX_OUTLINED = 512, 128

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import ipywidgets as ipw
 
 from ...model import Model
-from ..layout import row
+from ..framework.layout import row
 from .bench import Bench
 from .cards import BenchCard
 from .controls import Controls, FeedbackControls, SignalControls

@@ -9,9 +9,9 @@ from ... import tissue
 from ...figures.tissue import runs
 from ...tissue import claims
 from ...tissue.protocols import FULL_TUNING, QUICK_TUNING
-from ..card import files
-from ..job import Job
-from ..markup import tag, titled_table
+from ..framework.card import files
+from ..framework.job import Job
+from ..framework.markup import tag, titled_table
 from .bench import Setup
 from .cards import Experiment
 from .cell import TableCard

@@ -9,8 +9,8 @@ from ... import cases
 from ...formats.reading import Opened
 from ...tissue import random_network
 from ...tissue.kauffman import MAX_INPUTS, MAX_SIZE
-from ..controls import toolbar
 from ..editor.columns import ColumnChooser, network_upload
+from ..explorer.controls import toolbar
 from .cards import LiveCard
 from .share import Share
 

@@ -8,8 +8,8 @@ import ipywidgets as ipw
 import numpy as np
 
 from ...figures.tissue.chart import LINES, Chart, Series
-from ..markup import swatch, tag
-from ..views import charts
+from ..explorer.views import charts
+from ..framework.markup import swatch, tag
 
 _LAYERS = "thin", "stems", "dashed", "line", "dots"
 _MARGINS = {"top": 22, "right": 16, "bottom": 36, "left": 46}

@@ -7,12 +7,12 @@ from typing import Any
 import ipywidgets as ipw
 import numpy as np
 
-from ...errors import InputError
+from ...core.errors import InputError
 from ...formats.document import check_fields, from_data, to_data
 from ...tissue import Settings
 from ...tissue.signals import resized
-from .. import link
-from ..controls.share import Browser
+from ..explorer import link
+from ..explorer.controls.share import Browser
 from .cards import LiveCard
 
 _KINDS = {"network": dict, "settings": dict, "psi": dict}

@@ -12,7 +12,7 @@ from ...figures.tissue import runs
 from ...tissue.cell_types import check_kernel
 from ...tissue.protocols import FULL_STEPS, PANELS, QUICK_STEPS
 from ...tissue.sweeps import points
-from ..job import Job
+from ..framework.job import Job
 from .bench import Setup
 from .cards import Experiment
 from .picker import number_box

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ....errors import InputError
-from ....tera.bridging import Bridge
-from ....tera.validation import ChipValidation
+from ....core.errors import InputError
+from ....tera.downstream.bridging import Bridge
+from ....tera.downstream.validation import ChipValidation
 from ...palette import COLOURS
 from ..style import (
     COLUMN,

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ....errors import InputError, unknown
-from ....tera.activity import Activities, Ranking
-from ....tera.motifs import Motifs, motif_in
+from ....core.errors import InputError, unknown
+from ....tera.activity.scores import Activities, Ranking
+from ....tera.motifs.library import Motifs, motif_in
 from ... import tera as shapes
 from ...palette import COLOURS
 from ..style import COLUMN, GREY, INK, ROW, TEXT, axes, caption, check_table, legend, short, write

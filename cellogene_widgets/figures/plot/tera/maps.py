@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from ....errors import InputError
-from ....tera.activity import Ranking
-from ....tera.expression import Groups
-from ....tera.shrna import Screen
+from ....core.errors import InputError
+from ....tera.activity.scores import Ranking
+from ....tera.downstream.shrna import Screen
+from ....tera.signal.expression import Groups
 from ...tera import RAMP, strongest, top_rows
 from ..style import COLUMN, GREY, ROW, SMALL, TEXT, WIDE, axes, caption, name_rows, short
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ....tera.tracks import Track
+from ....tera.signal.tracks import Track
 from ...tera import COVERAGE, FOOTPRINT, locus
 from ..style import WIDE, axes, caption, name_rows, short
 

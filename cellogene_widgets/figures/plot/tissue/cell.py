@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ....errors import InputError
+from ....core.errors import InputError
 from ....model import Model
 from ....model.states import Values
 from ....tissue import CellTypes, DynamicKernel

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ....errors import InputError
+from ....core.errors import InputError
 from ...tissue.chart import LINES, Chart, Series
 from ..style import COLUMN, SMALL, TEXT, WIDE, axes, legend, short, write
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
-from ....errors import InputError
+from ....core.errors import InputError
 from ....model import Model
 from ....tissue import Factors, Recording, SelfTuning, Tissue, Transitions
 from ....tissue.cell_types import type_name

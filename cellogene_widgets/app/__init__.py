@@ -1,0 +1,1 @@
+"""The ``cellogene`` command, and the server behind the dashboards."""

@@ -1,0 +1,29 @@
+"""Compile the kernels ahead of their first use: ``python -m cellogene_widgets.app.warm``."""
+
+import os
+import sys
+from contextlib import suppress
+
+from .. import cases, inference, planner, tera, tissue
+from ..inference.evidence.problem import Problem
+from ..inference.solvers.splitting import split
+from ..landscape.energy.continuous import ContinuousLandscape
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        model = cases.toy()
+        land = model.landscape()
+        land.basins(), land.fates(), inference.keeps(model, "A")
+        if sys.platform != "win32":
+            os.nice(15)  # the first page needs none of the rest
+        land.marbles(0, n=1)
+        large = model.landscape(method="sampled")
+        large.marbles(0, n=1), large.energies([0])
+        inference.search(model, n=1)
+        inference.census(model, n=1)
+        split(Problem.checked(model), 0)
+        planner.path(model, "green", "blue"), planner.tree(model)
+        ContinuousLandscape(model).minima()
+        model.landscape(method="sampled").fates(1, "green", n=1)
+        tissue.sweep(cases.tissue(), equilibrate=0, sample=1)
+        tera.affinity(["ACGT"], {"motif": [[1, 0, 0, 0]]})

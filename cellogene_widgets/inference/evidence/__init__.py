@@ -1,0 +1,1 @@
+"""What is asked of a logic, and checking a logic against it."""

@@ -1,0 +1,1 @@
+"""The rules that a gene may have: catalogues, trees and filters."""

@@ -1,0 +1,1 @@
+"""Ways to find logics that fit the evidence."""

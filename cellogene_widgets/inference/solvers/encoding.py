@@ -1,0 +1,232 @@
+"""A gene's choice of rule as clauses. Both encodings are exact: they allow its rules and no others.
+
+A row is a setting of the gene's inputs, input i being bit i. The effect in a row is two literals,
+"is +1" and "is −1", made when first asked for.
+"""
+
+from collections.abc import Iterable
+from itertools import combinations, count, product
+
+import numpy as np
+from pysat.card import CardEnc, EncType
+from pysat.solvers import Glucose4
+
+from ...core.compute import require_memory
+from ...landscape.energy.effects import FACTS, OPERATORS
+from ..rules import trees
+from ..rules.filters import CHANGES, EFFECTS
+from ..rules.space import Options
+from ..rules.trees import Trees
+
+TRUE, FALSE = 1, -1
+Effect = tuple[int, int]
+_BYTES_PER_CLAUSE = 60
+
+
+class Formula:
+    """Variables and clauses, in a solver."""
+
+    def __init__(self) -> None:
+        self.solver = Glucose4()
+        self.add = self.solver.add_clause
+        self.add([TRUE])
+        self._variables = count(2)
+
+    def new(self, how_many: int) -> list[int]:
+        """Make some variables."""
+        return [next(self._variables) for _ in range(how_many)]
+
+    def require_room(self) -> None:
+        """Refuse to go on unless the solver can double: it ends the process if it runs short."""
+        size = _BYTES_PER_CLAUSE * self.solver.nof_clauses()
+        require_memory(size, "The solver", trees.SMALLER)
+
+    def at_least(self, literals: list[int], least: int, when: int = TRUE) -> None:
+        """Say that if ``when`` holds, at least so many of the literals do."""
+        if least > len(literals):
+            self.add([-when])
+        elif least > 0:
+            top = next(self._variables)
+            encoded = CardEnc.atleast(literals, least, top, encoding=EncType.seqcounter)
+            self._variables = count(max(top, encoded.nv) + 1)
+            for clause in encoded.clauses:
+                self.add([-when, *clause])
+
+    def exactly_one(self, literals: list[int]) -> None:
+        """Say that exactly one of the literals holds."""
+        self.add(literals)
+        self.at_least([-each for each in literals], len(literals) - 1)
+
+
+def _unless(effect: Effect, value: int) -> list[int]:
+    """Return literals of which one holds, unless the effect has this value."""
+    return list(effect) if value == 0 else [-effect[value < 0]]
+
+
+class ListedRule:
+    """One of a short list of rules."""
+
+    def __init__(self, formula: Formula, options: Options, rules: Trees) -> None:
+        self._formula, self._rules, self._inputs = formula, rules, len(options.sources)
+        self._effects: dict[int, Effect] = {}
+        self._chosen = formula.new(len(rules))
+        formula.exactly_one(self._chosen)
+
+    def effect(self, row: int) -> Effect:
+        """Return the literals for the effect in a row."""
+        if row not in self._effects:
+            on = np.array([[row >> at & 1] for at in range(self._inputs)])
+            values = trees.effects(self._rules, on)[:, 0].tolist()
+            self._effects[row] = self._is(values, 1), self._is(values, -1)
+        return self._effects[row]
+
+    def _is(self, values: list[int], wanted: int) -> int:
+        if values.count(wanted) in (0, len(values)):
+            return TRUE if wanted in values else FALSE
+        (literal,) = self._formula.new(1)
+        for chosen, value in zip(self._chosen, values, strict=True):
+            self._formula.add([-chosen, literal if value == wanted else -literal])
+        return literal
+
+    def read(self, true: set[int]) -> Trees:
+        """Return the rule in a solution."""
+        return self._rules[[each in true for each in self._chosen].index(True)]
+
+    def differs(self, tree: Trees) -> list[int]:
+        """Return literals of which one holds if the rule is not this one of the list."""
+        return [-self._chosen[int((self._rules == tree).all(1).argmax())]]
+
+
+class TreeRule:
+    """Any binary tree over the inputs. Nodes are numbered inputs first; the last is the root."""
+
+    def __init__(self, formula: Formula, options: Options) -> None:
+        self._formula, self._options = formula, options
+        self._size = size = len(options.sources)
+        self._effects: dict[int, Effect] = {}
+        self._activates = [sign or formula.new(1)[0] for sign in options.signs]
+        joins = range(size - 1)
+        self._sides = [[formula.new(size + join) for _ in "ab"] for join in joins]
+        self._operators = [
+            dict(zip(options.operators, formula.new(7), strict=False)) for _ in joins
+        ]
+        self._facts = [formula.new(4) for _ in joins]
+        for node in range(2 * size - 2):
+            formula.exactly_one(
+                [side[node] for pair in self._sides for side in pair if node < len(side)]
+            )
+        for join, (left, right) in enumerate(self._sides):
+            for choice in (left, right, list(self._operators[join].values())):
+                formula.exactly_one(choice)
+            # One numbering for each tree: the right operand is the later, and grows join by join.
+            for node in range(len(left)):
+                formula.add([-left[node], *right[node + 1 :]])
+                if join + 1 < len(joins):
+                    formula.add([-right[node], *self._sides[join + 1][1][node + 1 :]])
+            for operator, chosen in self._operators[join].items():
+                for fact, holds in zip(
+                    self._facts[join], FACTS[OPERATORS.index(operator)], strict=True
+                ):
+                    formula.add([-chosen, fact if holds else -fact])
+        for index in options.filters.alone:
+            up, down = self.effect(1 << index)
+            formula.add([-self._activates[index], up])
+            formula.add([self._activates[index], down])
+        for sign in options.filters.faithful:
+            self._never_against(sign)
+
+    def effect(self, row: int) -> Effect:
+        """Return the literals for the effect in a row."""
+        if row in self._effects:
+            return self._effects[row]
+        add = self._formula.add
+        nodes = [
+            (a, -a) if row >> at & 1 else (FALSE, FALSE) for at, a in enumerate(self._activates)
+        ]
+        # An operator gives +1 or −1 only if an operand has it.
+        possible = [any(node[which] != FALSE for node in nodes) for which in (0, 1)]
+
+        def unknown() -> Effect:
+            up, down = (self._formula.new(1)[0] if can else FALSE for can in possible)
+            add([-up, -down])
+            return up, down
+
+        for sides, facts in zip(self._sides, self._facts, strict=True):
+            a, b, result = unknown(), unknown(), unknown()
+            for operand, side in zip((a, b), sides, strict=True):
+                for which in (at for at in (0, 1) if possible[at]):
+                    for chosen, node in zip(side, nodes, strict=True):
+                        if node[which] != FALSE:
+                            add([-chosen, -node[which], operand[which]])
+                        if node[which] != TRUE:
+                            add([-chosen, node[which], -operand[which]])
+            for x, y in product(
+                [0, *(v for v, can in zip((1, -1), possible, strict=True) if can)], repeat=2
+            ):
+                case = _unless(a, x) + _unless(b, y)
+                for which, value in enumerate((1, -1)):
+                    holds = TRUE if x == y == value else FALSE
+                    if x != y and value in (x, y):
+                        holds = facts[2 * which + (x == -y)]
+                    add([*case, -holds, result[which]])
+                    add([*case, holds, -result[which]])
+            nodes.append(result)
+        self._effects[row] = nodes[-1]
+        return nodes[-1]
+
+    def _never_against(self, sign: int) -> None:
+        """Track what `filters` tracks: each node's steady effects, and the changes it can show."""
+        add = self._formula.add
+        nodes = []
+        for activates in self._activates:
+            shown = dict.fromkeys(CHANGES, FALSE)
+            shown |= {
+                (0, 0): TRUE,
+                (1, 1): activates,
+                (-1, -1): -activates,
+                (0, sign): sign * activates,
+            }
+            nodes.append(shown)
+        for sides, operators in zip(self._sides, self._operators, strict=True):
+            a, b, result = (dict(zip(CHANGES, self._formula.new(9), strict=True)) for _ in range(3))
+            for operand, side in zip((a, b), sides, strict=True):
+                for (chosen, node), change in product(zip(side, nodes, strict=True), CHANGES):
+                    add([-chosen, -node[change], operand[change]])
+            for (operator, chosen), change, steady in product(operators.items(), CHANGES, EFFECTS):
+                before, after = operator(change, steady).tolist()
+                for moved, still in ((a, b), (b, a)):
+                    add([-chosen, -moved[change], -still[steady, steady], result[before, after]])
+            nodes.append(result)
+        for pair in combinations(EFFECTS[::-sign], 2):
+            add([-nodes[-1][pair]])
+
+    def read(self, true: set[int]) -> Trees:
+        """Return the rule in a solution."""
+        nodes = [[trees.leaf(at, 1 if a in true else -1)] for at, a in enumerate(self._activates)]
+        for sides, operators in zip(self._sides, self._operators, strict=True):
+            a, b = (nodes[[each in true for each in side].index(True)] for side in sides)
+            operator = next(each for each, chosen in operators.items() if chosen in true)
+            nodes.append([*a, *b, OPERATORS.index(operator)])
+        return np.array(nodes[-1], np.int16)
+
+    def differs(self, tree: Trees, every_row: bool = False) -> list[int]:
+        """Return literals of which one holds if the effect is not the tree's, in some row.
+
+        Unless the gene's rules can be listed, by default only the rows made so far count.
+        """
+        rows = list(
+            range(1 << self._size) if every_row or self._options.listable else self._effects
+        )
+        on = np.array(rows, np.int64) >> np.arange(self._size)[:, None] & 1
+        values = trees.effects(tree[None], on)[0].tolist()
+        return [
+            each
+            for row, v in zip(rows, values, strict=True)
+            for each in _unless(self.effect(row), v)
+        ]
+
+    def shape(self) -> Iterable[int]:
+        """Yield the variables that make up the tree."""
+        yield from (each for each in self._activates if abs(each) != TRUE)
+        for (left, right), operators in zip(self._sides, self._operators, strict=True):
+            yield from (*left, *right, *operators.values())

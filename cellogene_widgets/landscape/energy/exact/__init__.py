@@ -1,0 +1,1 @@
+"""The energy landscape with every state listed, and fates solved exactly."""

@@ -1,0 +1,1 @@
+"""The activity of each motif at each stage, and its significance."""

@@ -1,0 +1,1 @@
+"""What follows from the activities: co-binding, gene sets, screens and a network."""

@@ -1,0 +1,1 @@
+"""Motifs, and how strongly each binds each region."""

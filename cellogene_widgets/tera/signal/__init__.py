@@ -1,0 +1,1 @@
+"""From reads to enrichment in regions, and its changes between stages."""

@@ -1,0 +1,170 @@
+"""Sets of genomic regions.
+
+A set is a DataFrame with the columns chrom, start and end, counted from 0 with the end left out, as
+in BED. Its index names the regions. Start sites are such a set of single bases, indexed by gene.
+"""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ...core.errors import InputError, listing, whole_number
+from ..checks import note, with_columns
+
+Ints: TypeAlias = NDArray[np.int64]
+COLUMNS = ["chrom", "start", "end"]
+STRIDE = 1 << 36
+"""Chromosomes lie this far apart on one line, so that one sorted array holds a genome."""
+
+
+def make_regions(chrom: Any, start: ArrayLike, end: ArrayLike, **columns: Any) -> pd.DataFrame:
+    """Build a set whose regions are named by their place."""
+    places = {"start": np.asarray(start, np.int64), "end": np.asarray(end, np.int64)}
+    names = chrom if isinstance(chrom, str) else np.asarray(chrom, object)
+    table = pd.DataFrame({"chrom": names, **places, **columns})
+    ids = [f"{c}:{s}-{e}" for c, s, e in zip(*(table[k].tolist() for k in COLUMNS), strict=True)]
+    return table.set_axis(pd.Index(ids, dtype=str, name="region"))
+
+
+def checked(regions: Any, what: str = "The regions") -> pd.DataFrame:
+    """Return a set with whole coordinates, or name its first fault."""
+    with_columns(regions, what, COLUMNS)
+    start, end = (pd.to_numeric(regions[each], errors="coerce") for each in COLUMNS[1:])
+    good = (start >= 0) & (end > start) & (end < STRIDE / 2) & (start % 1 == 0) & (end % 1 == 0)
+    if (bad := ~(good & regions.chrom.notna()).to_numpy()).any():
+        raise InputError(
+            f"{what}: {regions.index[bad][0]} is at {listing(regions[COLUMNS][bad].iloc[0])}. "
+            "A region needs a chromosome, and whole numbers with 0 ≤ start < end."
+        )
+    return regions.assign(
+        chrom=regions.chrom.astype(str), start=start.astype(np.int64), end=end.astype(np.int64)
+    )
+
+
+def on_chromosomes(regions: pd.DataFrame, known: Collection[str], other: str) -> NDArray[np.bool_]:
+    """Tell which regions lie on the chromosomes of something else, and report those that do not."""
+    found = regions.chrom.isin(list(known)).to_numpy()
+    if not found.all():
+        missing = regions.chrom[~found].unique()
+        if not found.any():
+            bare = {name.lower().removeprefix("chr") for name in known}
+            renamed = any(name.lower().removeprefix("chr") in bare for name in missing)
+            raise InputError(
+                f"The regions lie on {listing(missing, 3)}, but {other} has {listing(known, 3)}. "
+                + (
+                    'The names differ by "chr": make them match.'
+                    if renamed
+                    else "Is it one genome?"
+                )
+            )
+        note(f"{(~found).sum():,} regions lie on {listing(missing, 3)}, which {other} lacks.")
+    return found
+
+
+def line(regions: pd.DataFrame, chromosomes: Iterable[str]) -> tuple[Ints, Ints]:
+    """Return starts and ends on one line. Other chromosomes lie before 0."""
+    offset = (
+        pd.Index(list(chromosomes)).get_indexer(pd.Index(regions.chrom)).astype(np.int64) * STRIDE
+    )
+    return offset + regions.start.to_numpy(), offset + regions.end.to_numpy()
+
+
+def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
+    """Join the overlapping regions of some sets: a union peak set, or consensus footprints.
+
+    Parameters
+    ----------
+    *sets : DataFrame
+    gap : int
+        Regions with at most this many bases between them are joined. −1 needs an overlap.
+
+    Returns
+    -------
+    DataFrame
+        The regions in order, each with the number of its ``members``.
+    """
+    if not sets:
+        raise InputError("Give at least one set of regions.")
+    regions = pd.concat([checked(each)[COLUMNS] for each in sets])
+    if regions.empty:
+        return make_regions([], [], [], members=0)
+    names = np.array(sorted(regions.chrom.unique()), object)
+    start, end = map(np.sort, line(regions, names))
+    firsts = np.flatnonzero(np.append(True, start[1:] - end[:-1] > gap))
+    lasts = np.append(firsts[1:], len(start)) - 1
+    chrom = names[start[firsts] // STRIDE]
+    return make_regions(
+        chrom, start[firsts] % STRIDE, end[lasts] % STRIDE, members=lasts - firsts + 1
+    )
+
+
+def count_overlaps(regions: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """Return how many of ``others`` each region overlaps."""
+    regions, others = checked(regions), checked(others)
+    names = others.chrom.unique()
+    if len(names) and not regions.chrom.isin(names).any():
+        on_chromosomes(regions, names, "the other set")
+    return pd.Series(overlaps(regions, others), regions.index, name="overlaps")
+
+
+def overlaps(regions: pd.DataFrame, others: pd.DataFrame) -> Ints:
+    """Count overlaps as `count_overlaps` does, for sets that are already checked."""
+    names = others.chrom.unique()
+    (start, end), (starts, ends) = line(regions, names), map(np.sort, line(others, names))
+    return np.searchsorted(starts, end) - np.searchsorted(ends, start, "right")
+
+
+def containing(points: pd.DataFrame, regions: pd.DataFrame) -> Ints:
+    """Return the row of the region that holds each point's start, or −1. Regions are disjoint."""
+    if regions.empty:
+        return np.full(len(points), -1)
+    names = regions.chrom.unique()
+    (start, end), at = line(regions, names), line(points, names)[0]
+    order = np.argsort(start)
+    row = order[np.searchsorted(start[order], at, "right") - 1]
+    return np.where((start[row] <= at) & (at < end[row]), row, -1)
+
+
+def nearest_gene(regions: pd.DataFrame, tss: pd.DataFrame) -> pd.DataFrame:
+    """Find each region's nearest start site.
+
+    Parameters
+    ----------
+    regions, tss : DataFrame
+        Start sites come from `read_gtf`.
+
+    Returns
+    -------
+    DataFrame
+        ``gene``, and the ``distance`` from the region's nearer edge, which is 0 if it holds the
+        site. On a chromosome without genes they are missing and infinite.
+    """
+    regions, tss = checked(regions), checked(tss, "The start sites")
+    names = tss.chrom.unique()
+    known = on_chromosomes(regions, names, "the annotation")
+    (start, end), sites = line(regions, names), line(tss, names)[0]
+    order = np.argsort(sites, kind="stable")
+    after = np.searchsorted(sites[order], (start + end) // 2)
+    pair = order[np.array([after - 1, after]).clip(0, len(sites) - 1)]
+    distance = np.maximum(start - sites[pair], sites[pair] - end + 1).clip(0)
+    gene = pd.Series(tss.index[np.choose(distance.argmin(axis=0), pair)], regions.index)
+    apart = np.where(known, distance.min(axis=0), np.inf)
+    return pd.DataFrame({"gene": gene.where(known), "distance": apart})
+
+
+def distal(regions: pd.DataFrame, tss: pd.DataFrame, distance: int = 1000) -> pd.DataFrame:
+    """Return the regions at least ``distance`` bases from every start site: putative enhancers."""
+    return regions[(nearest_gene(regions, tss).distance >= distance).to_numpy()]
+
+
+def tiles(sizes: Mapping[str, int], width: int = 1000) -> pd.DataFrame:
+    """Cut chromosomes, given as name → length, into tiles. The index only counts them."""
+    width = whole_number("The width of a tile", width, 10, 10**9)
+    starts = [np.arange(0, size, width) for size in sizes.values()]
+    counts, start = list(map(len, starts)), np.concatenate(starts)
+    end = np.minimum(start + width, np.repeat(list(sizes.values()), counts))
+    chrom = np.repeat(np.array(list(sizes), object), counts)
+    return pd.DataFrame({"chrom": chrom, "start": start, "end": end})

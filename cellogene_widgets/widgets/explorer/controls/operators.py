@@ -1,0 +1,201 @@
+"""The operator picker: the selected gene's rule as a tree, as text, and as a truth table."""
+
+import json
+from collections.abc import Iterable
+from functools import partial
+from itertools import product
+from typing import Any
+
+import ipywidgets as ipw
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from ....core.errors import InputError
+from ....inference.evidence.judge import trees_keep
+from ....inference.rules.space import listed
+from ....inference.rules.trees import from_rule
+from ....model import Boolean, Input, Join, Model, Operator, Rule, rules
+from ...framework.markup import Panel, menu, shorten, tag
+from ...framework.part import Part
+from ..scene import Scene, network_key
+
+_MAX_TABLE_INPUTS = 8
+_MAX_REGROUP_NODES = 60
+_MAX_MARKED_JOINS, _MARK_WORK = 20, 30_000
+_MAX_LISTED_INPUTS, _MAX_OFFERED, _LIST_WORK = 5, 60, 2_000_000
+_OPERATORS = [(each.name, f"{each.name}: {each.words}") for each in Operator]
+_EFFECTS = {1: "<td class=cg-up>activated</td>", 0: "<td>neutral</td>"}
+_EFFECTS[-1] = "<td class=cg-down>repressed</td>"
+
+
+class OperatorPicker(Part):
+    """Edits the selected gene's rule: a menu at each join, regrouping, and typed text."""
+
+    title = "Rule"
+    uses = ("model", "gene", "question")
+    instant = True
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.tree = Panel(self.handler(self._edit))
+        self.text = ipw.Textarea(rows=2, placeholder="No regulators", tooltip="Enter applies it")
+        self.on_value(self.text, lambda text: self._apply() if "\n" in text else None)
+        self.apply = ipw.Button(description="Apply", tooltip="Use the typed rule")
+        self.apply.on_click(self.handler(lambda _: self._apply()))
+        self._truth = Panel()
+        return self.tree, ipw.HBox([self.text, self.apply]), self._notice, self._truth
+
+    @property
+    def rule(self) -> str | None:
+        """The selected gene's rule, if it has one."""
+        return self.state.model.logic.get(self.state.settings.gene)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rule's truth table."""
+        return self.state.model.truth_table(self.state.settings.gene)
+
+    def figure(self, ax: Any = None) -> Any:
+        return self.plot.rule(self.state.model, self.state.settings.gene, ax=ax)
+
+    def draw(self, scene: Scene) -> None:
+        model, gene = scene.settings.model, scene.settings.gene
+        rule = model.rules.get(gene)
+        self.text.disabled = self.apply.disabled = not (rule or model.regulators(gene))
+        self.text.value = str(rule or "")
+        tree = rule and not isinstance(rule, Boolean) and _tree(scene, gene, rule)
+        self.tree.html = tag("div.cg-tree", tree) if tree else ""
+        self._truth.html = _truth_table(model, gene) if rule and model.regulators(gene) else ""
+        self.caption(
+            "It has no rule."
+            if not rule
+            else "Boolean: & is and, | is or, ! is not."
+            if not tree
+            else "Choices with ✓ keep the cell types."
+            if scene.problem
+            else "Choose, or type.",
+            f"Rule for {gene}",
+        )
+
+    def rejected(self) -> None:
+        """Keep what was typed, so that it can be corrected."""
+        self.tree.send({})
+
+    def _apply(self) -> None:
+        self.text.value = text = self.text.value.replace("\n", " ").strip()
+        self.state.set_rule(self.state.settings.gene, text, background=True)
+
+    def _edit(self, gene: str, kind: str, path: list[int], choice: str) -> None:
+        rule = self.state.model.rules.get(gene)
+        if rule is None:
+            raise InputError(f"{gene} has no rule in this model.")
+        if kind == "operator":
+            rule = rules.with_operator(rule, tuple(path), Operator[choice])
+        else:
+            rule = rules.regroup(rule, tuple(path), tuple(json.loads(choice)))
+        self.state.set_rule(gene, str(rule), background=True)
+
+
+class RuleList(Part):
+    """Offers those of the selected gene's rules that keep the required cell types."""
+
+    uses = ("model", "gene", "question")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel(self.handler(partial(self.state.set_rule, background=True)))
+        return [self.panel]
+
+    def draw(self, scene: Scene) -> None:
+        gene, problem = scene.settings.gene, scene.problem
+        options = (
+            next((each for each in problem.space if each.gene == gene), None) if problem else None
+        )
+        if not (problem and options and len(options.sources) > 1):
+            self.panel.html = ""
+        elif not options.listable or len(options.sources) > _MAX_LISTED_INPUTS:
+            self.panel.html = tag("p.cg-help", f"{gene} has too many rules to list here.")
+        else:
+            known = listed(options)
+            kept = trees_keep(problem, gene, known.trees, _LIST_WORK)
+            texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_MAX_OFFERED]]
+            title = f"{kept.sum():,} of {len(kept):,} rules keep the cell types"
+            more = [("", f"… the {_MAX_OFFERED} simplest are shown")] * int(
+                kept.sum() > _MAX_OFFERED
+            )
+            choices = [("", title), *zip(texts, texts, strict=True), *more]
+            self.panel.html = menu(choices, "", [gene], title)
+
+    def _key(self, scene: Scene) -> list[Any]:
+        now = scene.settings  # the gene's own rule makes no difference
+        return [now.gene, *network_key(now), now.model.rules | {now.gene: None}]
+
+
+def _marks(scene: Scene, gene: str, rule: Rule) -> dict[tuple[rules.Path, str], str]:
+    """Mark each operator at each join by whether the required cell types would hold with it."""
+    joins = [path for path, node in rules.nodes(rule) if isinstance(node, Join)]
+    if not (scene.problem and 0 < len(joins) <= _MAX_MARKED_JOINS):
+        return {}
+    sources = list(scene.settings.model.regulators(gene))
+    choices = list(product(joins, Operator))
+    edited = [from_rule(rules.with_operator(rule, *choice), sources) for choice in choices]
+    kept = trees_keep(scene.problem, gene, np.array(edited, np.int16), _MARK_WORK)
+    return {
+        (path, op.name): "✓ " if ok else "✗ " for (path, op), ok in zip(choices, kept, strict=False)
+    }
+
+
+def _tree(scene: Scene, gene: str, rule: Rule) -> Markup:
+    nodes, marks = dict(rules.nodes(rule)), _marks(scene, gene, rule)
+
+    def draw(path: rules.Path) -> Markup:
+        node = nodes[path]
+        if isinstance(node, Join):
+            action = [gene, "operator", path]
+            options = [(name, marks.get((path, name), "") + text) for name, text in _OPERATORS]
+            operators = menu(options, node.operator.name, action, f"Operator in {node}")
+            operands = (tag("li", draw((*path, at))) for at in range(len(node.operands)))
+            return operators + tag("ul", operands)
+        assert isinstance(node, Input)
+        effect = (
+            tag("span.cg-up", "activates") if node.sign > 0 else tag("span.cg-down", "represses")
+        )
+        return tag("div", tag("b.cg-name", node.gene), effect, regroup_menu(path, node))
+
+    def regroup_menu(path: rules.Path, node: Input) -> Markup | None:
+        if len(nodes) > _MAX_REGROUP_NODES or not path:
+            return None
+        parent = nodes[path[:-1]]
+        pair = isinstance(parent, Join) and len(parent.operands) == 2
+        # In a pair, the partner and the pair itself are where the input already is.
+        here = {path, *((path[:-1], (*path[:-1], 1 - path[-1])) if pair else ())}
+        options = [
+            (json.dumps(at), "with " + _summary(other, without=node))
+            for at, other in nodes.items()
+            if at not in here
+        ]
+        action = [gene, "regroup", path]
+        label = f"Regroup {node.gene}"
+        return menu([("", "regroup"), *options], "", action, label) if options else None
+
+    return draw(())
+
+
+def _summary(rule: Rule, without: Input) -> str:
+    genes = [leaf.gene for leaf in rules.inputs(rule) if leaf is not without]
+    return shorten(genes[0] if len(genes) == 1 else f"the group {', '.join(genes)}", 60)
+
+
+def _truth_table(model: Model, gene: str) -> Markup:
+    sources = list(model.regulators(gene))
+    if len(sources) > _MAX_TABLE_INPUTS:
+        return tag("p.cg-help", f"The truth table is shown for up to {_MAX_TABLE_INPUTS} inputs.")
+    on = np.arange(1 << len(sources))[:, None] >> np.arange(len(sources)) & 1
+    effects = rules.effect(model.rules[gene], dict(zip(sources, on.T, strict=True)))
+    cells = np.where(on, "<td>ON</td>", "<td>·</td>")
+    rows = (
+        Markup(f"<tr>{''.join(row)}{_EFFECTS[effect]}</tr>")
+        for row, effect in zip(cells.tolist(), effects.tolist(), strict=True)
+    )
+    head = tag("tr", (tag("th", name) for name in [*sources, f"{gene} is"]))
+    table = tag("table", tag("thead", head), tag("tbody", rows))
+    return tag("details", tag("summary", "Truth table"), tag("div.cg-scroll", table))

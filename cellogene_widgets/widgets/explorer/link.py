@@ -1,0 +1,307 @@
+"""A page's state as text for a URL, as Python, and as a Binder link.
+
+The text is a version, a dot, and compressed JSON in URL-safe Base64. It holds the whole model, so a
+link does not depend on the case studies of the release that opens it.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, fields
+from functools import cache
+from itertools import product
+from pprint import pformat
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+
+from ... import cases
+from ...core.errors import InputError, whole_number
+from ...figures import Projection
+from ...formats.document import check_fields, from_data, to_data
+from ...landscape import Attractor, Mixture
+from ...model import Model
+from ...model.states import Values, check_genes, check_values, decode
+from ..finder.settings import Question
+from .scene import Scene, Settings
+
+VERSION = "1"
+MAX_LENGTH = 500_000
+_MAX_JSON = 20_000_000
+_MAX_STATES, _MAX_CELLS = 100_000, 10**9
+_KINDS: dict[str, Any] = {
+    "model": dict,
+    "beta": int | float,
+    "start": str | dict | list,
+    "plateau": dict | None,
+    "gene": str,
+    "fixed": dict,
+    "locked": list,
+    "stays": int,
+    "view": str | dict,
+    "question": dict,
+    "method": str,
+    "page": dict,
+}
+
+
+def encode(settings: Settings, page: dict[str, Any] | None = None) -> str:
+    """Write settings, and the positions of a page's own controls, as text for a URL."""
+    start, plateau, view = settings.start, None, settings.view
+    if isinstance(start, Attractor):
+        if len(start.states) > _MAX_STATES:
+            raise InputError("The start has too many states for a link. Start from one of them.")
+        steps = np.diff(start.states, prepend=0).tolist()
+        plateau = {"genes": start.genes, "fixed": start.fixed, "steps": steps}
+    question = asdict(settings.question)
+    data = {name: getattr(settings, name, None) for name in _KINDS} | {
+        "model": to_data(settings.model),
+        "start": "" if plateau else _counted(start),
+        "plateau": plateau,
+        "view": asdict(view) if isinstance(view, Projection) else view,
+        "question": question,
+        "page": page or {},
+    }
+    return pack(data)
+
+
+def _counted(start: Any) -> Any:
+    """Write a mixture as a list of [start, count]."""
+    if not isinstance(start, Mixture):
+        return start
+    return [[_counted(each), count] for each, count in zip(start, start.counts, strict=True)]
+
+
+def pack(data: Any) -> str:
+    """Write plain data as text for a URL."""
+    packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 9)
+    text = f"{VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
+    if len(text) > MAX_LENGTH:
+        raise InputError("This network is too large for a link. Share its file instead.")
+    return text
+
+
+def unpack(text: str) -> Any:
+    """Read what `pack` wrote, or a whole URL that ends in it."""
+    version, _, body = text.rpartition("state=")[2].partition(".")
+    if version.isdigit() and version != VERSION:
+        raise InputError(
+            f"This link is of format {version[:9]}, and needs a newer cellogene-widgets."
+        )
+    with faults_reported():
+        if version != VERSION or len(body) > MAX_LENGTH:
+            raise ValueError
+        stream = zlib.decompressobj()
+        content = stream.decompress(base64.urlsafe_b64decode(body + "=="), _MAX_JSON)
+        if not stream.eof:
+            raise ValueError
+        return json.loads(content)
+
+
+@contextmanager
+def faults_reported() -> Iterator[None]:
+    """Turn whatever a link's content causes in a block into one message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"This link cannot be opened. {error}") from None
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error):
+        raise InputError(
+            "This link is damaged, so its model is not shown. Was it cut short when it was copied?"
+        ) from None
+
+
+def parse(text: str) -> tuple[Settings, dict[str, Any]]:
+    """Read what `encode` wrote, checking it as any input."""
+    data = unpack(text)
+    with faults_reported():
+        if isinstance(data, dict):
+            data.setdefault("method", "auto")  # older links lack it
+        check_fields("link", data, _KINDS)
+        model, plateau, page = from_data(data.pop("model")), data.pop("plateau"), data.pop("page")
+        if plateau:
+            data["start"] = _attractor(model, plateau)
+        elif isinstance(start := data["start"], list) and start and isinstance(start[0], dict):
+            data["start"] = _union(model, start, check_values(data["fixed"], model.genes))
+        else:
+            data["start"] = _mixture(start)
+        if isinstance(data["view"], dict):
+            data["view"] = Projection(**data["view"])
+        data["question"] = Question(**data["question"])
+        return Scene(Settings(model.with_provisional_signs(), **data)).settings, page
+
+
+def _mixture(start: Any) -> Any:
+    """Read what `_counted` wrote."""
+    if not isinstance(start, list):
+        return start
+    starts, counts = zip(*start, strict=True)
+    cells = [whole_number("A start's cells", count, 1, _MAX_CELLS) for count in counts]
+    return Mixture.of(map(_mixture, starts), cells)
+
+
+def _union(model: Model, starts: list[Any], fixed: Values) -> Mixture:
+    """Read gene values without counts, which stand for each state that fits any of them, once."""
+    starts = [check_values(each, model.genes) for each in starts]
+    held = model.fixed | dict(fixed)
+    genes = [g for g in model.genes if g not in held and any(g in each for each in starts)]
+    distinct: dict[tuple[int, ...], dict[str, int]] = {}
+    for start in starts:
+        for values in product(*([start[g]] if g in start else [0, 1] for g in genes)):
+            distinct.setdefault(values, start | dict(zip(genes, values, strict=True)))
+            if len(distinct) > _MAX_STATES:
+                raise InputError("Its start has too many states.")
+    return Mixture.of(distinct.values())
+
+
+def _attractor(model: Model, data: Any) -> Attractor:
+    check_fields("start", data, {"genes": list, "fixed": dict, "steps": list})
+    genes, steps = check_genes(data["genes"], model.genes), np.array(data["steps"], np.int64)
+    states = np.cumsum(steps)
+    if (
+        steps.ndim != 1
+        or not 0 < len(steps) <= _MAX_STATES
+        or steps.min() < 0
+        or steps.max() >> 28
+        or states[-1] >> min(len(genes), 28)
+    ):
+        raise ValueError
+    return Attractor(
+        "", 0, states.astype(np.int32), genes, check_values(data["fixed"], model.genes), ()
+    )
+
+
+def as_python(settings: Settings, then: Iterable[str] = ()) -> str:
+    """Write code that opens the explorer with these settings, as plain literals, and goes on."""
+    model, opening = settings.model, Settings.opening(settings.model)
+    lines = ["import cellogene_widgets as cg", "", f"model = {model_code(model)}"]
+    changed = {
+        name: value
+        for name in (each.name for each in fields(Settings))
+        if (value := getattr(settings, name)) != getattr(opening, name) or name in ("beta", "start")
+    }
+    if isinstance(start := settings.start, Attractor):
+        states = [decode(state, start.genes) | dict(start.fixed) for state in start.states]
+        start = _union(model, states, settings.fixed)
+    changed["start"] = _literal(start)
+    if isinstance(view := changed.get("view"), Projection):
+        changed["view"] = _Code(call("cg.figures.Projection", asdict(view), 2))
+    if "question" in changed:
+        asked, usual = asdict(settings.question), asdict(Question())
+        own = {name: value for name, value in asked.items() if value != usual[name]}
+        changed["question"] = _Code(call("cg.widgets.Question", own, 2))
+    lines.append(f"page = {call('cg.explore', {'model': _Code('model'), **changed})}")
+    return "\n".join([*lines, *then, "page"])
+
+
+def _literal(start: Any) -> Any:
+    """Write a mixture as a list with repeats."""
+    if not isinstance(start, Mixture):
+        return start
+    return [
+        _literal(each) if count == 1 else _Code(f"*[{_literal(each)!r}] * {count}")
+        for each, count in zip(start, start.counts, strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class _Code:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def call(function: str, arguments: dict[str, Any], depth: int = 1) -> str:
+    """Write a call, with a line for each argument."""
+    indent = "    " * depth
+    texts = {
+        name: pformat(value, compact=True, sort_dicts=False) for name, value in arguments.items()
+    }
+    lines = [f"{indent}{name}={text}," for name, text in texts.items()]
+    return "\n".join([f"{function}(", *lines, f"{indent[4:]})"])
+
+
+@cache
+def _case_data(case: str) -> dict[str, Any]:
+    return to_data(getattr(cases, case)())
+
+
+def model_code(model: Model) -> str:
+    """Write an expression that gives a model."""
+    data = to_data(model)
+    for case in cases.__all__:
+        known = _case_data(case)
+        if known | {"logic": None} == data | {"logic": None}:
+            edits = {
+                gene: rule
+                for gene, rule in data["logic"].items()
+                if known["logic"].get(gene) != rule
+            }
+            return f"cg.cases.{case}()" + f".with_logic({pformat(edits, sort_dicts=False)})" * bool(
+                edits
+            )
+    return call(
+        "cg.Model.from_edges",
+        {name: value for name, value in data.items() if value or name in ("edges", "medium")},
+    )
+
+
+def binder_link(
+    repository: str,
+    dashboard: str = "dashboards/index.ipynb",
+    state: Any = None,
+    ref: str = "HEAD",
+    hub: str = "https://mybinder.org",
+) -> str:
+    """Build a link that opens a dashboard of a repository on Binder.
+
+    Parameters
+    ----------
+    repository : str
+        "owner/name" on GitHub, or the URL of any git repository.
+    dashboard : str
+        The notebook's path in the repository, or the name of one of ours, such as "toy".
+    state : ExplorerState, Explorer or link, optional
+        The settings to open with.
+    ref : str
+        A branch, tag or commit. For a paper, use one that will not move.
+    hub : str
+        The BinderHub.
+
+    Returns
+    -------
+    str
+    """
+    place = (
+        repository.strip()
+        .removesuffix("/")
+        .removesuffix(".git")
+        .removeprefix("https://github.com/")
+    )
+    if "://" in place:
+        spec = f"git/{quote(repository.strip(), safe='')}"
+    elif place.count("/") == 1 and all(place.split("/")):
+        spec = f"gh/{quote(place)}"
+    else:
+        raise InputError(f'A repository is "owner/name" or a URL, not {repository!r}.')
+    if not dashboard.endswith(".ipynb"):
+        dashboard = f"dashboards/{dashboard}.ipynb"
+    path = f"voila/render/{quote(dashboard.lstrip('/'))}"
+    if state is not None:
+        settings, page = (
+            parse(state)
+            if isinstance(state, str)
+            else (getattr(state, "state", state).settings, {})
+        )
+        path += f"?state={encode(settings, page)}"
+    return f"{hub.rstrip('/')}/v2/{spec}/{quote(ref, safe='')}?urlpath={quote(path, safe='')}"
+
+
+def binder_badge(*arguments: Any, **options: Any) -> str:
+    """Return Markdown for a badge that opens `binder_link`, which takes the same arguments."""
+    link = binder_link(*arguments, **options)
+    return f"[![Open in Binder]({link.partition('/v2/')[0]}/badge_logo.svg)]({link})"

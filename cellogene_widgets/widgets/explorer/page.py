@@ -1,0 +1,202 @@
+"""The whole page: a list of parts that share one state."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import ipywidgets as ipw
+
+from ... import cases
+from ...formats import load, open_file, read_cell_types
+from ...formats.column_choice import Columns
+from ...formats.files import FilePath
+from ...model import Model
+from ...model.columns import ColumnsError
+from ..editor.chooser import is_database
+from ..editor.fixed_points import FixedPoints
+from ..editor.page import Editor
+from ..finder.page import LogicFinder
+from ..framework.layout import box, tabs
+from ..planner import Planner
+from .controls.cell import MediumToggles, NoiseSlider, StartPicker, WalkOptions
+from .controls.gene import GenePicker
+from .controls.operators import OperatorPicker, RuleList
+from .controls.share import Share
+from .controls.toolbar import Toolbar, question_of
+from .state import ExplorerState
+from .views.attractors import AttractorTable
+from .views.fates import AttractorFates, FateBars, TransferGrid
+from .views.hypercube import HypercubeView
+from .views.marbles import MarbleRun
+from .views.network import NetworkView
+from .views.overview import BasinStrengthPlot, NoisePlot
+
+_PAGES = {"Explore": "_body", "Edit": "editor", "Find the logic": "finder", "Plan": "planner"}
+
+
+def explore(model: Model, **settings: Any) -> "Explorer":
+    """Explore a model's landscape and cell fates, live.
+
+    Parameters
+    ----------
+    model : Model
+    **settings
+        What to open with: ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view``,
+        ``gene``, ``question`` and ``method``. See `ExplorerState.update`.
+
+    Returns
+    -------
+    Explorer
+        A widget. Read and change it from Python through its ``state`` and its parts.
+    """
+    return Explorer(ExplorerState(model, **settings))
+
+
+def explore_file(
+    path: FilePath,
+    cell_types: FilePath | None = None,
+    genes: Iterable[str] | None = None,
+    columns: Columns | None = None,
+) -> "Explorer":
+    """Explore a file, as if it had been opened in the page.
+
+    Parameters
+    ----------
+    path, cell_types, genes, columns
+        As for `read`. The page asks for columns that are in doubt, and which genes of a database
+        to keep. The run of an .lgn file becomes the question of the search.
+
+    Returns
+    -------
+    Explorer
+    """
+    with_choices = cell_types or genes is not None or columns
+    try:
+        model, run, _ = open_file(path, genes, columns)
+    except ColumnsError:
+        if with_choices:
+            raise
+    else:
+        if cell_types:
+            model = read_cell_types(model, *load(cell_types))
+        if with_choices or not is_database(model):
+            return explore(model, question=question_of(run))
+    page = explore(cases.reprogramming())
+    page.toolbar.open_bytes(*load(path))
+    return page
+
+
+class Explorer(ipw.VBox):
+    """The explorer's page. Each part is an attribute, and can also be displayed by itself."""
+
+    def __init__(self, state: ExplorerState) -> None:
+        self.state = state
+        # Parts are redrawn in the order in which they are made. The hypercube takes the browser
+        # longest, so it is painted while the rest is computed.
+        self.toolbar = Toolbar(state)
+        self.hypercube = HypercubeView(state)
+        self.fates = FateBars(state)
+        self.attractors = AttractorTable(state)
+        self.fixed_points = FixedPoints(state, lambda: self.show("Find the logic"))
+        self.network = NetworkView(state)
+        self.start = StartPicker(state)
+        self.noise = NoiseSlider(state)
+        self.medium = MediumToggles(state)
+        self.gene = GenePicker(state)
+        self.operators = OperatorPicker(state)
+        self.rules = RuleList(state)
+        self.walk = WalkOptions(state)
+        self.marbles = MarbleRun(state, active=False)
+        self.attractor_fates = AttractorFates(state, lazy=True)
+        self.basin_strength = BasinStrengthPlot(state, active=False, lazy=True)
+        self.noise_plot = NoisePlot(state, active=False, lazy=True)
+        self.transfers = TransferGrid(state, active=False, lazy=True)
+
+        beside = tabs({"Fates": self.fates, "Marbles": self.marbles})
+        below = tabs(
+            {
+                "From each attractor": self.attractor_fates,
+                "From every start": self.basin_strength,
+                "Against noise": self.noise_plot,
+                "Between media": self.transfers,
+            }
+        )
+        controls = [
+            self.start,
+            self.noise,
+            self.medium,
+            self.gene,
+            self.operators,
+            self.rules,
+            self.walk,
+        ]
+        main = box("cg-main", self.hypercube, box("cg-column cg-side", beside, self.network))
+        self._results = box("cg-column cg-results", main, self.attractors, self.fixed_points, below)
+        self._body = box("cg-body", box("cg-column cg-controls", *controls), self._results)
+        self._in_view = [self.hypercube, self.attractors, self.fixed_points, self.network]
+        self.page = ipw.ToggleButtons(options=list(_PAGES))
+        self.page.observe(self._turn, "value")
+        self.share, bar = Share(state), self.toolbar
+        self.share.remember("page", self.page)
+        self.share.remember("beside", beside, "selected_index")
+        self.share.remember("below", below, "selected_index")
+        bar.arrange(self.page, bar.cases, bar.upload, bar.save, bar.undo, bar.reset, self.share)
+        self.share.invalidate()
+        state.redraw()
+        super().__init__([self.toolbar, self._body])
+        self.add_class("cg-explorer")
+
+    @cached_property
+    def editor(self) -> Editor:
+        """The page that edits the network and its cell types, made when first needed."""
+        editor = Editor(self.state, self.toolbar.open_bytes)
+        self.share.remember("edit tab", editor.tabs, "selected_index")
+        return editor
+
+    @cached_property
+    def finder(self) -> LogicFinder:
+        """The page that finds the logic, made when first needed."""
+        finder = LogicFinder(self.state)
+        finder.search.on_load = self._explore
+        return finder
+
+    @cached_property
+    def planner(self) -> Planner:
+        """The page that plans a reprogramming, made when first needed."""
+        planner = Planner(self.state)
+        self.share.remember("plan tab", planner.tabs, "selected_index")
+        for name, control in planner.remembered().items():
+            self.share.remember(name, control)
+        self.state.observe(lambda _: self._compare(), "scene")
+        return planner
+
+    def _compare(self) -> None:
+        """Show before beside after above the landscape, while a screen's advice is applied."""
+        comparison = self.planner.comparison
+        shown = self.page.value == "Explore" and bool(self.planner.plan.applied(self.state.scene))
+        others = [each for each in self._results.children if each is not comparison]
+        self._results.children = [comparison] * shown + others
+        comparison.on_load = None if self.page.value == "Explore" else self._explore
+        if self.page.value == "Explore":
+            comparison.activate(shown)
+
+    def _explore(self) -> None:
+        self.show("Explore")
+
+    def show(self, page: str) -> None:
+        """Turn to a page."""
+        self.page.value = page
+
+    def _turn(self, change: Any) -> None:
+        old, new = (getattr(self, _PAGES[name]) for name in (change.old, change.new))
+        self.children: tuple[ipw.Widget, ...] = tuple(dict.fromkeys([*self.children, new]))
+        for page, active in ((old, False), (new, True)):
+            page.layout.display = None if active else "none"
+            for part in self._in_view if page is self._body else [page]:
+                part.activate(active)
+        if "planner" in vars(self):
+            self._compare()
+            self.state.redraw(background=True)
+
+    def __repr__(self) -> str:
+        return f"<Explorer of {self.state.model.name!r}>"

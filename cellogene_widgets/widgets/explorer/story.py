@@ -1,0 +1,64 @@
+"""A guided page: panels between the paragraphs of a notebook, under one bar of controls."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import ipywidgets as ipw
+
+from ...model import Model
+from ..framework.layout import row
+from ..framework.part import Part
+from .controls.cell import NoiseSlider
+from .controls.share import Share
+from .controls.toolbar import Toolbar
+from .state import ExplorerState
+
+Maker: TypeAlias = Callable[..., Part]
+
+
+class Story(ipw.VBox):
+    """The bar at the top of a dashboard, and the maker of its panels.
+
+    Parameters
+    ----------
+    model : Model
+    **settings
+        As for `explore`.
+
+    Attributes
+    ----------
+    state : ExplorerState
+        Shared by all panels.
+    """
+
+    def __init__(self, model: Model, **settings: Any) -> None:
+        self.state = ExplorerState(model, **settings)
+        self.noise, self.share = NoiseSlider(self.state), Share(self.state)
+        self.share.same_network = True
+        self.toolbar = Toolbar(self.state)
+        self.toolbar.arrange(self.noise, self.toolbar.undo, self.toolbar.reset, self.share)
+        super().__init__([self.toolbar], _dom_classes=["cg-explorer", "cg-story-bar"])
+
+    def row(self, *columns: Maker | Sequence[Maker], widths: Sequence[float] = ()) -> ipw.Box:
+        """Lay panels side by side. Each computes only while it is scrolled into view.
+
+        Parameters
+        ----------
+        *columns : class of part, or a list of them to stack
+        widths : sequence of float, optional
+            Relative; equal by default.
+
+        Returns
+        -------
+        Box
+        """
+        made = row(self._make, columns, widths)
+        self.share.invalidate()
+        self.state.redraw()
+        return made
+
+    def _make(self, maker: Maker) -> Part:
+        part = maker(self.state, lazy=True)
+        for name, control in part.remembered().items():
+            self.share.remember(name, control)
+        return part

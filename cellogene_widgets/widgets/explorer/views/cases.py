@@ -1,0 +1,149 @@
+"""Panels for the case studies: the logic, a landscape for each medium, the paper's numbers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import ipywidgets as ipw
+import pandas as pd
+
+from ....landscape.transfer import check_media
+from ....reports.paper import INDEPENDENT, compare_with_paper
+from ...framework.job import Job, JobPart
+from ...framework.markup import Panel, swatch, tag, titled_table
+from ...framework.part import Part
+from ..scene import Scene
+from .hypercube import Canvas, sector_key
+
+_MAX_MEDIA = 6
+
+
+class LogicTable(Part):
+    """Lists every gene's rule. A click selects the gene."""
+
+    title, uses, instant = "Logic", ("model", "gene"), True
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel(self.handler(lambda gene: self.change(gene=gene)))
+        return [self.panel]
+
+    @property
+    def table(self) -> pd.Series:
+        """Gene → rule."""
+        return pd.Series(self.state.model.logic, name="rule").rename_axis("gene")
+
+    def draw(self, scene: Scene) -> None:
+        rows = (
+            tag(
+                "tr.cg-chosen" if gene == scene.settings.gene else "tr",
+                tag("th", tag("button.cg-plain", gene)),
+                tag("td.cg-rules", rule),
+                action=[gene],
+            )
+            for gene, rule in scene.settings.model.logic.items()
+        )
+        self.panel.html = titled_table([], rows)
+        self.caption("~ marks a repressor. Click a gene to edit its rule.")
+
+
+class MediumLandscapes(Part):
+    """Draws the landscape with each medium held (Figure 3G of the paper)."""
+
+    title = "One landscape for each medium"
+    uses = ("model", "fixed", "view")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        media = check_media(self.state.model) if self.state.model.medium else {"all": {}}
+        self._media = dict(list(media.items())[:_MAX_MEDIA])
+        self.canvases = [Canvas() for _ in self._media]
+        self._names = [ipw.HTML() for _ in self.canvases]
+        self._key_panel = Panel()
+        cells = [ipw.VBox(pair) for pair in zip(self._names, self.canvases, strict=True)]
+        return [ipw.GridBox([*cells, self._key_panel]).add_class("cg-media")]
+
+    def scenes(self, scene: Scene) -> dict[str, Scene]:
+        """Return the scene in each medium, all with the same sectors."""
+        shown = scene.hypercube.projection
+        view = shown if shown.groups else "merged"
+        return {
+            name: scene.changed(fixed=scene.settings.fixed | values, view=view)
+            for name, values in self._media.items()
+        }
+
+    def figure(self, ax: Any = None) -> Any:
+        """Draw it for print, in a new figure or in a list of axes."""
+        from matplotlib.figure import Figure
+
+        scenes = self.scenes(self.state.scene)
+        axes = (
+            Figure((7, 3 * -(-len(scenes) // 2)), layout="constrained")
+            .subplots(-(-len(scenes) // 2), 2, squeeze=False)
+            .ravel()
+            if ax is None
+            else ax
+        )
+        for each, (name, scene) in zip(axes, scenes.items(), strict=False):
+            self.plot.hypercube(
+                scene.landscape, scene.hypercube.projection, colours=scene.palette, ax=each
+            ).set_title(name, parse_math=False, size=8)
+        for each in axes[len(scenes) :]:
+            each.set_axis_off()
+        return axes[0]
+
+    def draw(self, scene: Scene) -> None:
+        scenes = self.scenes(scene)
+        low, high = int(scene.landscape.levels.min()), int(scene.landscape.levels.max())
+        for label, canvas, (name, each) in zip(
+            self._names, self.canvases, scenes.items(), strict=False
+        ):
+            deepest = each.landscape.attractors[0].name
+            label.value = tag(
+                "p", tag("b", name), " deepest: ", swatch(each.colour(deepest), deepest)
+            )
+            canvas.show(each, low, high, with_start=False)
+        self._key_panel.html = tag("div.cg-key", sector_key(each, low, high))
+        self.caption("A cell cannot change its medium, so these landscapes are not connected.")
+
+
+class PaperTable(JobPart):
+    """Sets a case study's results beside the paper's, computing them afresh.
+
+    Attributes
+    ----------
+    table : DataFrame or None
+        As `compare_with_paper` reports it. Edits on the page do not change it.
+    """
+
+    title, verb = "The paper's numbers beside ours", "Compute"
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.table: pd.DataFrame | None = None
+        self._case = self.state.model.name.split()[0].lower()
+        self.panel = Panel()
+        return self.bar(), self._notice, self.panel
+
+    def clear(self, scene: Scene) -> None:
+        self.table, self.panel.html = None, ""
+        self.caption("Only the rows marked independent check anything.")
+
+    def work(self, job: Job) -> None:
+        def show(table: pd.DataFrame) -> None:
+            rows = (
+                tag(
+                    "tr",
+                    (tag("td", text) for text in (what, paper, ours)),
+                    tag("td.cg-up", "✓ agrees") if agrees else tag("td.cg-down", "✗ differs"),
+                    tag(
+                        "td",
+                        tag("b", basis) if basis == INDEPENDENT else basis,
+                        tag("p.cg-help", why),
+                    ),
+                )
+                for what, paper, ours, agrees, basis, why in table.to_numpy()
+            )
+            with self.publish(job, len(table) / 11):
+                self.table, self.panel.html = (
+                    table,
+                    titled_table(["What", "The paper", "Ours", "", "Basis"], rows),
+                )
+
+        compare_with_paper(self._case, show)

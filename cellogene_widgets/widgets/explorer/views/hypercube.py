@@ -1,0 +1,251 @@
+"""The flattened hypercube, its legend, and the choice of which genes it shows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import anywidget
+import ipywidgets as ipw
+import numpy as np
+import pandas as pd
+import traitlets
+from markupsafe import Markup
+
+from .... import figures
+from ....core.errors import listing
+from ....figures.hypercube import ring_title
+from ....figures.palette import ENERGY_RAMP
+from ....figures.projection import MAX_DIMENSIONS, Projection
+from ....landscape.energy.sampled.words import state_bits
+from ....model.states import Values
+from ...framework.markup import Panel, menu, shorten, signed, static, swatch, tag
+from ...framework.part import Part
+from ..scene import Scene
+
+_MAX_ANIMATED_STEPS = 400
+_MAX_NAMED, _MAX_HOVERED, _MAX_PLACED = 20, 200, 60
+
+
+class Canvas(anywidget.AnyWidget):
+    """Paints the hypercube. Hover and the marbles' motion need no trip to Python."""
+
+    _esm = static("hypercube.js")
+    geometry = traitlets.Dict().tag(sync=True)
+    corners = traitlets.Dict().tag(sync=True)
+    marbles = traitlets.List().tag(sync=True)  # type: ignore[var-annotated]
+
+    def show(self, scene: Scene, low: int, high: int, with_start: bool = True) -> None:
+        """Paint a scene, with energy colours from ``low`` to ``high``."""
+        cube, land = scene.hypercube, scene.landscape
+        starts = np.flatnonzero(np.isin(cube.states, scene.starts))
+        with_start &= len(scene.start_values) > len(land.fixed) or land.exact
+        beside = (
+            [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
+        )
+        with self.hold_sync():
+            if len(self.geometry.get("nodes", ())) != len(cube.states):
+                self.geometry = _geometry(cube)
+            self.corners = {
+                "genes": land.genes,
+                "states": [f"{state:x}" for state in cube.states.tolist()],
+                "energy": cube.energy.tolist(),
+                "fills": figures.energy_colours(cube.energy, low, high),
+                "drops": cube.drops.tolist(),
+                "owners": [name and [str(name), scene.colour(name)] for name in cube.owners],
+                "attractors": [
+                    [str(each.name), colour, shorten(each.name, 20)]
+                    for each, colour in scene.shown.items()
+                ],
+                "basins": (cube.basins @ (1 << np.arange(len(scene.shown)))).tolist(),
+                "starts": starts.tolist() * with_start,
+                "beside": beside * with_start,
+            }
+
+
+class HypercubeView(Part):
+    """Draws the landscape as the paper does. A click on a state starts there."""
+
+    title = "Landscape"
+    uses = ("model", "fixed", "start", "view")
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.canvas = Canvas()
+        self.canvas.on_msg(self.handler(lambda _, corner, buffers: self.choose(corner)))
+        self.legend = Panel(self.handler(self._set_view))
+        self.state.observe(lambda _: self._show_marbles(), "tracks")
+        self._scene: Scene | None = None
+        return [ipw.HBox([self.canvas, self.legend])]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The states shown, a row per corner: its index in the landscape, energy and genes."""
+        scene = self.state.scene
+        cube, genes = scene.hypercube, scene.landscape.genes
+        numbers = pd.DataFrame({"state": cube.states, "energy": cube.energy})
+        values = pd.DataFrame(state_bits(cube.states, len(genes)), columns=genes)
+        return pd.concat([numbers, values], axis=1).rename_axis("corner")
+
+    def choose(self, corner: int) -> None:
+        """Start from a corner, as a click does."""
+        assert self._scene
+        self.change(start=self._scene.landscape.values(self._scene.hypercube.states[corner]))
+
+    def figure(self, ax: Any = None) -> Any:
+        scene = self.state.scene
+        view, start = scene.hypercube.projection, scene.settings.start
+        return self.plot.hypercube(scene.landscape, view, start, scene.palette, ax=ax)
+
+    def draw(self, scene: Scene) -> None:
+        cube = scene.hypercube
+        low, high = cube.span
+        with self.canvas.hold_sync():
+            self.canvas.show(scene, low, high)
+            moved = self._scene is None or self._scene.hypercube.projection != cube.projection
+            self._scene = scene
+            if moved:
+                self._show_marbles()
+        self.legend.html = _legend(scene, low, high)
+        self.caption(_help(cube.projection))
+
+    def _key(self, scene: Scene) -> list[Any]:
+        now = scene.settings
+        placing = len(scene.landscape.genes) > _MAX_PLACED and not isinstance(now.view, str)
+        return [*super()._key(scene), placing and now.gene]
+
+    def rejected(self) -> None:
+        """Put the legend's menus back."""
+        self.legend.send({})
+
+    def _show_marbles(self) -> None:
+        scene, tracks = self._scene, self.state.tracks
+        if scene is None or tracks is None or scene.landscape is not self.state.landscape:
+            self.canvas.marbles = []
+            return
+        marbles = []
+        for _, track in tracks.groupby("marble"):
+            # A long walk on a sampled landscape is thinned out, since only its start is eventful.
+            last = len(track) - 1
+            steps = np.arange(last + 1)[-_MAX_ANIMATED_STEPS:]
+            if scene.sampling and last >= _MAX_ANIMATED_STEPS:
+                steps = np.unique(np.geomspace(1, last + 1, _MAX_ANIMATED_STEPS).astype(int)) - 1
+            states = track.state.to_numpy()[steps]
+            corners = scene.hypercube.projection.nearest(states, scene.landscape.genes)
+            marbles.append(
+                {
+                    "corners": corners.tolist(),
+                    "inView": (scene.hypercube.states[corners] == states).tolist(),
+                    "colour": scene.colour(track.fate.iloc[0]),
+                }
+            )
+        self.canvas.marbles = marbles
+
+    def _set_view(self, gene: str | None, choice: str) -> None:
+        assert self._scene
+        shown = self._scene.hypercube.projection
+        if gene is None:
+            self.change(view=shown if choice == "custom" else choice)
+            return
+        groups = [{g: on for g, on in group.items() if g != gene} for group in shown.groups] + [{}]
+        place, _, on = choice.partition(":")
+        if place != "rest":
+            groups[int(place)][gene] = int(on)
+        self.change(view=Projection(groups, {**shown.rest, gene: int(on)}))
+
+
+def _geometry(cube: figures.Hypercube) -> dict[str, Any]:
+    return {
+        "nodes": cube.layout.nodes.round(4).tolist(),
+        "radius": cube.layout.radius,
+        "ends": cube.layout.ends.tolist(),
+        "paths": cube.layout.paths.astype("<f4").tobytes(),
+    }
+
+
+def _help(projection: Projection) -> str:
+    text = "Each pie is a state; arrows point downhill. Click one to start there."
+    if any(len(group) > 1 for group in projection.groups):
+        return text + " Genes are merged, so an arrow can be several flips."
+    return text + " This is one plane of the whole landscape." * bool(projection.rest)
+
+
+def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
+    """Build the legend of the sectors, and the colour bar."""
+    projection = scene.hypercube.projection
+    count = len(projection.groups)
+    most = _MAX_NAMED if len(scene.landscape.genes) <= _MAX_NAMED else 2
+
+    def sector(at: int, group: Values) -> Markup:
+        turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
+        names = [gene if on else f"not {gene}" for gene, on in group.items()]
+        number = f"{at + 1}: " * (not isinstance(scene.settings.view, str))
+        return tag(
+            "li",
+            tag("i", style=f"background:conic-gradient({turns})"),
+            tag("span", number, listing(names, most), title=listing(names, _MAX_HOVERED)),
+        )
+
+    rest = [
+        tag(
+            "p.cg-help",
+            f"Always {word} here: {listing(genes, most)}",
+            title=listing(genes, _MAX_HOVERED),
+        )
+        for on, word in ((1, "ON"), (0, "OFF"))
+        if (genes := [gene for gene, value in projection.rest.items() if value == on])
+    ]
+    ramp = tag("i", style=f"background:linear-gradient(to right,{','.join(ENERGY_RAMP)})")
+    return [
+        tag("h4", "Filled sector: ON"),
+        tag("ul", (sector(at, group) for at, group in enumerate(projection.groups))),
+        *rest,
+        tag("h4", "Colour: energy"),
+        tag("div.cg-ramp", signed(low), ramp, signed(high)),
+    ]
+
+
+def _legend(scene: Scene, low: int, high: int) -> Markup:
+    in_view = set(scene.hypercube.owners)
+    rings = (
+        tag("span", swatch(colour, each.name), "" if each.name in in_view else " (not in view)")
+        for each, colour in scene.shown.items()
+    )
+    basins = tag("h4", ring_title(scene.landscape)), tag("p.cg-legend", rings)
+    return tag("div.cg-key", _chooser(scene), sector_key(scene, low, high), basins)
+
+
+def _placeable(scene: Scene) -> list[str]:
+    """List the genes that get a menu: of many, the selected one and the smallest groups'."""
+    genes = scene.landscape.genes
+    if len(genes) <= _MAX_PLACED:
+        return list(genes)
+    grouped = [
+        gene for group in sorted(scene.hypercube.projection.groups, key=len) for gene in group
+    ]
+    first = [scene.settings.gene] * (scene.settings.gene in genes)
+    return list(dict.fromkeys([*first, *grouped]))[:_MAX_PLACED]
+
+
+def _chooser(scene: Scene) -> Markup:
+    projection, view = scene.hypercube.projection, scene.settings.view
+    views = [("merged", "Merged gene groups"), ("hyperplane", "Plane through the start")]
+    if len(scene.landscape.genes) <= MAX_DIMENSIONS:
+        views = [(view if isinstance(view, str) else "merged", "Every state")]
+    chosen = view if isinstance(view, str) else "custom"
+    count = len(projection.groups)
+    places = [(f"{at}:1", f"sector {at + 1}") for at in range(count)]
+    places += [(f"{count}:1", "a new sector")] * (count < MAX_DIMENSIONS)
+    places += [(f"{at}:0", f"opposite {at + 1}") for at in range(count)]
+    places += [("rest:1", "always ON"), ("rest:0", "always OFF")]
+    place_of = {gene: f"rest:{on}" for gene, on in projection.rest.items()}
+    for at, group in enumerate(projection.groups):
+        place_of |= {gene: f"{at}:{on}" for gene, on in group.items()}
+    rows = (
+        tag("label", tag("span.cg-name", gene), menu(places, place_of[gene], [gene], gene))
+        for gene in (_placeable(scene) if chosen == "custom" else ())
+    )
+    many = len(scene.landscape.genes) > _MAX_PLACED
+    note = tag("p.cg-help", "For another gene, select it on the left.") if many else None
+    table = tag(
+        "details", tag("summary", "Each gene's sector"), tag("div.cg-scroll.cg-places", rows), note
+    )
+    chooser = menu([*views, ("custom", "Chosen genes")], chosen, [None], "View")
+    return chooser + (table if chosen == "custom" else "")

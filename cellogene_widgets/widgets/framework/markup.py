@@ -1,0 +1,201 @@
+"""HTML in which users' text stays text, and the widget that makes such HTML interactive."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import traitlets
+from markupsafe import Markup
+
+from ...model import levels
+from ...model.state_names import StateName, note_of, plain
+
+_STATIC = files("cellogene_widgets.widgets").joinpath("static")
+
+
+def static(name: str) -> str:
+    """Return the text of a file in ``static``."""
+    return _STATIC.joinpath(name).read_text("utf-8")
+
+
+class _Styles(anywidget.AnyWidget):
+    _esm = static("keyboard.js")
+    # The others refine the explorer's sheet, so it comes first.
+    _css = "\n".join(
+        static(each.name)
+        for each in sorted(_STATIC.iterdir(), key=lambda at: (at.name != "explorer.css", at.name))
+        if each.name.endswith(".css")
+    )
+
+
+_shared_styles = cache(_Styles)
+
+
+def styles() -> anywidget.AnyWidget:
+    """Return the one widget, shown by every card, that brings the style sheets and keys."""
+    if _shared_styles().comm is None:  # it was closed
+        _shared_styles.cache_clear()
+    return _shared_styles()
+
+
+_DIFFERS = "Held, and not as in the cell type, which is recognised by its other genes"
+_CELLS = {
+    1: "<td class=cg-on>ON</td>",
+    0: "<td class=cg-off>off</td>",
+    None: "<td class=cg-either>any</td>",
+}
+
+
+def tag(name: str, *children: Any, **attributes: Any) -> Markup:
+    """Build an element, as in ``tag("td.on", gene, title=text)``.
+
+    Everything is escaped, except the results of `tag`. Children may be nested in iterables.
+    ``action=[...]`` makes the element send that list to its `Panel`'s callback.
+    """
+    name, _, classes = name.partition(".")
+    text = f' class="{classes.replace(".", " ")}"' if classes else ""
+    for key, value in attributes.items():
+        if key == "action":
+            key, value = "data_action", json.dumps(value)
+        if value is not None and value is not False:
+            text += f' {key.replace("_", "-")}="{escape(str(value))}"'
+    if name == "input":
+        return Markup(f"<input{text}>")
+    return Markup(f"<{name}{text}>{_content(children)}</{name}>")
+
+
+def _content(children: Iterable[Any]) -> str:
+    text = []
+    for child in children:
+        if type(child) is Markup:
+            text.append(str(child))
+        elif child is not None:
+            text.append(escape(str(child)) if isinstance(child, str) else _content(child))
+    return "".join(text)
+
+
+def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], label: str) -> Markup:
+    """Build a menu of (value, text) options, which sends ``action`` and the chosen value.
+
+    An option without a value is a note, and cannot be chosen.
+    """
+    items = (
+        tag(
+            "option",
+            text,
+            value=plain(value),
+            selected=value == chosen and not (at and not value),
+            disabled=not value,
+        )
+        for at, (value, text) in enumerate(options)
+    )
+    return tag("select", items, action=action, aria_label=label)
+
+
+def chip(text: str, on: bool, action: list[Any], title: str | None = None) -> Markup:
+    """Build a small button that is either pressed or not."""
+    name = "button.cg-on" if on else "button"
+    return tag(name, text, title=title, aria_pressed=str(on).lower(), action=action)
+
+
+def report_list(lines: Iterable[str]) -> Markup:
+    """Build the lines of an import report, each with its kind in bold."""
+    items = (line.partition(": ") for line in lines)
+    return tag(
+        "ul.cg-report", (tag("li", tag("b", kind, colon), text) for kind, colon, text in items)
+    )
+
+
+def swatch(colour: str, name: str) -> Markup:
+    """Build a name with its colour beside it."""
+    text = tag("span.cg-name", tag("i", style=f"background:{colour}"), plain(name), title=name)
+    if note := note_of(name):  # apart, so that it is never cut off
+        return tag("span", text, " ", tag("span.cg-differs", f"({note})", title=_DIFFERS))
+    return text
+
+
+def bar(parts: Iterable[tuple[str, float]]) -> str:
+    """Style a table cell with a stacked bar of (colour, share) parts."""
+    stops, end = [], 0.0
+    for colour, share in parts:
+        end += share
+        stops.append(f"{colour} 0 {end:.1%}")
+    return f"background-image:linear-gradient(to right,{','.join(stops)},#eceff2 0)"
+
+
+def grid(head: Any, rows: Any, columns: int) -> Markup:
+    """Build a table of bars, which scrolls before its columns get too narrow."""
+    return tag("table.cg-grid", tag("tr", head), rows, style=f"min-width:{84 * columns + 110}px")
+
+
+def gene_cells(values: Mapping[Any, int], genes: Iterable[str]) -> Markup:
+    """Build a table cell for each gene: ON, off or any."""
+    return Markup("".join(_CELLS[values.get(gene)] for gene in genes))
+
+
+def gene_heads(genes: Iterable[str], held: Collection[str] = ()) -> list[Markup]:
+    """Build the headings above `gene_cells`. The levels of one gene share theirs."""
+    heads = []
+    for gene, names in levels.runs(genes):
+        numbers = ", ".join(str(level) for level in range(1, len(names) + 1))
+        held_names = [name for name in names if name in held]
+        heads.append(
+            tag(
+                "th.cg-held" if held_names else "th",
+                tag("span.cg-name", gene),
+                tag("div.cg-help", f"level {numbers}") if names[1:] else None,
+                title="; ".join(f"{name} is held" for name in held_names) or gene,
+                colspan=len(names) if names[1:] else None,
+            )
+        )
+    return heads
+
+
+def pager(first: int, size: int, total: int) -> Markup:
+    """Build buttons that send ["page", first row], if the rows do not fit one page."""
+    if total <= size:
+        return Markup()
+    last = min(first + size, total)
+    return tag(
+        "p.cg-pager",
+        tag("button", "‹ Previous", action=["page", first - size], disabled=not first),
+        f"{first + 1:,} to {last:,} of {total:,}",
+        tag("button", "Next ›", action=["page", last], disabled=last == total),
+    )
+
+
+def titled_table(titles: list[str], rows: Iterable[Markup]) -> Markup:
+    """Build a plain table."""
+    head = tag("tr", (tag("th", title) for title in titles))
+    return tag("table.cg-list", tag("thead", head), tag("tbody", rows))
+
+
+def signed(number: int, plus: bool = False) -> str:
+    """Write a whole number with a true minus sign."""
+    return f"{number:{'+' * (plus and number != 0)},}".replace("-", "−")
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut a label that would not fit. A name and its note are each cut by themselves."""
+    if isinstance(text, StateName):
+        return f"{shorten(plain(text), most)} ({shorten(text.note, most + 4)})"
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+class Panel(anywidget.AnyWidget):
+    """HTML whose buttons and menus call Python. Changing it creates and leaks no widgets."""
+
+    _esm = static("panel.js")
+    html = traitlets.Unicode().tag(sync=True)
+    watch = traitlets.Bool().tag(sync=True)
+    """Whether to send ["seen", True or False] as its part is scrolled in and out of view."""
+
+    def __init__(self, act: Callable[..., None] | None = None, watch: bool = False) -> None:
+        super().__init__(watch=watch)
+        if act:
+            self.act = act
+            self.on_msg(lambda _, action, buffers: act(*action))

@@ -1,0 +1,65 @@
+"""A button that opens files from the user's computer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import anywidget
+import traitlets
+
+from ...core.errors import InputError
+from .markup import static
+
+MAX_BYTES = 150_000_000
+
+
+class Upload(anywidget.AnyWidget):
+    """Receives files in pieces, since a stock Jupyter server drops any message over 10 MiB.
+
+    Parameters
+    ----------
+    label, help : str
+    act : callable
+        Called with file name → content.
+    report : callable
+        Called with the error, if the files cannot be sent.
+    multiple : bool
+    """
+
+    _esm = static("upload.js")
+    label = traitlets.Unicode().tag(sync=True)
+    help = traitlets.Unicode().tag(sync=True)
+    multiple = traitlets.Bool().tag(sync=True)
+    piece = traitlets.Int(2**22).tag(sync=True)
+
+    def __init__(
+        self,
+        label: str,
+        help: str,
+        act: Callable[[dict[str, bytes]], None],
+        report: Callable[[Exception], None],
+        multiple: bool = False,
+    ) -> None:
+        super().__init__(label=label, help=help, multiple=multiple)
+        self.act, self._report = act, report
+        self._pieces: dict[str, list[memoryview]] = {}
+        self.on_msg(lambda _, message, buffers: self._receive(message, buffers))
+
+    def _receive(self, message: dict[str, Any], buffers: list[memoryview]) -> None:
+        step, accepted = message["step"], message.get("size", 0) <= MAX_BYTES
+        if step == "piece":
+            self._pieces.setdefault(message["name"], []).extend(buffers)
+        else:
+            files = {name: b"".join(pieces) for name, pieces in self._pieces.items()}
+            self._pieces = {}
+            if step == "end":
+                self.act(files)
+            elif step == "unreadable":
+                self._report(InputError("The browser could not read the file. Choose it again."))
+            elif not accepted:
+                self._report(
+                    InputError(
+                        f"The page takes {MAX_BYTES // 10**6} MB at a time, and this is "
+                        f"{message['size'] / 1e6:,.0f} MB. Read it in Python, or with a command."
+                    )
+                )
+        self.send({"accepted": accepted})

@@ -1,0 +1,73 @@
+"""Installing as Binder does, and from a git URL. These download packages, and so run on request."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cellogene_widgets as cg
+from cellogene_widgets.widgets import ExplorerState
+from cellogene_widgets.widgets.explorer import link
+
+from ..browser.driver import DASHBOARDS, open_page, serve
+from ..browser.test_explorer import shows
+from ..browser.test_server import until
+
+ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("TEST_INSTALLS"), reason="Set TEST_INSTALLS=1 to build a new environment."
+)
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory):
+    """A clone, and an environment built from its binder folder on top of JupyterLab."""
+    folder = tmp_path_factory.mktemp("binder")
+    clone, prefix = folder / "clone", folder / "prefix"
+    environment = {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["git", "clone", "-q", ROOT, clone], check=True)
+    for command in (
+        [sys.executable, "-m", "venv", prefix],
+        [prefix / "bin/pip", "install", "-q", "jupyterlab", "-r", "binder/requirements.txt"],
+        ["binder/postBuild"],
+        [prefix / "bin/pip", "check"],
+    ):
+        subprocess.run(command, cwd=clone, env=os.environ | environment, check=True)
+    yield clone, prefix, environment
+    shutil.rmtree(folder)
+
+
+def test_binder_renders_the_dashboards_under_a_prefix_on_one_core(browser, image):
+    clone, prefix, environment = image
+    compiled = sorted(prefix.glob("**/cellogene_widgets/**/*.nbc"))
+    command = ["taskset", "-c", "0", clone / "binder/start", "jupyter", "server", "--ip=127.0.0.1"]
+    command += ["--allow-root", "--ServerApp.base_url=/user/me/", f"--ServerApp.root_dir={clone}"]
+    with serve(command=command, environment=environment) as server:
+        address, _, token = server.address.partition("?")
+        state = link.encode(ExplorerState(cg.cases.toy(), beta=2).settings)
+        for name in ["index", *DASHBOARDS[::-1]]:
+            rest = f"?{token}" + f"&state={state}" * (name == "explorer")
+            page = open_page(browser, address, f"dashboards/{name}", rest)
+            if name == "explorer":
+                shows(page, cg.cases.toy().landscape().fates(2, "blue"))
+            assert page.faults == []
+            page.close()
+        until(lambda: not server.kernels())
+    assert compiled == sorted(prefix.glob("**/cellogene_widgets/**/*.nbc")) != []
+
+
+@pytest.mark.parametrize("source", ["wheel", "git URL"])
+def test_the_command_runs_outside_the_checkout(browser, image, source):
+    clone, prefix, environment = image
+    if source == "git URL":  # postBuild installed the wheel
+        reinstall = ["install", "-q", "--no-deps", "--force-reinstall", f"git+{clone.as_uri()}"]
+        subprocess.run([prefix / "bin/pip", *reinstall], check=True)
+    command = [clone / "binder/start", prefix / "bin/cellogene"]
+    with serve("--preheat", 0, command=command, environment=environment) as server:
+        for name in ("index", "primer"):
+            page = open_page(browser, server.address, name)
+            assert page.faults == []
+            page.close()

@@ -1,0 +1,134 @@
+"""Serving the explorer and opening it in Chromium, for tests and benchmarks."""
+
+import contextlib
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from http.cookiejar import CookieJar
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+COMMAND = [sys.executable, "-c", "from cellogene_widgets.app.commands import main; main()"]
+READY = ".cg-NetworkView text.label"
+DASHBOARDS = ["explorer", "primer", "toy", "pluripotency", "reprogramming"]
+# Every dashboard, in the landing page's order, and what shows that it has a result.
+READY_ON = dict.fromkeys(DASHBOARDS, READY) | {
+    "planner": ".cg-ScreenView",
+    "symmetry-breaking": ".cg-part canvas",
+    "self-tuning": ".cg-part canvas",
+    "tera": ".cg-HeatMap tbody tr",
+}
+FATES = ".cg-FateBars text.label"
+# The login cookies of the servers that `serve` starts, for `urlopen` and for `browser.new_page`.
+LOGINS = CookieJar()
+urllib.request.install_opener(
+    urllib.request.build_opener(urllib.request.HTTPCookieProcessor(LOGINS))
+)
+
+
+class Server(NamedTuple):
+    address: str
+    process: subprocess.Popen
+    log: Path
+    printed: str  # with the token
+
+    def kernels(self):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        return [
+            each
+            for each in children
+            if each.status() != "zombie" and "ipykernel_launcher" in each.cmdline()
+        ]
+
+    def wait_until_preheated(self):
+        while "All waiting kernels" not in self.log.read_text("utf-8"):
+            assert self.process.poll() is None
+            time.sleep(0.5)
+        time.sleep(12)
+
+
+def find_chromium(playwright):
+    """Return the browser named by $CHROMIUM, on the PATH or installed by Playwright, or None."""
+    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    return next(
+        filter(None, map(shutil.which, [*names, playwright.chromium.executable_path])), None
+    )
+
+
+def launch(playwright):
+    """Start a browser whose `new_page` is logged in. Its `new_context` is a stranger's."""
+    quiet = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+    browser = playwright.chromium.launch(executable_path=find_chromium(playwright), args=quiet)
+    new_page = browser.new_page
+
+    def logged_in_page(**options):
+        page = new_page(**options)
+        same = {"url": "http://127.0.0.1", "httpOnly": True, "sameSite": "Strict"}
+        page.context.add_cookies([{"name": c.name, "value": c.value, **same} for c in LOGINS])
+        return page
+
+    browser.new_page = logged_in_page
+    return browser
+
+
+@contextlib.contextmanager
+def serve(*arguments, environment=None, command=None, browser=False):
+    """Run `cellogene` and log in, or run another server, whose address keeps its token."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "log")
+        arguments += () if browser else ("--no-browser",)
+        with log.open("w") as output:
+            server = subprocess.Popen(
+                [*(command or COMMAND), "--port", str(port), *map(str, arguments)],
+                stdout=output,
+                stderr=output,
+                cwd=folder,
+                env=os.environ | (environment or {}),
+            )
+        try:
+            deadline = time.monotonic() + 60
+            while not (found := re.search(r"(http://127\S+)\n", log.read_text("utf-8"))):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text("utf-8")
+                time.sleep(0.05)
+            address = printed = found[1]
+            if printed.startswith(f"http://127.0.0.1:{port}/?token="):
+                address, _, query = printed.partition("?")
+                urllib.request.urlopen(f"{address}voila/api/contents/?content=0&{query}").close()
+            yield Server(address, server, log, printed)
+        finally:
+            server.terminate()
+            server.wait(30)
+
+
+def open_page(browser, address, dashboard="explorer", rest="", script=""):
+    """Open a dashboard and wait for its first result. The page lists its faults as `.faults`."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.add_init_script(script)
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+    page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))
+    ours = (address, "blob:", "data:")
+    page.on("request", lambda ask: ask.url.startswith(ours) or page.faults.append(ask.url))
+    page.goto(f"{address}voila/render/{dashboard}.ipynb{rest}", timeout=180_000)
+    ready = (READY_ON | {"index": ".cards"}).get(dashboard.rpartition("/")[2], READY)
+    page.wait_for_selector(ready, timeout=180_000)
+    return page
+
+
+def fills_in(row):
+    """Wait for a row's results, keeping it in view: a row above may grow, and push it out."""
+    done = """(row) => {
+      row.scrollIntoView({block: "nearest"});
+      return !row.querySelector(".cg-stale, .cg-waiting");
+    }"""
+    row.page.wait_for_function(done, arg=row.element_handle(), polling=100, timeout=60_000)

@@ -1,0 +1,200 @@
+"""The real page, served by `cellogene` and driven in Chromium."""
+
+import re
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect
+
+import cellogene_widgets as cg
+from cellogene_widgets.figures import flat_layout, project
+from cellogene_widgets.figures.labels import percent
+
+from .driver import COMMAND, FATES, open_page, serve
+
+MODEL = cg.cases.reprogramming()
+
+
+@pytest.fixture
+def page(browser, address):
+    page = open_page(browser, address)
+    yield page
+    assert page.faults == []
+    page.close()
+
+
+def shows(page, fates):
+    """Wait until the bars carry exactly these names and numbers."""
+    page.wait_for_function(
+        """([selector, wanted]) => {
+          const texts = [...document.querySelectorAll(selector)].map((each) => each.textContent);
+          const half = texts.length / 2;
+          return half === Object.keys(wanted).length
+            && texts.slice(0, half).every((name, i) => wanted[name] === texts[half + i]);
+        }""",
+        arg=[FATES, {str(name): percent(share) for name, share in fates.items()}],
+    )
+
+
+def test_a_browser_that_stalls_while_loading_still_follows_the_controls(browser, address):
+    stall = """const make = URL.createObjectURL;
+    URL.createObjectURL = (blob) => {
+      URL.createObjectURL = make;
+      for (const end = Date.now() + 2500; Date.now() < end; );
+      return make(blob);
+    };"""
+    page = open_page(browser, address, script=stall)
+    page.select_option(".cg-tree > select", "UBOR")
+    page.wait_for_url("**#state=*")
+    assert page.faults == []
+    page.close()
+
+
+def test_the_keyboard_finds_names_and_opens_menus(page):
+    for control, name in [(".cg-StartPicker select", "Start"), ("[role=slider]", "Noise")]:
+        page.focus(control)
+        expect(page.locator(control).first).to_have_accessible_name(re.compile(name))
+    page.focus(".cg-Toolbar .widget-dropdown select")
+    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "Enter"):  # the first only opens it
+        page.keyboard.press(key)
+        page.wait_for_timeout(300)
+    expect(page.locator(".cg-about h2")).to_have_text("Pluripotency")
+
+
+def test_a_missing_page_leads_home_and_names_no_other_host(address):
+    with pytest.raises(urllib.error.HTTPError, match="404") as answer:
+        urllib.request.urlopen(address + "voila/render/none.ipynb")
+    text = answer.value.read().decode()
+    assert 'href="/"' in text and "https:" not in text
+
+
+def test_operator_beta_and_medium(page):
+    shows(page, MODEL.landscape().fates(1, "MEF"))
+    for main in (".cg-canvas", ".cg-FateBars"):
+        expect(page.locator(main)).to_be_in_viewport(ratio=1)
+
+    page.select_option(".cg-tree > select", "UBOR")
+    model = MODEL.with_logic({"Tcf3": "~MEKERK UBOR Klf4"})
+    shows(page, model.landscape().fates(1, "MEF"))
+
+    page.locator(".cg-NoiseSlider [role=slider]").hover()
+    page.mouse.down()
+    track = page.locator(".cg-NoiseSlider .noUi-base").bounding_box()
+    page.mouse.move(track["x"] + track["width"] * 0.4, track["y"], steps=15)
+    page.mouse.up()
+    expect(page.locator(".cg-NoiseSlider input")).to_have_value("2")
+    shows(page, model.landscape().fates(2, "MEF"))
+
+    page.locator(".cg-MediumToggles").get_by_role("button", name="OFF").click()
+    land = model.landscape({"LIF": 0})
+    shows(page, land.fates(2, "MEF"))
+    rows = page.locator(".cg-AttractorTable tbody tr:not(.cg-absent)")
+    expect(rows.locator("th")).to_have_text(land.attractors.names)
+    expect(rows.locator("td:nth-of-type(5)")).to_have_text(
+        [f"{n:,}" for n in land.basins().exclusive]
+    )
+
+    page.get_by_role("button", name="Reset").click()
+    shows(page, MODEL.landscape().fates(1, "MEF"))
+    expect(page.locator(".cg-tree > select")).to_have_value("OBOR")
+
+
+def test_clicks_on_the_network_and_the_hypercube(page):
+    page.locator(".cg-NetworkView text.label", has_text="Nanog").click(force=True)
+    expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Nanog")
+    page.locator(".cg-NetworkView path.dot").nth(1 + MODEL.genes.index("Oct4")).click()
+    expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Oct4")
+
+    land, corner = MODEL.landscape(), 77
+    state = project(land, attractors=cg.figures.colours(land)).states(land.genes)[corner]
+    size = page.locator(".cg-canvas").bounding_box()["width"]
+    x, y = flat_layout(7).nodes[corner] * (size / 2 - 10)
+    position = {"x": size / 2 + x, "y": size / 2 - y}
+    page.locator(".cg-canvas").hover(position=position)
+    expect(page.locator(".cg-tip")).to_contain_text(f"nergy {land.energy[state]}")
+    page.locator(".cg-canvas").click(position=position)
+    shows(page, land.fates(1, state))
+
+    page.get_by_role("button", name="knock out").click()
+    shows(page, MODEL.landscape({"Oct4": 0}).fates(1, land.values(state)))
+
+
+def test_every_tab(page):
+    for tab, part in [("From every start", "BasinStrengthPlot"), ("Against noise", "NoisePlot")]:
+        page.get_by_text(tab, exact=True).click()
+        page.locator(f".cg-{part}").scroll_into_view_if_needed()
+        expect(page.locator(f".cg-{part} text.label", has_text="iPSC")).to_be_visible()
+    page.get_by_text("Between media").click()
+    page.locator(".cg-TransferGrid").scroll_into_view_if_needed()
+    expect(page.locator(".cg-TransferGrid td")).to_have_count(12)
+    page.get_by_text("Marbles", exact=True).click()
+    expect(page.locator(".cg-MarbleRun .cg-help")).to_contain_text("3 × 10,000 marbles")
+    share = MODEL.landscape().marble_repeats("MEF").loc["iPSC", "mean"]
+    expect(page.locator(".cg-MarbleRun text.label", has_text=percent(share))).to_be_visible()
+
+
+def test_finding_the_logic(page):
+    page.get_by_role("button", name="Find the logic").click()
+    expect(page.locator(".cg-verdict")).to_contain_text("Found 100 valid logics")
+    expect(page.get_by_role("button", name="Search")).to_be_visible()
+    found = cg.search(MODEL)
+    page.locator(".cg-SearchRun tbody tr").first.click()
+    best = found.models[found.ranking().index[0]].landscape()
+    shown = [each.name for each in cg.figures.colours(best)]
+    shows(page, best.fates(1, "MEF", attractors=shown))
+    page.get_by_role("button", name="Find the logic").click()
+    page.get_by_text("Prevalence", exact=True).click()
+    expect(page.locator(".cg-PrevalenceChart")).to_contain_text("Sampled from 100,000 logics")
+    page.get_by_text("What the data settle", exact=True).click()
+    expect(page.locator(".cg-EnsembleView")).to_contain_text("200 independent draws")
+
+
+def test_bad_input_and_odd_names(page, tmp_path):
+    page.fill(".cg-OperatorPicker textarea", "~MEKERK XOR Klf4")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text('Unknown operator "XOR"')
+    shows(page, MODEL.landscape().fates(1, "MEF"))
+
+    def upload(content):
+        with page.expect_file_chooser() as chooser:
+            page.locator(".cg-Toolbar .widget-upload").click()
+        (tmp_path / "mine.csv").write_bytes(content)
+        chooser.value.set_files(tmp_path / "mine.csv")
+
+    for content, message in [(b"A,B,1\nB,C,7\n", "line 2"), (b" " * 101_000_000, "over 100 MB")]:
+        upload(content)
+        expect(page.locator(".cg-Toolbar [role=alert]")).to_contain_text(message)
+    shows(page, MODEL.landscape().fates(1, "MEF"))
+    upload(b"<img src=x>,$x$,1\n$x$,=1+1,-1\n")
+    expect(page.locator(".cg-AttractorTable thead")).to_contain_text("<img src=x>$x$=1+1")
+    expect(page.locator(".cg-explorer img")).to_have_count(0)
+
+
+def test_the_command_opens_a_file(browser, tmp_path):
+    path = tmp_path / "switch.csv"
+    path.write_text("source;target;sign\nGata1;PU.1;-\nPU.1;Gata1;-\n")
+    with serve(path, "--preheat", 0) as server:
+        page = open_page(browser, server.address)
+        page.goto(server.address)  # the root leads to the file
+        shows(page, cg.read(path).landscape().fates(1, {}))
+        page.close()
+
+
+def test_the_command_refuses_a_bad_file_in_one_line(tmp_path):
+    (tmp_path / "bad.csv").write_text("A,B,1\nB,C,perhaps\n")
+    done = subprocess.run([*COMMAND, tmp_path / "bad.csv"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("cellogene: bad.csv: line 2")
+    assert done.stderr.count("\n") == 1
+
+
+def test_the_server_answers_only_as_this_machine(address):
+    assert address.startswith("http://127.0.0.1:")
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(
+            urllib.request.Request(
+                address + "voila/render/index.ipynb", headers={"Host": "example.org"}
+            )
+        )

@@ -1,0 +1,108 @@
+"""With NUMBA_DISABLE_JIT=1 every kernel runs as plain Python, and gives what it gives compiled."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import cellogene_widgets as cg
+from cellogene_widgets.inference.evidence.problem import Problem
+from cellogene_widgets.inference.solvers.splitting import split
+from cellogene_widgets.landscape.energy.continuous import ContinuousLandscape
+
+from ..networks import random_model, switches
+
+TOY, SMALL = cg.cases.toy(), random_model(4, 5, (2, 3))
+STATE = dict(zip(SMALL.genes, (0, 1, 1, 1), strict=True))
+
+
+def exact():
+    land = random_model(8, 1).landscape()
+    several_blocks = random_model(13, 1).landscape().levels
+    return [several_blocks, land.basins(), land.fates(1), land.marbles(0, 1, n=20)]
+
+
+def sampled():
+    results = []
+    loose = cg.Model.from_edges([("a", "b", 1)], list("abcdefghijklmnop"))
+    for model in (
+        TOY,
+        random_model(9, 3, (1, 2)),
+        switches(33),
+        random_model(20, 2, (16, 18)),
+        loose,
+    ):
+        land = cg.landscape.SampledLandscape(model, model.fixed, descents=3)
+        results += [land.energies([0, 5]), [each.size for each in land.attractors]]
+        results.append(land.fates(2, 0, n=3, steps=100))
+    return results
+
+
+def search():
+    found = cg.search(SMALL, [STATE], n=3, budget=1000)
+    return [list(map(str, found.logics)), found.candidates]
+
+
+def census_and_proofs():
+    odd = cg.Model.from_edges([("x", "y", 1)])
+    fixes = cg.repairs(odd, [{"x": 1, "y": 0}]).drop(columns="model")
+    return [cg.census(TOY, n=64), cg.keeps(TOY, "A"), fixes]
+
+
+def splitting():
+    pair = random_model(3, 0, (2, 2))
+    run = split(Problem.checked(pair, [7], ["UBOR", "UBAND"]), 0)
+    return [run.share, run.logics]
+
+
+def large_search():
+    model = switches(31)
+    state = {gene: at % 2 for at, gene in enumerate(model.genes)}
+    return [list(map(str, cg.search(model, [state], n=1, budget=1000).logics))]
+
+
+def planner():
+    path = cg.planner.path(TOY, "green", "blue")
+    screen = cg.screen(TOY, "green", "blue", size=1)
+    return [str(path), str(cg.planner.tree(TOY)), screen.select_dtypes("number").sort_index()]
+
+
+def continuous():
+    return [np.sort(ContinuousLandscape(TOY).minima().select_dtypes("number"), axis=None)]
+
+
+def tissues():
+    network = cg.cases.tissue()
+    results = [str(cg.tissue.smallest_kernels(network))]
+    for options in ({}, {"visits": 5, "r": 2}, {"h": 1, "psi": 1, "J": -1, "dt": 0.1, "h0": 1}):
+        tissue = cg.tissue.Tissue(network, side=4, seed=1, **options)
+        results += [tissue.record(4, 1).magnetisation, tissue.types]
+    return results
+
+
+def tera():
+    motifs = {"short": np.eye(4)[[0, 1, 2]] * 9 + 1, "long": np.eye(4)[np.arange(14) % 4] * 9 + 1}
+    return [cg.tera.affinity(["ACGTACGTACGTACGTAA", "TTNACGGGT"], motifs)]
+
+
+JOBS = [exact, sampled, search, census_and_proofs, splitting, large_search, planner, continuous]
+JOBS += [tissues, tera]
+
+
+def results(job):
+    return [np.asarray(each).ravel().tolist() for each in job()]
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_plain_python_gives_the_compiled_results(job, pytestconfig):
+    code = f"from {__name__} import *; print(json.dumps(results({job.__name__})))"
+    output = subprocess.check_output(
+        [sys.executable, "-W", "error::RuntimeWarning", "-c", code],
+        cwd=pytestconfig.rootpath,
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+    )
+    for plain, compiled in zip(json.loads(output), results(job), strict=True):
+        assert plain == compiled or plain == pytest.approx(compiled, abs=1e-5, nan_ok=True)

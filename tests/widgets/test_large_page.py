@@ -1,0 +1,120 @@
+"""The explorer on networks that are sampled, and on long lists of attractors."""
+
+import pytest
+from playwright.sync_api import expect
+
+import cellogene_widgets as cg
+from cellogene_widgets.landscape import OTHER_ATTRACTORS
+from cellogene_widgets.widgets.explorer import link, sampling
+
+from ..browser.driver import open_page
+from ..networks import published_like, random_model, switches
+
+
+@pytest.fixture(autouse=True)
+def few_marbles(monkeypatch):
+    monkeypatch.setattr(sampling, "_WORK", 2e5)
+    monkeypatch.setattr(sampling, "_TABLE_WORK", 2e5)
+
+
+def errors(page):
+    assert page.state.wait(120)
+    return {type(part).__name__: part.error for part in page.state.parts if part.error}
+
+
+def test_every_view_works_and_says_that_it_is_sampled():
+    model = published_like(150, 1)
+    page = cg.explore(model)
+    page.marbles.size.value = 100
+    views = [page.attractor_fates, page.basin_strength, page.noise_plot, page.transfers]
+    for view in (*views, page.marbles):
+        view.activate(True)
+    assert page.marbles.wait(120) and not errors(page)
+    for view in (page.fates, page.attractors, *views):
+        assert "sampled" in view._heading.html.lower()
+        figure = view.figure().figure
+        texts = figure.findobj(lambda each: hasattr(each, "get_text"))
+        assert any("sampled" in each.get_text().lower() for each in texts)
+        assert len(view.table)
+    assert page.marbles.table["mean"].sum() == pytest.approx(1)
+    assert list(page.fates.table) == ["probability", "low", "high"]
+    corners, land = page.hypercube.table, page.state.landscape
+    assert land.energies(corners.state).tolist() == page.hypercube.canvas.corners["energy"]
+    page.hypercube.figure(), page.network.figure(), page.marbles.figure(), page.operators.figure()
+
+    for view in (*views, page.marbles):
+        view.activate(False)
+    page.hypercube.choose(5)
+    assert page.state.scene.start_values == land.values(corners.state[5])
+    page.medium._hold_all("start")
+    page.state.update(gene="g149", view="hyperplane", start={}, locked=["g20"])
+    assert not errors(page) and set(page.state.settings.fixed) == set(model.medium)
+    assert page.state.scene.start_name == "any state"
+    assert len(page.network.nodes.x) == 24
+    page.start.chips.search.value = "G14"
+    assert page.start.chips.html.count("<button") == 11
+    page.state.update(start=page.state.landscape.attractors[3].name)
+    assert page.state.scene.start_name.endswith(page.state.landscape.attractors[3].name)
+    assert link.parse(page.share.link)[0] == page.state.settings
+
+
+def test_the_page_samples_where_exact_fates_would_be_slow():
+    page = cg.explore(random_model(27, 1, (1, 3)))
+    assert not page.state.landscape.exact and not errors(page)
+    held = dict.fromkeys(page.state.model.genes[:15], 0)
+    page.state.update(fixed=held)
+    exact = page.fates.table
+    assert page.state.landscape.exact and not errors(page)
+    page.walk.method.value = "sampled"
+    assert not errors(page)
+    assert (
+        page.fates.table.low["Other"] - 0.02
+        < exact["Other"]
+        < page.fates.table.high["Other"] + 0.02
+    )
+    assert link.parse(page.share.link)[0].method == "sampled"
+
+
+@pytest.mark.parametrize("method", ["exact", "sampled"])
+def test_a_start_beyond_the_coloured_attractors_keeps_its_own_fate(method):
+    page = cg.explore(switches(5), beta=6, method=method)
+    scene = page.state.scene
+    last = next(each for each in scene.landscape.attractors[::-1] if each not in scene.coloured)
+    page.state.update(start=last.name)
+    scene = page.state.scene
+    assert scene.fates[last.name] > 0.9 > scene.fates.get(OTHER_ATTRACTORS, 0)
+    assert scene.colour(last.name) not in [*scene.coloured.values(), scene.colour(OTHER_ATTRACTORS)]
+    assert last.name in [owner[0] for owner in page.hypercube.canvas.corners["owners"] if owner]
+
+    groups = scene.landscape.attractors.groups
+    page.attractors._act("list", 1)
+    assert page.attractors.panel.html.count("cg-status") == (groups.members == 1).sum()
+
+
+def test_the_finder_works_on_100_genes():
+    model = random_model(100, 1, (1, 3))
+    land = model.landscape().refined(descents=10)
+    page = cg.explore(model.with_cell_types({"A": land.values(land.attractors[0].state)}))
+    assert "✓" in page.operators.tree.html and "keep the cell types" in page.rules.panel.html
+    finder = page.finder
+    finder.search.size.value = 10
+    for part in (finder.search, finder.prevalence, finder.ensemble):
+        part.activate(True)
+        assert part.wait(120) and not errors(page)
+        assert len(part.table) and part.figure()
+    assert "Recovery (sampled)" in finder.search.panel.html
+
+
+def test_a_large_network_in_the_browser(browser, address):
+    settings = cg.widgets.ExplorerState(published_like(100, 1)).settings
+    page = open_page(browser, address, rest=f"#state={link.encode(settings)}")
+    table = page.locator(".cg-AttractorTable")
+    expect(table).to_contain_text("possibly incomplete")
+    table.get_by_role("button", name="All ").click()
+    expect(table).to_contain_text("1 to 15 of")
+    page.locator(".cg-canvas").focus()
+    page.keyboard.press("1")
+    expect(page.locator(".cg-tip")).to_contain_text("more")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cg-FateBars")).not_to_contain_text("Fates from Stem")
+    assert not page.faults
