@@ -21,6 +21,11 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(texts[:most]) + rest
 
 
+def counted(count: int, one: str, several: str | None = None) -> str:
+    """Write a count with its noun: "1 gene", "1,200 genes"."""
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """Build the error for a name that is not among the known ones, with the nearest as a hint."""
     by_lower = {each.lower(): str.__str__(each) for each in known}  # as it is typed, with no note
