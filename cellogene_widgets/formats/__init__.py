@@ -3,8 +3,9 @@
 A reader fills in a `draft.Draft`, which becomes the model and its import report.
 """
 
+from ..core.limits.files import MAX_BYTES
 from .expression import read_expression
-from .files import MAX_BYTES, load
+from .files import load
 from .lgn import Run
 from .reading import open_bytes, open_file, read, read_bytes, read_cell_types
 from .writing import SUFFIXES, USUAL_TRIES, to_bytes, write

@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError, listing
+from ..core.limits.files import MAX_CELLS, MAX_EDGES
 from ..model.columns import PREVIEW_ROWS, SUMMARY, Preview
 from . import signs
-from .draft import CHECK, DROPPED, INFERRED, MAX_EDGES, Draft
+from .draft import CHECK, DROPPED, INFERRED, Draft
 from .end_columns import HEADINGS
-from .files import MAX_CELLS, check_count
+from .files import check_count
 from .table import HEAD_ROWS, MISSING, Row, Table, keyword, restored
 
 SIDES = {"the rows of a matrix": "rows", "the columns of a matrix": "columns"}

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ..core.errors import InputError, listing, unknown
+from ..core.limits.files import MAX_CELLS
 from ..model.columns import SUMMARY
 from ..model.levels import runs
 from .draft import CHECK, DROPPED, INFERRED
-from .files import MAX_CELLS, check_count
+from .files import check_count
 from .signs import number
 from .table import MISSING, Table, keyword, restored
 

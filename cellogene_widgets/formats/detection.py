@@ -5,11 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..model import Model
 from ..model.boolean import FUNCTIONS
 from . import arrows, boolean, ginml, lgn, maboss, sif, table
 from .column_choice import Columns
-from .document import parse_json
+from .document import Document, parse_json
 from .draft import Draft
 from .edge_list import is_edge_list, parse_edge_list
 from .files import FilePath, check_count, load
@@ -38,7 +37,7 @@ def load_network(path: FilePath) -> tuple[bytes, str]:
 
 def parse(
     content: bytes, suffix: str, columns: Columns | None = None
-) -> tuple[Draft | Model, lgn.Run | None]:
+) -> tuple[Draft | Document, lgn.Run | None]:
     """Read a network in the format that its content and its name's ending show."""
     if ginml.is_archive(content) or (suffix == ".zginml" and content.startswith(b"PK")):
         return ginml.parse_zginml(content), None

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.errors import InputError, unknown
 from ..model import Model
@@ -11,7 +11,9 @@ from .draft import Draft
 from .files import check_count
 from .graphs import parse_cytoscape
 
-FORMAT, VERSION = "cellogene-model", 1
+FORMAT = "cellogene-model"
+VERSIONS = (1, 2)
+"""Version 2 adds the question that a page asked. A file without one is written as version 1."""
 
 _KINDS: dict[str, Any] = {
     "name": str,
@@ -53,7 +55,14 @@ def from_data(data: Any, whole: bool = True) -> Model:
         raise InputError("The model has a list or an object where a name belongs.") from None
 
 
-def parse_json(text: str, columns: Columns | None = None) -> Model | Draft:
+class Document(NamedTuple):
+    """A model, and what a page asked of it. The page checks the question as it does a link's."""
+
+    model: Model
+    question: dict[str, Any] | None
+
+
+def parse_json(text: str, columns: Columns | None = None) -> Document | Draft:
     """Read a model file, of which only the genes or edges are needed; or Cytoscape's JSON."""
     check_count(text.count(","), "JSON values")
     try:
@@ -68,13 +77,15 @@ def parse_json(text: str, columns: Columns | None = None) -> Model | Draft:
         return parse_cytoscape(data["elements"], columns)
     if not isinstance(data, dict) or data.pop("format", None) != FORMAT:
         raise InputError(f'it is JSON, but no model file: these have "format": "{FORMAT}".')
-    if (version := data.pop("version", None)) != VERSION:
+    if (version := data.pop("version", None)) not in VERSIONS:
         raise InputError(
-            f"it is of format version {version!r:.9}, and this release reads version {VERSION}."
+            f"it is of format version {version!r:.9}, and this release reads versions 1 and 2."
         )
+    if not isinstance(question := data.pop("question", None), dict | None):
+        raise InputError("The model's question is of the wrong kind.")
     for name in data.keys() - _KINDS.keys():
         raise unknown("field", name, _KINDS)
-    return from_data({"edges": []} | data, whole=False)
+    return Document(from_data({"edges": []} | data, whole=False), question)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -84,7 +95,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def write_json(model: Model) -> bytes:
+def write_json(model: Model, question: dict[str, Any] | None = None) -> bytes:
     """Write a model, with a line for each edge, rule and cell type."""
 
     def dump(value: Any) -> str:
@@ -99,7 +110,9 @@ def write_json(model: Model) -> bytes:
             )
         return dump(value)
 
-    data = {"format": FORMAT, "version": VERSION} | to_data(model)
+    data = {"format": FORMAT, "version": 1} | to_data(model)
+    if question:
+        data |= {"version": 2, "question": question}
     fields = ",\n".join(f'  "{name}": {field(name, value)}' for name, value in data.items())
     return f"{{\n{fields}\n}}\n".encode()
 

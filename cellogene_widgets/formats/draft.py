@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.errors import InputError, listing
+from ..core.limits.files import MAX_EDGES
 from ..model import Boolean, Model, Rule, rules
 from ..model.boolean import parse_boolean
 from ..model.columns import Preview
 
-MAX_EDGES = 1_000_000
 INFERRED, MERGED, DROPPED, CHECK = "Inferred", "Merged", "Dropped", "Check"
 CYCLES = "Cycles have no counterpart in a landscape."
 
@@ -90,7 +90,8 @@ class Draft:
             self.note(MERGED, "listed with and without a sign, and given the sign", item, pair)
         else:
             self._signs[pair] = 0
-            item += f" (lines {self._lines[pair]}, {line})" * bool(line)
+            if line:
+                item += f" (lines {self._lines[pair]}, {line})"
             self.note(CHECK, "listed with different signs, so unknown", item, pair)
 
     def boolean_rules(self, entries: Iterable[tuple[int, str, str]]) -> None:
@@ -188,7 +189,8 @@ class Draft:
             for (its, text), entries in self._notes.items():
                 items = dict.fromkeys(item for about, item in entries if genes.issuperset(about))
                 if its == kind and items:
-                    lines.append(f"{kind}: {text}{f': {listing(items)}' * any(items)}.")
+                    which = f": {listing(items)}" if any(items) else ""
+                    lines.append(f"{kind}: {text}{which}.")
         return tuple(lines)
 
 
@@ -198,7 +200,7 @@ def at_line(line: int, what: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        place = ", ".join(filter(None, [f"line {line}" * bool(line), what]))
+        place = ", ".join(filter(None, [f"line {line}" if line else "", what]))
         raise InputError(f"{place}: {error}") from None
 
 

@@ -10,13 +10,13 @@ from numbers import Integral
 from typing import Any
 
 from ..core.errors import InputError, unknown
+from ..core.limits.files import MAX_COLUMNS
 from ..model.columns import PREVIEW_ROWS
 from . import end_columns
 from .signs import is_number, is_sign, is_value
 from .table import Row, Table, from_rows, keyword
 
 ROLES = ("source", "target", "sign")
-MAX_COLUMNS = 1000
 HOW_TO_START = "Edges go under the header source,target,sign, and rules under targets,factors."
 
 _WHOLE_EDGE = re.compile(r"(.+?) \(([^()]+)\) (?!\()(.+)")  # Cytoscape's "A (inhibits) B"

@@ -12,10 +12,7 @@ from typing import TypeAlias
 import charset_normalizer
 
 from ..core.errors import InputError
-
-MAX_BYTES = 100_000_000
-MAX_PARTS = 4_000_000
-MAX_CELLS = 20_000_000
+from ..core.limits.files import MAX_BYTES, MAX_PARTS
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -41,6 +38,8 @@ def opened(content: bytes, name: str) -> Iterator[bytes]:
     try:
         if content.startswith(b"\xd0\xcf\x11\xe0"):
             raise InputError("it is an old .xls file. Save it as .xlsx.")
+        if content.startswith(b"%PDF-"):
+            raise InputError("it is a PDF. Open the table or the model that it was made from.")
         yield unpacked(content)
     except InputError as error:
         error.args = (f"{name}: {error.args[0]}",)

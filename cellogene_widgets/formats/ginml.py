@@ -10,9 +10,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from ..core.errors import InputError
+from ..core.limits.files import MAX_BYTES
 from ..model.boolean import Term, connect, negate, parse_boolean, substitute
 from .draft import CHECK, DROPPED, INFERRED, Draft, at_line
-from .files import MAX_BYTES, check_count
+from .files import check_count
 from .logical import Case, LogicalModel, parse_level
 from .table import decode
 from .xml import distinct_names, named, parse_xml

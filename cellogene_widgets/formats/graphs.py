@@ -5,13 +5,14 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement
 
 from ..core.errors import InputError
+from ..core.limits.files import MAX_CELLS, MAX_COLUMNS
 from ..model import Model
 from ..model.columns import PREVIEW_ROWS, Preview
 from .column_choice import Columns, check_columns
 from .draft import CHECK, INFERRED, Draft
 from .edge_list import add_edges
-from .edge_table import MAX_COLUMNS, EdgeTable
-from .files import MAX_CELLS, check_count
+from .edge_table import EdgeTable
+from .files import check_count
 from .sign_column import HEADINGS
 from .table import from_rows, keyword
 from .xml import gene_names, named, to_xml

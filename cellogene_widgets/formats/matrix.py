@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
+from ..core.limits.files import MAX_CELLS
 from ..model.annotations import is_annotation
-from .files import MAX_CELLS, check_count, opened
+from .files import check_count, opened
 from .table import MISSING, Row, Table, restored, tables
 
 _MISSING = {*MISSING, "-"}
@@ -125,7 +126,8 @@ def _column(cells: np.ndarray, heading: str, lines: list[int], commas: list) -> 
         if cell.lower() not in _MISSING:
             try:
                 values[at] = float(cell.replace("−", "-").replace(",", "."))
-                commas += [(lines[at], cell)] * ("," in cell)
+                if "," in cell:
+                    commas.append((lines[at], cell))
             except ValueError:
                 words.append(at)
     if words and not is_annotation(heading) and np.isfinite(values).sum() >= len(words):

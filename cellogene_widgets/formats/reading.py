@@ -3,9 +3,9 @@
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -16,17 +16,34 @@ from . import lgn, table
 from .cell_types import parse_cell_types
 from .column_choice import Columns
 from .detection import load_network, parse, parse_tables
+from .document import Document
 from .draft import CHECK
 from .files import FilePath, load, opened
 from .graphs import from_networkx
 
 
-class Opened(NamedTuple):
-    """A model, the run that an .lgn file asks for, and how the columns of a table were read."""
+@dataclass(frozen=True)
+class Opened:
+    """A model, and what else its file holds.
+
+    Attributes
+    ----------
+    model : Model
+    run : Run or None
+        The search that an .lgn file asks for.
+    preview : Preview or None
+        How the columns of a table were read.
+    question : dict or None
+        What the page asked when it saved a .json file.
+    """
 
     model: Model
     run: lgn.Run | None = None
     preview: Preview | None = None
+    question: dict[str, Any] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.model, self.run, self.preview))
 
 
 def read(
@@ -115,10 +132,12 @@ def open_bytes(
     path = Path(re.sub(r"(?i)\.gz$", "", name))
     with opened(content, name) as content:
         found, run = parse(content, path.suffix.lower(), columns)
-        if columns and (isinstance(found, Model) or not found.preview):
+        if columns and (isinstance(found, Document) or not found.preview):
             raise InputError("it is no table of edges, so it has no columns to choose.")
-        if isinstance(found, Model):
-            return Opened(found if genes is None else found.subnetwork(genes))
+        if isinstance(found, Document):
+            if genes is not None:  # the question may name the other genes
+                return Opened(found.model.subnetwork(genes))
+            return Opened(found.model, question=found.question)
         return Opened(found.model(path.stem, genes), run, found.preview)
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element, SubElement
 
 from ..core.errors import InputError
+from ..core.limits.model import MAX_NESTING
 from ..model import Model, rules
 from ..model.boolean import FALSE, TRUE, Term, checked, connect, exclusive_or, negate
-from ..model.names import MAX_NESTING
 from .boolean import boolean_rules, identifiers, neutral_note
 from .draft import INFERRED, Draft, at_line
 from .logical import Case, LogicalModel, parse_level

@@ -11,10 +11,8 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from ..core.errors import InputError
-from .files import MAX_CELLS
+from ..core.limits.files import MAX_CELLS, MAX_UNPACKED
 from .table import Row, tidy
-
-MAX_UNPACKED = 300_000_000
 
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br\s*=\s*["']([A-Za-z]+)(\d+)[^<>]*(?<!/)>""")
 

@@ -3,6 +3,7 @@
 import re
 import warnings
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import InputError, listing, unknown
 from ..model import Model, levels, rewrite, rules
@@ -58,9 +59,16 @@ def write(model: Model, path: FilePath, *, neutral: str = "keep", run: Run | Non
 
 
 def to_bytes(
-    model: Model, suffix: str, neutral: str = "keep", run: Run | None = None
+    model: Model,
+    suffix: str,
+    neutral: str = "keep",
+    run: Run | None = None,
+    question: dict[str, Any] | None = None,
 ) -> tuple[bytes, str]:
-    """Return a file's content, and what it leaves out or changes."""
+    """Return a file's content, and what it leaves out or changes.
+
+    ``question`` is what a page asked of the model, as plain data. Only .json keeps it.
+    """
     suffix = {".xml": ".sbml"}.get(suffix.lower(), suffix.lower())
     if not isinstance(model, Model):
         raise InputError("Give the model first and then the path, as in cg.write(model, 'a.json').")
@@ -69,12 +77,11 @@ def to_bytes(
     if neutral not in rewrite.NEUTRAL:
         raise unknown("treatment of a neutral signal", neutral, rewrite.NEUTRAL)
     if suffix == ".json":
-        return write_json(model), _assumed(model)
+        return write_json(model, question), _assumed(model)
     for gene in (each for each in model.genes if re.search(r"[\x00-\x1f]", each)):
         raise InputError(f"Only .json can hold the invisible character in {gene!r}.")
-    return _content(model, suffix, neutral, run or Run(tries=USUAL_TRIES)), _losses(
-        model, suffix, neutral, run
-    )
+    content = _content(model, suffix, neutral, run or Run(tries=USUAL_TRIES))
+    return content, _losses(model, suffix, neutral, run)
 
 
 def _content(model: Model, suffix: str, neutral: str, run: Run) -> bytes:
@@ -95,7 +102,7 @@ def _content(model: Model, suffix: str, neutral: str, run: Run) -> bytes:
 
 def _assumed(model: Model) -> str:
     signs = listing(model.assumed_signs(), 4)
-    return f"Some edges have an unknown sign, and the rules assume that {signs}." * bool(signs)
+    return f"Some edges have an unknown sign, and the rules assume that {signs}." if signs else ""
 
 
 def _losses(model: Model, suffix: str, neutral: str, run: Run | None) -> str:
@@ -120,10 +127,10 @@ def _losses(model: Model, suffix: str, neutral: str, run: Run | None) -> str:
     renamed = [f"{gene} is {name}" for gene, name in names.items() if gene != name]
     missing = [what for what, present in lost.items() if present]
     notes = [
-        neutral_note(model, neutral) * boolean,
-        _assumed(model) * (boolean or lgn),
-        "Held genes are written as constants." * (boolean and bool(held)),
-        f"Renamed: {listing(renamed)}." * bool(renamed),
-        f"This format leaves out {listing(missing)}; .json keeps everything." * bool(missing),
+        neutral_note(model, neutral) if boolean else "",
+        _assumed(model) if boolean or lgn else "",
+        "Held genes are written as constants." if boolean and held else "",
+        f"Renamed: {listing(renamed)}." if renamed else "",
+        f"This format leaves out {listing(missing)}; .json keeps everything." if missing else "",
     ]
     return " ".join(filter(None, notes))

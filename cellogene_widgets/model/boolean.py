@@ -12,10 +12,9 @@ from itertools import combinations, pairwise
 from typing import NamedTuple, TypeAlias
 
 from ..core.errors import InputError, unknown
-from .names import MAX_LENGTH, MAX_NESTING, quote, unquote
+from ..core.limits.model import MAX_BRACKETS, MAX_LEAVES, MAX_LENGTH, MAX_NESTING
+from .names import quote, unquote
 
-MAX_LEAVES = 200_000
-MAX_BRACKETS = 5000
 FUNCTIONS = ("all", "any", "maj", "sumgt", "sumlt", "sumis")
 
 _TOKEN = re.compile(r'"(?:[^"]|"")*+"|<=>|=>|&&|\|\||[^\s()&|!^"~=<>,?;]+|\S')
@@ -34,8 +33,9 @@ class Boolean(NamedTuple):
     operands: tuple["Term", ...]
 
     def __str__(self) -> str:
-        # A bare name would be read back as a three-valued rule.
-        return write(self) + " & TRUE" * (self.connective != "!" and len(self.operands) == 1)
+        if self.connective != "!" and len(self.operands) == 1:
+            return f"{write(self)} & TRUE"  # a bare name would be read back as a three-valued rule
+        return write(self)
 
 
 Term: TypeAlias = Boolean | str

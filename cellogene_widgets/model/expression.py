@@ -16,8 +16,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import InputError, listing, unknown
+from ..core.limits.model import MAX_GROUPS
 from .columns import ColumnsError, Preview
-from .groups import MAX_GROUPS, sample_groups
+from .groups import sample_groups
 from .model import Model
 from .samples import gene_levels, samples_by_genes
 from .states import check_genes
@@ -117,7 +118,8 @@ def binarize(
         log = bool(np.nanmin(levels) >= 0 and np.nanmax(levels) > _LINEAR_ABOVE)
     elif log and (levels < 0).any(axis=None):
         raise InputError("Some levels are below 0, so they have no logarithm. Use log=False.")
-    notes += ["Inferred: the levels are linear, so log2(level + 1) is used."] * log
+    if log:
+        notes.append("Inferred: the levels are linear, so log2(level + 1) is used.")
     scaled: Any = np.log2(levels + 1) if log else levels
     names = sample_groups(scaled, groups, facts, preview, notes)
     if (lacking := np.asarray(names.isna())).any():

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, listing, unknown
+from ..core.limits.model import MAX_GROUPS
 from .columns import ColumnsError, Preview, words
 
-MAX_GROUPS = 300
 _MOST_REPLICATES = 6
 
 # Headings of a column of cell types, the most telling first.

@@ -10,9 +10,8 @@ from itertools import groupby, takewhile
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.limits.model import MAX_LEVEL
 from .boolean import Term, connect, negate
-
-MAX_LEVEL = 20
 
 _NAME = re.compile(r"(.+)_level([1-9]\d?)")
 
@@ -59,7 +58,7 @@ def runs(genes: Iterable[str]) -> list[tuple[str, list[str]]]:
     return found
 
 
-def spelled_out(values: Iterable[tuple[Any, Any]], genes: Collection[str]) -> dict[Any, Any]:
+def as_level_genes(values: Iterable[tuple[Any, Any]], genes: Collection[str]) -> dict[Any, Any]:
     """Replace each level that is given for a gene, as in ``{"p53": 1}``, by its level genes."""
     found = {}
     for gene, value in values:

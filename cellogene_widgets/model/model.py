@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, listing
+from ..core.limits.model import MAX_GENES, MAX_SHOWN_INPUTS
 from . import levels, rewrite, rules
 from .boolean import FALSE, Boolean, parse_boolean
 from .parser import parse_rule
@@ -24,8 +25,6 @@ from .states import Values, check_genes, check_held, check_named_states, held_no
 if TYPE_CHECKING:
     from ..landscape import Landscape
 
-MAX_TABLE_INPUTS = 16
-MAX_GENES = 100_000
 
 Edge: TypeAlias = tuple[str, str, int]
 
@@ -270,9 +269,9 @@ class Model:
             Indexed by the regulators' 0/1 values; the column ``effect`` is −1, 0 or +1.
         """
         sources = list(self.regulators(gene))
-        if gene not in self._rules or not 0 < len(sources) <= MAX_TABLE_INPUTS:
+        if gene not in self._rules or not 0 < len(sources) <= MAX_SHOWN_INPUTS:
             raise InputError(
-                f"A truth table needs a rule of 1 to {MAX_TABLE_INPUTS} inputs with known signs; "
+                f"A truth table needs a rule of 1 to {MAX_SHOWN_INPUTS} inputs with known signs; "
                 f"{gene} has {len(sources)} inputs."
             )
         rows = np.arange(1 << len(sources))

@@ -1,11 +1,9 @@
-"""Genes' names in rule text, and the limits on that text."""
+"""Genes' names in rule text."""
 
 import re
 
+from ..core.limits.model import MAX_NESTING  # noqa: F401
 from .operators import Operator
-
-MAX_LENGTH = 1_000_000
-MAX_NESTING = 100
 
 _KEYWORDS = {*Operator.__members__, "OR", "NOT", "XOR", "TRUE", "FALSE"}
 _PLAIN = re.compile(r"\w[\w.-]*")

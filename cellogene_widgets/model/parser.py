@@ -10,8 +10,9 @@ import re
 from collections.abc import Collection
 
 from ..core.errors import InputError, unknown
+from ..core.limits.model import MAX_LENGTH, MAX_NESTING
 from .boolean import FUNCTIONS, parse_boolean
-from .names import MAX_LENGTH, MAX_NESTING, unquote
+from .names import unquote
 from .operators import Operator
 from .rules import Input, Rule, join
 

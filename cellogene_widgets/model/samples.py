@@ -227,11 +227,12 @@ def gene_levels(table: pd.DataFrame, wanted: dict[str, str], notes: list[str]) -
             raise InputError(f"{name} has an infinite level. Add 1 before taking logarithms.")
         if measured := [each for each in candidates if not np.isnan(each).all()]:
             found[gene] = max(measured, key=np.nansum)
-            repeated += [name] * (len(measured) > 1)
+            if len(measured) > 1:
+                repeated.append(name)
     if not found:
         raise InputError("The table has no levels for the network's genes.")
-    notes += [f"Inferred: matched by ignoring case: {listing(respelled)}."] * bool(respelled)
-    notes += [f"Merged: listed twice, so the highest is used: {listing(repeated)}."] * bool(
-        repeated
-    )
+    if respelled:
+        notes.append(f"Inferred: matched by ignoring case: {listing(respelled)}.")
+    if repeated:
+        notes.append(f"Merged: listed twice, so the highest is used: {listing(repeated)}.")
     return pd.DataFrame(found, table.index)

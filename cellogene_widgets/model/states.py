@@ -13,7 +13,7 @@ Values: TypeAlias = Mapping[str, int]
 """Gene → 0/1. A gene that is left out may be either."""
 
 _VALUES = {0: 0, 1: 1, "0": 0, "1": 1, "off": 0, "on": 1}
-_MAX_ABSENT, _MAX_NOTED = 100, 4
+_ABSENT_LISTED, _HELD_NOTED = 100, 4
 
 
 def is_collection(value: Any) -> bool:
@@ -28,7 +28,7 @@ def check_genes(names: Any, genes: Collection[str]) -> tuple[str, ...]:
         error = unknown("gene", absent[0], genes)
         if len(absent) > 1:
             others = (f'"{str(name)[:80]}"' for name in absent[1:])
-            raise InputError(f"{error} Also unknown: {listing(others, _MAX_ABSENT)}.")
+            raise InputError(f"{error} Also unknown: {listing(others, _ABSENT_LISTED)}.")
         raise error
     return names
 
@@ -40,7 +40,7 @@ def check_values(values: Any, genes: Collection[str]) -> dict[str, int]:
     """
     if not isinstance(values, Mapping | pd.Series):
         raise InputError(f"Give genes and their values, as in {{'LIF': 1}}, not {values!r}.")
-    values = levels.spelled_out(values.items(), genes)
+    values = levels.as_level_genes(values.items(), genes)
     check_genes(values, genes)
     checked: dict[str, int] = {}
     for gene, value in values.items():
@@ -139,7 +139,7 @@ def held_note(cell_types: Iterable[Values], held: Values) -> str:
     differing = {
         gene: on for values in cell_types for gene, on in held.items() if values.get(gene, on) != on
     }
-    return switches(differing, _MAX_NOTED)
+    return switches(differing, _HELD_NOTED)
 
 
 def held_note_across(cell_types: Sequence[Values], conditions: Mapping[str, Values]) -> str:

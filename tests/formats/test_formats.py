@@ -296,7 +296,7 @@ def test_a_workbook_cannot_claim_all_memory():
         ("<sbml>\n<model></sbml>", "line 2"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><sbml/>', "entities"),
         (transition("<apply><not/>" * 5000 + "<ci>A</ci>" + "</apply>" * 5000), "nested over"),
-        ('{"format": "cellogene-model", "version": 2}', "format version 2"),
+        ('{"format": "cellogene-model", "version": 3}', "format version 3"),
         ('{"format": "cellogene-model", "version": 1, "genes": [[]]}', "must be text"),
         ('{"a": ' + "[" * 100_000, "nested too deeply"),
     ],
@@ -327,13 +327,14 @@ runType: M: tot = 1e3
 
 
 def test_an_lgn_file_in_full():
-    model, run, _ = open_bytes(LGN.encode(), "x.lgn")
+    opened = open_bytes(LGN.encode(), "x.lgn")
+    model, run = opened.model, opened.run
     assert (model.fixed, model.medium) == ({"LIF": 1, "Tcf3": 0}, ("LIF",))
     assert model.regulators("Oct-4") == {"LIF": 1, "Tcf3": 0, "Oct-4": 0}
     assert model.logic["Sox2"] == "Oct-4 OBAND ~Tcf3"
     assert model.named_states() == {"State 1011": {"LIF": 1, "Oct-4": 1, "Tcf3": 0, "Sox2": 1}}
     assert run == Run(("OBOR", "MAX"), ("Sox2",), 1000, None, "out")
-    assert open_bytes(to_bytes(model, ".lgn", run=run)[0], "x.lgn")[:2] == (model, run)
+    assert open_bytes(to_bytes(model, ".lgn", run=run)[0], "x.lgn") == opened
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -415,3 +416,18 @@ def test_damaged_files_are_read_or_refused(content, suffix, edits):
         assert str(error).startswith("x.")
     else:
         assert read_bytes(to_bytes(model, ".json")[0], "x.json") == model
+
+
+def test_a_model_file_keeps_the_question_of_a_page():
+    model, question = cg.cases.toy(), {"start": "green", "locked": ["A"], "stays": 2}
+    content = to_bytes(model, ".json", question=question)[0]
+    opened = open_bytes(content, "x.json")
+    assert (opened.model, opened.question) == (model, question)
+    assert b'"version": 2' in content and b'"version": 1' in to_bytes(model, ".json")[0]
+    with pytest.raises(cg.InputError, match="question is of the wrong kind"):
+        cg.read('{"format": "cellogene-model", "version": 2,\n"genes": ["A"], "question": 3}')
+
+
+def test_a_pdf_is_called_a_pdf():
+    with pytest.raises(cg.InputError, match="paper.pdf: it is a PDF"):
+        open_bytes(b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n\x81", "paper.pdf")

@@ -97,7 +97,8 @@ def open_source(options: argparse.Namespace) -> Opened:
         model = model.subnetwork(options.genes) if options.genes else model
     else:
         with advising(columns="--columns"):
-            model, run, _ = formats.open_file(options.network, options.genes, columns(options))
+            opened = formats.open_file(options.network, options.genes, columns(options))
+            model, run = opened.model, opened.run
     if options.cell_types:
         model = formats.read_cell_types(model, *formats.load(options.cell_types))
     if options.expression:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...core.errors import InputError
-from ...model.boolean import MAX_LEAVES
-from ...model.names import MAX_NESTING
+from ...core.limits.model import MAX_LEAVES, MAX_NESTING
 from .expressions import Expression, Operation, folded
 from .syntax import Network, Node
 

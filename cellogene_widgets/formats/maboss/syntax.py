@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...core.errors import InputError
-from ...model.boolean import MAX_BRACKETS
+from ...core.limits.model import MAX_BRACKETS
 from ..files import check_count
 from .expressions import CHAINS, Expression, Operation
 
