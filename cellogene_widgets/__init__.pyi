@@ -23,6 +23,7 @@ from .inference.fixed_points import fixed_points as fixed_points
 from .inference.fixed_points import signed_network as signed_network
 from .landscape import Attractor as Attractor
 from .landscape import Landscape as Landscape
+from .landscape import Question as Question
 from .landscape import SampledLandscape as SampledLandscape
 from .landscape import intervals as intervals
 from .landscape import transfer as transfer

@@ -6,6 +6,7 @@ from .energy.sampled.landscape import LIKE, SampledLandscape
 from .intervals import intervals
 from .landscape import Landscape, State
 from .mixture import Mixture
+from .question import Question
 from .transfer import transfer
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "Attractors",
     "Landscape",
     "Mixture",
+    "Question",
     "SampledLandscape",
     "State",
     "build_landscape",

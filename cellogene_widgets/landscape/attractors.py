@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..core.errors import unknown
 from ..model import Model
 from ..model.state_names import name_index, with_note
-from ..model.states import Values, describe, encode, held_note
+from ..model.states import Values, decode, describe, encode, held_note
 from .energy.exact.plateaus import find_plateaus
 from .groups import Groups
 
@@ -81,6 +81,15 @@ class Attractor:
             for bit, gene in enumerate(self.genes)
             if not (ever ^ always) >> bit & 1
         }
+
+    def state_values(self) -> list[dict[str, int]]:
+        """Return each state as gene values, held genes included."""
+        return [decode(state, self.genes) | dict(self.fixed) for state in self.states]
+
+    @cached_property
+    def identity(self) -> Hashable:
+        """What is equal for two attractors that have the same states, under any logic."""
+        return self.genes, frozenset(self.fixed.items()), self.states.tobytes()
 
     @property
     def description(self) -> str:

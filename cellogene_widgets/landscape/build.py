@@ -1,29 +1,23 @@
 """Choosing how a landscape is computed."""
 
 from ..core.compute import memory_at_hand
-from ..core.errors import InputError
 from ..model import Model
 from ..model.states import Values
 from .energy.sampled.landscape import SampledLandscape
 from .landscape import MAX_GENES, QUICK_GENES, Landscape
+from .question import check_method
 
-METHODS = ("auto", "exact", "sampled")
 _BYTES_PER_STATE = 8  # for the energy, the attractors and their basins
 
 
 def build_landscape(model: Model, fixed: Values, method: str, seed: int | None) -> Landscape:
     """Return the landscape of a model with some genes held. See `Model.landscape`."""
     free = len(model.genes) - len(fixed)
+    if method == "quick":
+        method = "exact" if free <= QUICK_GENES else "sampled"
     if check_method(method) == "sampled" or (method == "auto" and not _fits(free)):
         return SampledLandscape(model, fixed, seed)
     return Landscape(model, fixed, may_sample=method == "auto")
-
-
-def check_method(method: str) -> str:
-    """Return the name of a method, if it is one."""
-    if method not in METHODS:
-        raise InputError(f'The method must be "auto", "exact" or "sampled", not {method!r}.')
-    return method
 
 
 def _fits(genes: int) -> bool:

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .attractors import Attractor
+
 
 @dataclass(frozen=True)
 class Mixture:
@@ -32,7 +34,7 @@ class Mixture:
         distinct: dict[Hashable, Any] = {}
         totals: dict[Hashable, float] = {}
         for start, count in zip(starts, counts or [1] * len(starts), strict=True):
-            key = _key(start)
+            key = identity(start)
             distinct.setdefault(key, start)
             totals[key] = totals.get(key, 0) + count
         return cls(tuple(distinct.values()), tuple(totals.values()))
@@ -57,9 +59,14 @@ def parts(start: Any) -> list[tuple[Any, float]]:
     ]
 
 
-def _key(start: Any) -> Hashable:
+def identity(start: Any) -> Hashable:
+    """Return what is equal for two starts that are the same, and can be hashed."""
     if isinstance(start, Mixture):
-        return tuple(map(_key, start)), start.counts
+        return tuple(map(identity, start)), start.counts
+    if isinstance(start, Attractor):
+        return start.identity
+    if isinstance(start, np.ndarray):
+        return start.tobytes()
     return frozenset(start.items()) if isinstance(start, dict) else start
 
 

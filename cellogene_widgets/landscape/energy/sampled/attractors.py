@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -110,6 +110,18 @@ class SampledAttractor(Attractor):
             )
         return state_array(sorted(self._ground.terrain.flood(self.state)), len(self.genes))
 
+    def state_values(self) -> list[dict[str, int]]:
+        """Return each state as gene values; or one, if they are too many to list."""
+        if self.checked and self.size <= MAX_LISTED_STATES:
+            return super().state_values()
+        return [decode(self.state, self.genes) | dict(self.fixed)]
+
+    @cached_property
+    def identity(self) -> Hashable:
+        """What is equal for two attractors that have the same states, under any logic."""
+        varying = to_int(self._plateau.varies[0])
+        return self.genes, frozenset(self.fixed.items()), self.state, varying, self.size
+
     def draw(self, streams: Words) -> Words:
         """Draw a state for each random stream."""
         return self._ground.surveyor().draw(self._plateau.lowest[0], streams)
@@ -166,6 +178,8 @@ class SampledAttractors(Attractors):
         return self._unlisted[key]
 
     def __contains__(self, item: object) -> bool:
+        if isinstance(item, SampledAttractor):
+            return item.lies_on(self._ground)
         return super().__contains__(item) or (isinstance(item, str) and item in self._unlisted)
 
     def __getattr__(self, name: str) -> Any:

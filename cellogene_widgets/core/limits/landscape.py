@@ -1,0 +1,28 @@
+"""How large a landscape, and a question about one, may be."""
+
+MAX_EXACT_GENES = 28
+"""Free genes of an exact landscape: 2²⁸ states take 2 GB with their attractors and basins."""
+QUICK_GENES = 20
+"""Beyond this many free genes exact fates take seconds: too long for a page or an ensemble."""
+MAX_STAYING_GENES = 15
+"""Up to this many free genes, solving for the cells that stay is quicker than sampling them."""
+MAX_STAYS = 100
+"""The exact chain takes a pass for each stay, and with more a marble hardly ever stops."""
+MAX_MARBLES = 10**10
+"""Marbles on an exact landscape are only counted, so time alone limits them: about an hour."""
+MAX_SAMPLED_MARBLES = 10**7
+"""On a sampled landscape the end of every marble or descent is kept: some 300 bytes each."""
+MAX_REPEATS = 10_000
+"""Repeats of a marble experiment, each of which is a row in memory."""
+MAX_UPDATES = 5_000_000
+"""Updates of one marble on an exact landscape, where it cannot be interrupted while it rolls."""
+MAX_STEPS = 10**8
+"""Updates of one marble on a sampled landscape: some seconds, which cannot be interrupted."""
+MAX_TRACKS = 10**6
+"""Marbles whose trajectories are recorded, each in an array of its own."""
+MAX_TRACKED_UPDATES = 20_000_000
+"""Rows of a table of trajectories: about 1 GB."""
+MAX_LISTED_STATES = 1 << 16
+"""States of a sampled landscape that are listed, each as a Python integer."""
+MAX_BLOCK = 1 << 22
+"""States that are checked one by one in a part of a plateau; each thread has a table of them."""
