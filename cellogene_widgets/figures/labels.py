@@ -1,9 +1,10 @@
-"""Numbers as plots write them."""
+"""Numbers and names as plots write them."""
 
 import numpy as np
 import pandas as pd
 
 from ..landscape import intervals
+from ..model.state_names import StateName, plain
 
 
 def margins(fates: pd.Series) -> pd.Series:
@@ -29,3 +30,16 @@ def percent(share: float, error: float = 0) -> str:
         decimals = max(1, -int(np.floor(np.log10(100 * error))))
         return f"{100 * share:.{decimals}f} ± {100 * error:.{decimals}f}%"
     return "<0.1%" if 1e-6 <= share < 0.0005 else f"{share:.1%}"
+
+
+def number(value: float) -> str:
+    """Write a number briefly, with a true minus sign."""
+    return f"{value + 0.0:,.10g}".replace("-", "−")
+
+
+def short(name: object, most: int = 25) -> str:
+    """Cut the middle out of a long name: related names tend to differ at an end."""
+    if isinstance(name, StateName):
+        return f"{short(plain(name), most)} ({short(name.note, 41)})"
+    text, half = str(name), (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"

@@ -1,9 +1,9 @@
 """Colours: one for each cell type, steady while the landscape changes, and a ramp for energy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..landscape import LIKE, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Landscape
 from ..model import Model
@@ -18,9 +18,9 @@ MAX_COLOURED = 10
 GREYS = {OTHER_ATTRACTORS: "#6f7780", STILL_MOVING: "#d9c9a3", OTHER: "#c3c8ce"}
 GROUP = " group"
 """After a leader's name, the label of its whole group."""
-INK = "#1f2933"
+INK, GREY, PALE, WHITE = "#1f2933", "#7b8794", "#eceff2", "#ffffff"
 EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
-GENE_FILLS = {1: INK, 0: "white", None: "#aab2bb"}
+GENE_FILLS = {1: INK, 0: WHITE, None: "#aab2bb"}
 # Dark for deep, and never so pale that an ON sector looks OFF.
 ENERGY_RAMP = ("#10102e", "#44197a", "#93307f", "#d9587a", "#f7a584")
 
@@ -100,10 +100,27 @@ def same(a: Attractor, b: Attractor) -> bool:
     return all(b.values.get(gene, value) == value for gene, value in a.values.items())
 
 
+def channels(colours: Sequence[str]) -> NDArray[np.uint8]:
+    """Return a row of red, green and blue for each colour, which is written "#rrggbb"."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+
+
+def ramp(values: ArrayLike, low: float, high: float, stops: Sequence[str]) -> NDArray[np.str_]:
+    """Return a colour for each value, on a ramp through some colours. NaN is white.
+
+    Examples
+    --------
+    >>> ramp([0, 5, 99], 0, 10, ["#000000", "#0000fe"]).tolist()
+    ['#000000', '#00007f', '#0000fe']
+    """
+    values = np.asarray(values, float)
+    places = np.linspace(low, high, len(stops))
+    rgb = np.column_stack([np.interp(values.ravel(), places, each) for each in channels(stops).T])
+    rgb[np.isnan(values.ravel())] = 255
+    found = ["#" + colour.tobytes().hex() for colour in rgb.round().astype(np.uint8)]
+    return np.array(found, str).reshape(values.shape)
+
+
 def energy_colours(energies: Iterable[int], low: int, high: int) -> list[str]:
     """Return the colour of each energy on a ramp from ``low`` to ``high``."""
-    ramp = np.array([list(bytes.fromhex(colour[1:])) for colour in ENERGY_RAMP])
-    stops = np.linspace(low, max(high, low + 1), len(ramp))
-    energies = list(energies)
-    rgb = np.column_stack([np.interp(energies, stops, channel) for channel in ramp.T])
-    return ["#" + colour.tobytes().hex() for colour in rgb.round().astype(np.uint8)]
+    return ramp(list(energies), low, max(high, low + 1), ENERGY_RAMP).tolist()

@@ -20,6 +20,7 @@ from .plans import barriers as barriers
 from .plans import path as path
 from .plans import time_course as time_course
 from .plans import tree as tree
+from .render import draw as draw
 from .screens import orders as orders
 from .screens import pair_map as pair_map
 from .screens import screen as screen

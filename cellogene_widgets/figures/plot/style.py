@@ -18,9 +18,9 @@ from ...inference.ensemble import EXTRA
 from ...landscape import OTHER_ATTRACTORS, Landscape
 from ...landscape.transfer import UNNAMED
 from ...model import Model
-from ...model.state_names import StateName, plain
 from .. import palette
 from ..labels import percent
+from ..labels import short as short
 from ..palette import INK
 from .export import to_bytes
 
@@ -56,14 +56,6 @@ def axes(ax: Axes | None, width: float, height: float, spines: Iterable[str] = (
             axis.set_ticks([])
             axis.set_tick_params(length=0, pad=5)
     return ax
-
-
-def short(name: object, most: int = 25) -> str:
-    """Cut the middle out of a long name: related names tend to differ at an end."""
-    if isinstance(name, StateName):
-        return f"{short(plain(name), most)} ({short(name.note, 41)})"
-    text, half = str(name), (most - 1) // 2
-    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
 
 
 def width_for(labels: Iterable[str]) -> float:

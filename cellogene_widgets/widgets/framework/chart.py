@@ -1,0 +1,249 @@
+"""Drawing charts live, with bqplot.
+
+A *layer* is one bqplot mark, which draws all the shapes of one *style*: what bqplot can set only
+for a whole mark, such as a line's width. Layers are kept from chart to chart, and are sent only
+what changed. Places are sent as fractions of the axes, so the scales never change and float32 is
+precise enough. A *target* is a box in which the pointer shows a hint, or a click reports a key.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from typing import Any
+
+import anywidget
+import bqplot as bq
+import ipywidgets as ipw
+import numpy as np
+import traitlets
+
+from ...figures.chart import Chart, legend_of
+from ...figures.labels import number
+from .chart_layers import Layers, Style, layers_of, margins_of, targets_of, with_axes
+
+_STATIC = files("cellogene_widgets.widgets").joinpath("static")
+_MARKS = {
+    "pixels": bq.Image,
+    "picture": bq.Image,
+    "fill": bq.Lines,
+    "line": bq.Lines,
+    "dots": bq.Scatter,
+    "text": bq.Label,
+}
+
+
+class ChartView(ipw.VBox):
+    """Shows chart after chart, or several side by side, above their legend and caption.
+
+    Parameters
+    ----------
+    height : int
+        The pixels of each chart, with its axes.
+    on_click : callable, optional
+        Is given the key of the shape that is clicked, if the charts still have that key.
+    columns : int
+        The most charts side by side.
+    title, legend, caption : bool
+        Whether to show these.
+    margins : dict, optional
+        The least pixels "left", "right", "top" or "bottom" of the axes. Margins grow to hold the
+        text and never shrink, since bqplot waits 300 ms before it lays out a new one.
+
+    Attributes
+    ----------
+    charts : list of Chart
+        What is shown.
+
+    Examples
+    --------
+    >>> from cellogene_widgets.figures import axes, marks
+    >>> view = ChartView(on_click=print)
+    >>> view.show(Chart(axes.shares(), axes.rows(["MEF"]), [marks.bars([0.8], keys=["MEF"])]))
+    >>> view.click("MEF")
+    MEF
+    >>> view.click("iPSC")
+    >>> view.close()
+    """
+
+    def __init__(
+        self,
+        height: int = 220,
+        on_click: Callable[[Any], object] | None = None,
+        *,
+        columns: int = 1,
+        title: bool = True,
+        legend: bool = True,
+        caption: bool = True,
+        margins: dict[str, int] | None = None,
+    ) -> None:
+        self.charts: list[Chart] = []
+        self._height, self._margins, self._on_click = height, margins or {}, on_click
+        self._title, self._legend, self._caption = title, legend, caption
+        self._plots: list[_Plot] = []
+        self._keys: dict[str, Any] = {}
+        self._notes = _Notes()
+        self._notes.on_msg(lambda _, key, buffers: self._clicked(key))
+        least = f"min(100%, max(260px, {100 / columns - 1:.0f}%))"
+        layout = {"grid_template_columns": f"repeat(auto-fill, minmax({least}, 1fr))"}
+        super().__init__([self._notes], _dom_classes=["cg-chart"], layout=layout)
+
+    @property
+    def chart(self) -> Chart | None:
+        """The first chart shown, if there is one."""
+        return self.charts[0] if self.charts else None
+
+    def show(self, charts: Chart | Sequence[Chart] | None) -> None:
+        """Draw a chart, several or none, in place of the last."""
+        charts = [charts] if isinstance(charts, Chart) else list(charts or [])
+        while len(self._plots) < len(charts):
+            self._plots.append(_Plot(self._height, self._margins))
+        keys: dict[str, Any] = {}
+        targets: list[list[Any]] = []
+        for plot, chart in zip(self._plots, charts, strict=False):
+            drawn = with_axes(chart if self._title else replace(chart, title=""))
+            plot.show(drawn)
+            targets.append([])
+            for box, hint, key in targets_of(drawn):
+                name = None if key is None or not self._on_click else _name(key)
+                targets[-1].append([*box, hint, name])
+                if name:
+                    keys[name] = key
+        self.charts, self._keys = charts, keys
+        self.children = [*(plot.figure for plot in self._plots[: len(charts)]), self._notes]
+        with self._notes.hold_sync():
+            self._notes.targets = targets
+            self._notes.legend = _legend(charts) if self._legend else []
+            captions = dict.fromkeys(chart.caption for chart in charts if self._caption)
+            self._notes.caption = " ".join(filter(None, captions))
+
+    def click(self, key: Any) -> None:
+        """Do what a click on the shape with this key does: nothing, if it has gone."""
+        self._clicked(_name(key))
+
+    def _clicked(self, name: object) -> None:
+        keys = self._keys
+        if self._on_click and isinstance(name, str) and name in keys:
+            self._on_click(keys[name])
+
+    def close(self) -> None:
+        """Close every widget that the view has made."""
+        if self.comm is not None:
+            for plot in self._plots:
+                plot.close()
+            for each in (self._notes.layout, self._notes, self.layout):
+                each.close()
+        super().close()
+
+
+def _name(key: Any) -> str:
+    return json.dumps(key, default=lambda number: number.item())
+
+
+def _legend(charts: Sequence[Chart]) -> list[list[Any]]:
+    """List the legend as [kind, text, colour], where a ramp also has its upper end."""
+    titles = dict.fromkeys(chart.legend_title for chart in charts if chart.legend_title)
+    entries: list[list[Any]] = [["title", f"{title}:", ""] for title in titles]
+    entries += [[entry.kind, str(entry.text), entry.colour] for entry in legend_of(charts)]
+    for bar in (chart.colour_bar for chart in charts if chart.colour_bar):
+        low, high = (number(float(f"{end:.3g}")) for end in (bar.low, bar.high))
+        ramp = f"linear-gradient(to right,{','.join(bar.colours)})"
+        entries.append(["ramp", f"{bar.label} {low}", ramp, high])
+    return entries
+
+
+class _Notes(anywidget.AnyWidget):
+    """The legend and the caption. It also follows the pointer over the charts beside it."""
+
+    _esm = _STATIC.joinpath("chart.js").read_text("utf-8")
+    _css = _STATIC.joinpath("chart.css").read_text("utf-8")
+    targets: Any = traitlets.List().tag(sync=True)
+    legend: Any = traitlets.List().tag(sync=True)
+    caption = traitlets.Unicode().tag(sync=True)
+
+
+class _Plot:
+    """One bqplot figure and its layers."""
+
+    def __init__(self, height: int, margins: dict[str, int]) -> None:
+        self._height = height
+        self._scales = {name: bq.LinearScale(min=0, max=1, allow_padding=False) for name in "xy"}
+        self._marks: dict[Style, bq.Mark] = {}
+        self._sent: dict[Style, dict[str, Any]] = defaultdict(dict)
+        self.figure = bq.Figure(
+            scale_x=self._scales["x"],
+            scale_y=self._scales["y"],
+            fig_margin=dict.fromkeys(("top", "right", "bottom", "left"), 4) | margins,
+            padding_y=0,
+            display_toolbar=False,
+            layout={"width": "100%", "height": f"{height}px"},
+        )
+
+    def show(self, chart: Chart) -> None:
+        layers = layers_of(chart)
+        for style in self._marks:
+            if style not in layers:
+                self._update(style, {"visible": False})
+        for style, traits in layers.items():
+            self._update(style, traits | {"visible": True})
+        needed = margins_of(chart, self._height)
+        margins = {side: max(now, needed[side]) for side, now in self.figure.fig_margin.items()}
+        with self.figure.hold_sync(), self.figure.hold_trait_notifications():
+            self.figure.marks = [self._marks[style] for style in self._order(layers)]
+            self.figure.fig_margin = margins
+            self.figure.min_aspect_ratio, self.figure.max_aspect_ratio = self._ratios(chart)
+
+    def _order(self, layers: Layers) -> list[Style]:
+        """Order the layers from back to front. Hidden ones keep their places, which is quicker."""
+        wanted = iter(layers)
+        order = [next(wanted) if style in layers else style for style in self._marks]
+        order.sort(key=lambda style: list(_MARKS).index(style[0]))
+        self._marks = {style: self._marks[style] for style in order}
+        return order
+
+    def _ratios(self, chart: Chart) -> tuple[float, float]:
+        """Return the least and the most width of the figure, for each pixel of its height."""
+        if not chart.equal:
+            return 0.01, 100
+        margins = self.figure.fig_margin
+        shape = abs((chart.x.high - chart.x.low) / (chart.y.high - chart.y.low))
+        width = shape * (self._height - margins["top"] - margins["bottom"])
+        # In a narrow card, the margins may squeeze it before it shrinks.
+        return width / self._height, (width + margins["left"] + margins["right"]) / self._height
+
+    def _update(self, style: Style, traits: dict[str, Any]) -> None:
+        sent = self._sent[style]
+        changed = {name: new for name, new in traits.items() if not _same(sent.get(name), new)}
+        sent.update(changed)
+        if "image" in changed:  # bqplot notices only a new widget
+            kind = "png" if style[0] == "pixels" else "svg+xml"
+            changed["image"] = ipw.Image(value=changed["image"], format=kind)
+        if style not in self._marks:
+            kind, *fixed = style
+            self._marks[style] = _MARKS[kind](scales=self._scales, **dict(fixed), **changed)
+            return
+        mark = self._marks[style]
+        outdated = list(_pictures(mark)) if "image" in changed else []
+        with mark.hold_sync():
+            for name, value in changed.items():
+                setattr(mark, name, value)
+        for each in outdated:
+            each.close()
+
+    def close(self) -> None:
+        pictures = [each for mark in self._marks.values() for each in _pictures(mark)]
+        made = [self.figure, self.figure.layout, *self._marks.values(), *self._scales.values()]
+        for each in made + pictures:
+            each.close()
+
+
+def _pictures(mark: bq.Mark) -> Iterator[ipw.Widget]:
+    if isinstance(mark, bq.Image):
+        yield from (mark.image, mark.image.layout)
+
+
+def _same(old: Any, new: Any) -> bool:
+    if isinstance(new, np.ndarray):  # by bytes, since NaN differs from itself
+        return old is not None and old.shape == new.shape and old.tobytes() == new.tobytes()
+    return old == new
