@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 from ...core.compute import checkpoint
 from ...landscape.energy.sampled.plateaus import Plateaus, Surveyor
 from ...landscape.energy.sampled.starts import Cube, draw, random_words
-from ...landscape.energy.sampled.terrain import Terrain, lay_out
+from ...landscape.energy.sampled.terms import EnergyTerms as Terrain
+from ...landscape.energy.sampled.terms import terms_of
 from ...landscape.energy.sampled.words import to_int, to_words
+from ...model.program import Program
 from ..rules.trees import LEAF, Trees, side_by_side
 from .plateau import HOLDS, LEAKS, MAX_LEMMA_STATES, TOO_WIDE, Plateau, Undecidable
 from .problem import MAX_TRIED_OPEN, Problem, Requirement, subsets
@@ -39,8 +41,11 @@ class WideJudge:
             slots = {problem.bits[options.gene]: 0}
             for bit in (problem.bits[source] for source in options.sources):
                 free = bit < genes
-                slot = slots.setdefault(bit, len(slots)) if free else 0
-                inputs.append((slot, free or bit == problem.on_bit, bit == problem.on_bit))
+                if free:
+                    slots.setdefault(bit, len(slots))
+                inputs.append(
+                    (bit if free else 0, free or bit == problem.on_bit, bit == problem.on_bit)
+                )
             self.members.append(list(slots))
             firsts.append(len(inputs))
         # For each input: its slot, and whether it has its effect when that is ON, and when OFF.
@@ -115,14 +120,17 @@ class WideJudge:
         if self._last is None or self._last[0] != program.tobytes():
             leaves = program >= LEAF
             index, represses = np.divmod(program[leaves] - LEAF, 2)
-            tokens = np.zeros((len(program), 3), np.int32)
-            tokens[:, 0], tokens[:, 1] = -1, program
-            tokens[leaves] = self._inputs[self._first_input[leaves] + index]
-            tokens[leaves, 1:] *= 1 - 2 * represses[:, None]
+            tokens = program.astype(np.int32)
+            gene, on, off = self._inputs[self._first_input[leaves] + index].T
+            tokens[leaves] = 16 * (gene + 1) + ((on + 4 * off) << represses)
+            ends = [0, *(end for _, end in self._terms)]
+            rules = np.array([(m[0], ends[i], ends[i + 1]) for i, m in enumerate(self.members)])
             terrain = (
-                self._last[1].with_tokens(tokens)
+                self._last[1].with_steps(tokens)
                 if self._last
-                else lay_out(len(self._problem.genes), self._terms, tokens, _MEMO_WORDS)
+                else terms_of(
+                    Program(tokens, rules.reshape(-1, 3), len(self._problem.genes), 0), _MEMO_WORDS
+                )
             )
             self._last = program.tobytes(), terrain
         return self._last[1]

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ...core.compute import kernel, require_memory
 from ...core.errors import InputError
-from ...landscape.energy.effects import OPERATORS, combine
 from ...model import Boolean, Input, Join, Operator, Rule
+from ...model.program import OPERATORS, combine
 
 Trees = NDArray[np.int16]
 Words = NDArray[np.int64]

@@ -12,7 +12,7 @@ from pysat.card import CardEnc, EncType
 from pysat.solvers import Glucose4
 
 from ...core.compute import require_memory
-from ...landscape.energy.effects import FACTS, OPERATORS
+from ...model.program import FACTS, OPERATORS
 from ..rules import trees
 from ..rules.filters import CHANGES, EFFECTS
 from ..rules.space import Options

@@ -1,8 +1,9 @@
 """The multilinear energy, as a decision diagram for each gene's term.
 
-A node stands for (1 − x) · low + x · high, where x is its gene's level, and no gene occurs twice on
-the way down. So it is the multilinear interpolation of its table, in space that grows with the
-length of a rule and not with 2 ** inputs. Expanding the nodes is the Möbius transform.
+A gene's *level* x runs from 0 (OFF) to 1 (ON). A *node* stands for (1 − x) · low + x · high, where
+low and high are nodes too, and no gene occurs twice on the way down. So it is the multilinear
+interpolation of its table, in space that grows with the length of a rule and not with 2 ** inputs.
+Expanding the nodes is the Möbius transform.
 """
 
 from collections import Counter
@@ -16,14 +17,12 @@ from numpy.typing import NDArray
 
 from ....core.compute import checkpoint
 from ....core.errors import InputError
-from ....model import Operator, Rule
-from ....model.rules import Reading, postfix
-from ....model.states import Values
+from ....core.limits.search import MAX_COEFFICIENTS, MAX_NODES
+from ....model.program import OPERATORS, READ, compile_rules, read, reading
+from ....model.rules import Rule
 
 LEAVES = 3
 """The first nodes are the constants −1, 0 and +1."""
-MAX_NODES = 1_000_000
-MAX_COEFFICIENTS = 1_000_000
 
 
 class Diagram(NamedTuple):
@@ -33,16 +32,16 @@ class Diagram(NamedTuple):
     tops: NDArray[np.float64]
 
 
-def diagram(rules: Mapping[str, Rule], genes: Sequence[str], fixed: Values) -> Diagram:
+def diagram(rules: Mapping[str, Rule], genes: Sequence[str], fixed: Mapping[str, int]) -> Diagram:
     """Build the energy of the free ``genes``, with the others ``fixed``."""
-    builder, tops = _Builder(genes, fixed), []
-    for gene in (gene for gene in genes if gene in rules):
+    program, builder, tops = compile_rules(rules, genes, fixed), _Builder(), []
+    for target, first, end in program.rules.tolist():
         checkpoint()
         try:
-            tops.append(builder.term(gene, rules[gene]))
+            tops.append(builder.term(target, program.steps[first:end].tolist()))
         except (RecursionError, OverflowError):
             raise InputError(
-                f"The rule for {gene} is too intricate for the continuous landscape. "
+                f"The rule for {genes[target]} is too intricate for the continuous landscape. "
                 "Hold that gene or some of its regulators ON or OFF."
             ) from None
     nodes, used = np.array(builder.nodes), {*range(LEAVES), *tops}
@@ -77,12 +76,11 @@ def monomials(energy: Diagram) -> dict[tuple[int, ...], int]:
 
 
 class _Builder:
-    def __init__(self, genes: Sequence[str], fixed: Values) -> None:
-        self._position, self._fixed = {gene: at for at, gene in enumerate(genes)}, fixed
+    def __init__(self) -> None:
         self.nodes = [(0, 0, 0)] * LEAVES
         self._known: dict[tuple[int, int, int], int] = {}
 
-    def term(self, gene: str, rule: Rule) -> int:
+    def term(self, target: int, steps: list[int]) -> int:
         """Return the node of −(2 s − 1) f. Genes that the rule names later sit higher."""
         height: dict[int, int] = {}
 
@@ -94,19 +92,19 @@ class _Builder:
             (a0, a1), (b0, b1) = self._branches(a, top), self._branches(b, top)
             return self._node(top, combine(operator, a0, b0), combine(operator, a1, b1))
 
-        def read(step: Reading) -> int:
-            if step.gene in self._fixed:
-                return 1 + (step.on if self._fixed[step.gene] else step.off)
-            height.setdefault(self._position[step.gene], len(height))
-            return self._node(self._position[step.gene], 1 + step.off, 1 + step.on)
+        def leaf(step: int) -> int:
+            gene, on, off = map(int, read(step))
+            if on != off:
+                height.setdefault(gene, len(height))
+            return self._node(gene, 1 + off, 1 + on)
 
         stack: list[int] = []
-        for step in postfix(rule):
-            if isinstance(step, Operator):
-                stack[-2:] = [combine(step, *stack[-2:])]
+        for step in steps:
+            if step < READ:
+                stack[-2:] = [combine(OPERATORS[step], *stack[-2:])]
             else:
-                stack.append(read(step) if isinstance(step, Reading) else 1 + step)
-        return combine(mul, stack[0], read(Reading(gene, -1, 1)))
+                stack.append(leaf(step))
+        return combine(mul, stack[0], leaf(reading(target, -1, 1)))
 
     def _branches(self, node: int, gene: int) -> tuple[int, int]:
         return (

@@ -1,11 +1,14 @@
 """Whether a state lies in an attractor, and which, even if its plateau is too large to list.
 
-Flat moves far apart in the network do not affect each other, so a wide plateau is a product of
-small blocks. Each round splits the genes known to vary into `blocks`, and floods each block by
-itself. A way down is a leak, and a new flat move is one more gene that varies.
+A *flat* flip leaves the energy as it is, and a state's *plateau* is all that flat flips reach. A
+plateau *leaks* if one of its states has a flip downhill, and otherwise it is an attractor. To
+*flood* is to list states by breadth-first search.
 
-When a round adds no gene, the plateau is exactly the product of the floods. A block with too many
-states is walked at random instead: its genes are then loose, and the plateau is not fully checked.
+Flat flips far apart in the network do not affect each other, so a wide plateau is a product of
+small blocks. Each round splits the genes known to vary into `blocks`, and floods each block by
+itself. A new flat flip is one more gene that varies. When a round adds no gene, the plateau is
+exactly the product of the floods. A block with too many states is walked at random instead: its
+genes are then *loose*, and the plateau is not fully checked.
 """
 
 from __future__ import annotations
@@ -18,25 +21,25 @@ from numpy.typing import NDArray
 
 from ....core.compute import checkpoint, light_kernel, subroutine
 from .blocks import BOUND, NEXT, ROOT, SET_WORDS, form_blocks
-from .terrain import (
-    ENERGY,
-    FLAT,
-    LOWEST,
-    Terrain,
+from .terms import ENERGY, FLAT, LOWEST, EnergyTerms, Walker, flip, go_to
+from .words import (
+    PARENTS,
+    STATES,
     U,
-    Walker,
-    flip,
-    go_to,
+    Words,
+    claim,
+    count_ones,
     is_on,
+    lowest_one,
     next_random,
     nth_gene,
+    to_int,
     toggle,
 )
-from .words import Words, count_ones, lowest_one, to_int
 
 MISFIT = 1 << 20
 """What a marker of the wrong value adds to a distance. Any other gene adds 1."""
-_MAX_BLOCK_GENES = 62
+_BLOCK_BITS = 62  # a flood keeps a block's state in one signed word
 _WALK_STEPS = 25  # for each gene of a block that is too large
 _PATIENCE = 10  # a descent's flat steps, for each flat move that it has
 _STATES_PER_CALL = 8
@@ -114,12 +117,12 @@ class _Scratch(NamedTuple):
     drawn: Words
 
 
-class Surveyor:
-    """Examines plateaus on one terrain. Use it from one thread.
+class PlateauFinder:
+    """Examines the plateaus of one energy. Use it from one thread.
 
     Parameters
     ----------
-    terrain : Terrain
+    terms : EnergyTerms
     most : int
         The most states that are flooded in one block; a power of two.
     marks : ndarray of words (marks, 3, words), optional
@@ -129,15 +132,15 @@ class Surveyor:
     """
 
     def __init__(
-        self, terrain: Terrain, most: int, marks: Words | None = None, locked: Sequence[int] = ()
+        self, terms: EnergyTerms, most: int, marks: Words | None = None, locked: Sequence[int] = ()
     ) -> None:
-        self._terrain, self._walker = terrain, terrain.walker(locked)
+        self._terms, self._walker = terms, terms.walker(locked)
         words = len(self._walker.state)
         self._marks = np.zeros((0, 3, words), np.uint64) if marks is None else marks
         self._scratch = _Scratch(
-            np.zeros((_BLOCK + 1, terrain.genes), np.int64),
+            np.zeros((_BLOCK + 1, terms.genes), np.int64),
             np.zeros((6, words), np.uint64),
-            np.zeros((len(terrain.tokens), SET_WORDS), np.int64),
+            np.zeros((len(terms.steps), SET_WORDS), np.int64),
             np.zeros((3, 2 * most), np.int64),
             np.zeros(len(self._marks), np.int64),
             np.zeros(len(self._marks), np.int64),
@@ -160,8 +163,8 @@ class Surveyor:
         for first in range(0, count, _STATES_PER_CALL):
             checkpoint()
             last = min(count, first + _STATES_PER_CALL)
-            ground = self._terrain, self._walker, self._scratch, self._marks
-            _examine_rows(*ground, streams, first, last, found)
+            arrays = self._terms, self._walker, self._scratch, self._marks
+            _examine_rows(*arrays, streams, first, last, found)
         return found
 
     def draw(self, state: Words, streams: Words) -> Words:
@@ -183,12 +186,15 @@ class Surveyor:
         if not self.ways_down():
             return None
         flood, block = self._scratch.flood, self._scratch.genes[_BLOCK].tolist()
-        path, at = [to_int(self._walker.state)], flood[1, 0]
+        path, at = [to_int(self._walker.state)], flood[PARENTS, 0]
         while at > 0:
-            step = int(flood[0, at] ^ flood[0, flood[1, at]])
-            path.append(path[-1] ^ 1 << block[step.bit_length() - 1])
-            at = flood[1, at]
+            step = int(flood[STATES, at] ^ flood[STATES, flood[PARENTS, at]])
+            path.append(path[-1] ^ (1 << block[step.bit_length() - 1]))
+            at = flood[PARENTS, at]
         return path[::-1] if path[-1] == state else None
+
+
+Surveyor = PlateauFinder  # until its callers have moved
 
 
 @subroutine
@@ -213,44 +219,37 @@ def _visit(walker: Walker, scratch: _Scratch, marks: Words) -> bool:
 
 
 @subroutine
-def _flood(terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, genes: int) -> int:
+def _flood(terms: EnergyTerms, walker: Walker, scratch: _Scratch, marks: Words, genes: int) -> int:
     """Flood a block. Return its states: 0 if it leaks, and negative if there are more.
 
-    The flood's rows are its states as the genes flipped, their parents, and a hash table.
+    Its states are kept as the genes flipped. The first has no parent, so that place names the leak.
     """
     flood, block, room = scratch.flood, scratch.genes[_BLOCK], scratch.flood.shape[1]
-    here = head = flood[0, 0] = 0
+    here = head = flood[STATES, 0] = 0
     size = 1
     while head < size:
-        while here != flood[0, head]:
-            steps = here ^ flood[0, head]
-            flip(terrain, walker, block[lowest_one(steps)])
-            here ^= steps & -steps
+        while here != flood[STATES, head]:
+            steps = here ^ flood[STATES, head]
+            flip(terms, walker, block[lowest_one(steps)])
+            here ^= steps & -steps  # the lowest bit that is set
         if _visit(walker, scratch, marks):
-            flood[1, 0] = head
+            flood[PARENTS, 0] = head
             return 0
         for bit in range(genes):
-            other = here ^ 1 << bit
-            if walker.costs[U(block[bit])] != walker.gauges[FLAT] or other == 0:
-                continue
-            # A slot is in use if this flood's list points back at it, so none needs clearing.
-            slot = other * 0x2545F4914F6CDD1D >> 40 & room - 1
-            while 0 < flood[2, slot] < size and flood[1, room - flood[2, slot]] == slot:
-                if flood[0, flood[2, slot]] == other:
-                    break
-                slot = slot + 1 & room - 1
-            else:
+            other = here ^ (1 << bit)
+            if walker.costs[U(block[bit])] == walker.gauges[FLAT] and claim(flood, size, other):
                 if 2 * size == room:
                     return -size
-                flood[0, size], flood[1, size] = other, head
-                flood[2, slot], flood[1, room - size] = size, slot
+                flood[STATES, size], flood[PARENTS, size] = other, head
                 size += 1
         head += 1
     return size
 
 
 @subroutine
-def _wander(terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, genes: int) -> bool:
+def _walk_block(
+    terms: EnergyTerms, walker: Walker, scratch: _Scratch, marks: Words, genes: int
+) -> bool:
     """Walk a block at random in search of a leak, which it reports, and then for each draw."""
     block, drawn = scratch.genes[_BLOCK], scratch.drawn
     counter: Any = U(genes)
@@ -261,11 +260,11 @@ def _wander(terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, g
             at = int(draw * genes)
             # The search takes the next flat move. A draw must stay put instead, to be uniform.
             while row < 0 and walker.costs[block[at]] != walker.gauges[FLAT]:
-                at = (at + 1) * (at + 1 < genes)
+                at = at + 1 if at + 1 < genes else 0
             if walker.costs[block[at]] == walker.gauges[FLAT]:
-                flip(terrain, walker, block[at])
+                flip(terms, walker, block[at])
                 if row < 0 and _visit(walker, scratch, marks):
-                    scratch.flood[1, 0] = 0
+                    scratch.flood[PARENTS, 0] = 0
                     return True
         if row >= 0:
             drawn[row, -1] = counter
@@ -276,8 +275,8 @@ def _wander(terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, g
 
 
 @subroutine
-def _survey_block(
-    terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, root: int
+def _add_block(
+    terms: EnergyTerms, walker: Walker, scratch: _Scratch, marks: Words, root: int
 ) -> int:
     """Add a block to the plateau, and return its states as `_flood` does."""
     block, masks, drawn = scratch.genes[_BLOCK], scratch.masks, scratch.drawn
@@ -287,10 +286,10 @@ def _survey_block(
         block[genes], genes, gene = gene, genes + 1, scratch.genes[NEXT, gene]
     if not moves:
         return 1
-    size = _flood(terrain, walker, scratch, marks, genes) if genes <= _MAX_BLOCK_GENES else -2
-    if size == 0 or (size < 0 and _wander(terrain, walker, scratch, marks, genes)):
+    size = _flood(terms, walker, scratch, marks, genes) if genes <= _BLOCK_BITS else -2
+    if size == 0 or (size < 0 and _walk_block(terms, walker, scratch, marks, genes)):
         return 0
-    flipped, base, least = scratch.flood[0], 0, 1 << _MAX_BLOCK_GENES
+    flipped, base, least = scratch.flood[STATES], 0, 1 << _BLOCK_BITS
     if size < 0:
         for at in range(genes):
             if is_on(masks[_KNOWN], block[at]):
@@ -308,19 +307,19 @@ def _survey_block(
             for at in range(genes):
                 if is_on(drawn[row], block[at]) != (base ^ flipped[int(draw * size)]) >> at & 1:
                     toggle(drawn[row], block[at])
-    go_to(terrain, walker, masks[_BASE])
+    go_to(terms, walker, masks[_BASE])
     return size
 
 
 @subroutine
 def _examine(
-    terrain: Terrain, walker: Walker, scratch: _Scratch, marks: Words, distances: NDArray
+    terms: EnergyTerms, walker: Walker, scratch: _Scratch, marks: Words, distances: NDArray
 ) -> float:
     """Return the size of the walker's plateau, or leave it above a way down and return 0."""
     masks, genes, words = scratch.masks, len(walker.costs) - 1, len(walker.state)
     for word in range(words):
         masks[_BASE, word], masks[_KNOWN, word], masks[_VARIES, word] = walker.state[word], 0, 0
-    scratch.flood[1, 0] = 0
+    scratch.flood[PARENTS, 0] = 0
     size = 0.0 if _visit(walker, scratch, marks) else 1.0
     grown = True
     while size and grown:
@@ -331,26 +330,26 @@ def _examine(
         toggle(masks[_KNOWN], genes)  # staying is flat, but no gene
         for at in range(len(marks)):
             distances[at], scratch.start[at] = 0, _distance(masks[_BASE], marks, at, masks[_NONE])
-        form_blocks(terrain, walker, masks[_KNOWN], scratch.sets, scratch.genes)
+        form_blocks(terms, walker, masks[_KNOWN], scratch.sets, scratch.genes)
         for root in range(genes):
             if size and scratch.genes[BOUND, root] <= 0 and scratch.genes[ROOT, root] == root:
                 for at in range(len(marks)):
                     scratch.nearest[at] = scratch.start[at]
-                states = _survey_block(terrain, walker, scratch, marks, root)
+                states = _add_block(terms, walker, scratch, marks, root)
                 size = min(size * abs(states), 1e300)
                 for at in range(len(marks) if states > 0 else 0):
                     distances[at] += scratch.nearest[at] - scratch.start[at]
         added = 0
         for word in range(words):
             added += count_ones(masks[_VARIES, word] ^ masks[_KNOWN, word])
-        grown = added > 1
+        grown = added > 1  # one is the bit for staying
     for at in range(len(marks)):
         distances[at] += _distance(masks[_BASE], marks, at, masks[_LOOSE])
     return size
 
 
 @subroutine
-def _descend(terrain: Terrain, walker: Walker, counter: int) -> int:
+def _descend(terms: EnergyTerms, walker: Walker, counter: int) -> int:
     """Take random ways down, and some flat steps, which find most leaks sooner than a check."""
     gauges, level = walker.gauges, 0
     while level < _PATIENCE * (walker.counts[gauges[FLAT]] - 1) or gauges[LOWEST] < gauges[FLAT]:
@@ -364,13 +363,13 @@ def _descend(terrain: Terrain, walker: Walker, counter: int) -> int:
             place, cost = place - walker.counts[cost], cost + 1
         gene = nth_gene(walker.sets, cost, place)
         if gene < len(walker.costs) - 1:
-            flip(terrain, walker, gene)
+            flip(terms, walker, gene)
     return counter
 
 
 @light_kernel
 def _examine_rows(
-    terrain: Terrain,
+    terms: EnergyTerms,
     walker: Walker,
     scratch: _Scratch,
     marks: Words,
@@ -381,12 +380,12 @@ def _examine_rows(
 ) -> None:
     gauges, masks = walker.gauges, scratch.masks
     for row in range(first, last):
-        go_to(terrain, walker, found.lowest[row])
+        go_to(terms, walker, found.lowest[row])
         counter = streams[row] if len(streams) else U(0)
         while True:
             if len(streams):
-                counter = _descend(terrain, walker, counter)
-            size = _examine(terrain, walker, scratch, marks, found.distances[row])
+                counter = _descend(terms, walker, counter)
+            size = _examine(terms, walker, scratch, marks, found.distances[row])
             if size or not len(streams):
                 break
         found.holds[row], found.energies[row], found.sizes[row] = size > 0, gauges[ENERGY], size

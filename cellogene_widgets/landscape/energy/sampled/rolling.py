@@ -1,4 +1,8 @@
-"""Marbles on a terrain, update by update, each with a budget of steps and its own random stream."""
+"""Marbles of a sampled landscape, each with a budget of updates and its own random stream.
+
+An *update* flips one gene or *stays*, with odds of exp(−β · cost). A marble stops after so many
+stays in a row. A class of cost is drawn first, and then a gene within it.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -8,8 +12,8 @@ from numpy.typing import NDArray
 
 from ....core.compute import checkpoint, light_kernel
 from ..walk import Walk
-from .terrain import ENERGY, FLAT, LOWEST, Terrain, U, Walker, flip, go_to, next_random, nth_gene
-from .words import Words
+from .terms import ENERGY, FLAT, LOWEST, EnergyTerms, Walker, flip, go_to
+from .words import U, Words, next_random, nth_gene
 
 STAY = -1
 _UPDATES_PER_CALL = 200_000
@@ -26,7 +30,7 @@ class Rolled(NamedTuple):
 
 
 def roll(
-    terrain: Terrain,
+    terms: EnergyTerms,
     walk: Walk,
     steps: int,
     starts: Words,
@@ -35,23 +39,23 @@ def roll(
     track: NDArray[np.int32] = _NO_TRACK,
 ) -> Rolled:
     """Roll a marble from each start. ``track`` gets the last one's (gene, energy) by update."""
-    walker = terrain.walker({*range(terrain.genes)}.difference(walk.moving).union(held))
+    walker = terms.walker({*range(terms.genes)}.difference(walk.moving).union(held))
     weights = np.exp(-walk.beta * np.arange(2 * walker.gauges[FLAT] + 1))
     # Moves above these few classes are so rare that a bound on their weight mostly does.
-    common = max(1, int((weights * terrain.genes > _RARE).sum()))
+    common = max(1, int((weights * terms.genes > _RARE).sum()))
     rolled = Rolled(starts.copy(), np.zeros(len(starts), np.int64), np.zeros(len(starts), bool))
     done = 0
     while done < len(starts):
         checkpoint()
         done = _roll(
-            terrain, walker, weights, common, walk.stays, steps, streams, done, *rolled, track
+            terms, walker, weights, common, walk.stays, steps, streams, done, *rolled, track
         )
     return rolled
 
 
 @light_kernel
 def _roll(
-    terrain: Terrain,
+    terms: EnergyTerms,
     walker: Walker,
     weights: NDArray,
     common: int,
@@ -67,14 +71,15 @@ def _roll(
     """Roll marbles from the ``first`` on, for a while. Return the next one's number."""
     counts, genes, work = walker.counts, len(walker.costs) - 1, 0
     for marble in range(first, len(states)):
-        go_to(terrain, walker, states[marble])
+        go_to(terms, walker, states[marble])
         counter, stayed, step = streams[marble], 0, 0
         while stayed < stays and step < steps:
             lowest, total = walker.gauges[LOWEST], 0.0
             classes = len(weights) - lowest
             for above in range(min(common, classes)):
                 total += weights[above] * counts[U(lowest + above)]
-            total += weights[common] * genes if common < classes else 0
+            if common < classes:
+                total += weights[common] * genes
             counter, draw = next_random(counter)
             draw, above = draw * total - counts[U(lowest)], 0
             while draw >= 0 and above + 1 < classes:
@@ -88,7 +93,7 @@ def _roll(
                 stayed, gene = stayed + 1, STAY
             else:
                 stayed = 0
-                flip(terrain, walker, gene)
+                flip(terms, walker, gene)
             if len(track):
                 track[step, 0], track[step, 1] = gene, walker.gauges[ENERGY]
             step += 1

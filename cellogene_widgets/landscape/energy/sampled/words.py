@@ -1,4 +1,7 @@
-"""States of any number of genes: Python integers for people, rows of 64-bit words for kernels."""
+"""States of any number of genes: Python integers for people, rows of 64-bit words for kernels.
+
+Gene i is bit i of the integer, which is bit i % 64 (``i & 63``) of word i // 64 (``i >> 6``).
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,9 +11,12 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from ....core.compute import intrinsic
+from ....core.compute import intrinsic, subroutine
 
 Words = NDArray[np.uint64]
+U = np.uint64
+"""Kernels index by unsigned numbers, which spares numba's test for negative ones."""
+STATES, PARENTS, SLOTS = range(3)
 
 
 def width(genes: int) -> int:
@@ -65,3 +71,59 @@ def lowest_one(context: Any, word: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
 
     return types.uint64(word), generate
+
+
+@subroutine
+def is_on(state: Words, gene: int) -> int:
+    """Return a gene's bit."""
+    return int(np.int64(state[U(gene) >> U(6)] >> (U(gene) & U(63)) & U(1)))
+
+
+@subroutine
+def toggle(state: Words, gene: int) -> None:
+    """Change a gene's bit."""
+    state[U(gene) >> U(6)] ^= U(1) << (U(gene) & U(63))
+
+
+@subroutine
+def nth_gene(sets: Words, row: int, place: int) -> int:
+    """Return the gene at some place among those whose bits are set in a row."""
+    word = 0
+    while place >= count_ones(sets[U(row), U(word)]):
+        place -= count_ones(sets[U(row), U(word)])
+        word += 1
+    bits = sets[U(row), U(word)]
+    for _ in range(place):
+        bits &= bits - U(1)  # clears the lowest bit
+    return 64 * word + int(np.int64(lowest_one(bits)))
+
+
+@subroutine
+def next_random(counter: int) -> tuple[int, float]:
+    """Advance a SplitMix64 counter, and return it with a number from 0 up to 1."""
+    counter = U(counter) + U(0x9E3779B97F4A7C15)  # type: ignore[assignment]
+    bits = (counter ^ counter >> U(30)) * U(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> U(27)) * U(0x94D049BB133111EB)
+    return counter, float(np.int64((bits ^ bits >> U(31)) >> U(11)) * 2.0**-53)
+
+
+@subroutine
+def claim(visited: NDArray, size: int, state: int) -> bool:
+    """Tell whether a state is new to a breadth-first search that has visited ``size`` states.
+
+    If so, a slot is reserved for it as the next one, and the caller must append it. The rows of
+    ``visited`` are the states, their parents and a hash table; only half of it may fill. The back
+    of the parents' row holds each state's slot. A slot is in use only if its state points back
+    at it, so nothing needs clearing between searches.
+    """
+    if state == visited[STATES, 0]:
+        return False
+    room = visited.shape[1]  # a power of two, so that masking takes a remainder
+    slot = (state * 0x2545F4914F6CDD1D >> 40) & (room - 1)  # multiplying mixes the bits upwards
+    while 0 < visited[SLOTS, slot] < size and visited[PARENTS, room - visited[SLOTS, slot]] == slot:
+        if visited[STATES, visited[SLOTS, slot]] == state:
+            return False
+        slot = (slot + 1) & (room - 1)
+    if 2 * size < room:
+        visited[SLOTS, slot], visited[PARENTS, room - size] = size, slot
+    return True
