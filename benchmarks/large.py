@@ -79,7 +79,7 @@ def page(genes):
     for view in (*views, shown.marbles):
         view.activate(True)
     shown.marbles.wait()
-    assert not any(part.error for part in shown.state.parts)
+    assert not any(part.error for part in shown.state.cards)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     row(f"{genes:,} genes", took, beta, knock_out, f"{peak:.0f} MB")
 

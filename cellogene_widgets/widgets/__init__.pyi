@@ -6,6 +6,7 @@ from .editor.expression import ExpressionView as ExpressionView
 from .editor.fixed_points import FixedPoints as FixedPoints
 from .editor.genes import GeneEditor as GeneEditor
 from .editor.page import Editor as Editor
+from .editor.settings import EditorSettings as EditorSettings
 from .explorer.controls.cell import MediumToggles as MediumToggles
 from .explorer.controls.cell import NoiseSlider as NoiseSlider
 from .explorer.controls.cell import StartPicker as StartPicker

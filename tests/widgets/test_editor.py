@@ -37,7 +37,7 @@ def test_edits_keep_the_settings_and_can_be_undone():
     assert "<img" not in editor.genes.panel.html
     now = state.settings
     assert (now.beta, now.fixed, now.model.medium) == (2, {"E": 1}, ("E",))
-    assert now.locked == now.question.pinned == ("<img src=x>",)
+    assert now.locked == now.search.pinned == ("<img src=x>",)
     assert editor.fates.table.to_dict() == pytest.approx(
         now.model.landscape({"E": 1}).fates(2, "blue", now.locked).to_dict()
     )
@@ -151,7 +151,7 @@ def test_an_lgn_file_sets_the_question(tmp_path):
     path.write_text(
         "NumberOfGenes: 1\nA: [+A]\noperators: [MAX]\nspecInput = {A: A}\nfixFlag = True"
     )
-    asked = cg.widgets.explore_file(path).state.settings.question
+    asked = cg.widgets.explore_file(path).state.settings.search
     assert (asked.operators, asked.pinned, asked.medium) == (("MAX",), ("A",), "free")
 
 

@@ -11,8 +11,7 @@ import cellogene_widgets as cg
 from cellogene_widgets import widgets
 from cellogene_widgets.core import compute
 from cellogene_widgets.figures.labels import percent
-from cellogene_widgets.widgets.framework.job import JobPart
-from cellogene_widgets.widgets.framework.part import Part
+from cellogene_widgets.widgets.explorer.part import JobPart, Part
 
 from ..networks import random_model, switches, with_idle_genes
 
@@ -25,7 +24,7 @@ PARTS = [
 
 def settled(page):
     assert page.state.wait(60)
-    assert [part.error for part in page.state.parts if part.error] == []
+    assert [part.error for part in page.state.cards if part.error] == []
     return page
 
 
@@ -184,7 +183,7 @@ def test_names_stay_text():
         own = widget.value if isinstance(widget, ipywidgets.HTML) else getattr(widget, "html", "")
         return str(own) + "".join(map(html, getattr(widget, "children", ())))
 
-    for part in page.state.parts:
+    for part in page.state.cards:
         assert "<img" not in html(part)
     assert "&lt;img" in html(page.attractors)
 

@@ -19,7 +19,7 @@ def few_marbles(monkeypatch):
 
 def errors(page):
     assert page.state.wait(120)
-    return {type(part).__name__: part.error for part in page.state.parts if part.error}
+    return {type(part).__name__: part.error for part in page.state.cards if part.error}
 
 
 def test_every_view_works_and_says_that_it_is_sampled():

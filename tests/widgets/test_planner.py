@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import cellogene_widgets as cg
 from cellogene_widgets import planner
 from cellogene_widgets.figures import plans, screens
-from cellogene_widgets.widgets import ExplorerState
+from cellogene_widgets.widgets import ExplorerState, Share
 from cellogene_widgets.widgets.explorer import link
 from cellogene_widgets.widgets.planner import Planner
 
@@ -51,7 +51,7 @@ def test_a_click_holds_the_genes_and_leaves_the_screen_as_it_is():
         assert settle(page).state.settings.fixed == {"Gbx2": 1} | table.perturbation[row]
         assert page.comparison.table.probability[1] == pytest.approx(table.probability[row])
     page.state.undo()
-    assert settle(page).plan.applied(page.state.scene) == table.perturbation[0]
+    assert settle(page).state.settings.plan.applied == table.perturbation[0]
     assert page.screen.table is table and "cg-chosen" in page.screen.panel.html
     page.comparison.panel.act("show")
     page.comparison.panel.act("undo")
@@ -70,7 +70,7 @@ def test_the_copied_python_keeps_the_plan():
     page.show("Plan")
     exec(page.share.python, names)
     assert link.parse(names["page"].share.link) == link.parse(page.share.link)
-    assert names["plan"].background(names["page"].state.scene) == {"Gbx2": 1}
+    assert names["page"].state.settings.background == {"Gbx2": 1}
     assert page.planner.screen.wait(120) and names["page"].planner.screen.wait(120)
 
 
@@ -79,12 +79,13 @@ def test_a_link_keeps_the_plan():
     page.plan.target, page.plan.stages = "C", (planner.Stage(5, {"Sox2": 1}, {"LIF": 0}, 2.0),)
     page.plan.apply({"Esrrb": 1})
     other = opened(fixed={"Esrrb": 1})
-    other.plan.link.value = page.plan.link.value
+    Share(other.state).load(Share(page.state).link)
     assert other.plan.stages == page.plan.stages
     assert settle(other).screen.table.equals(settle(page).screen.table)
+    data = link.to_data(page.state.settings)
     for broken in ("", "[1]", '["C", true, [[0]], [], {}]', '["C", true, [], [], {"x": 1}]'):
-        with pytest.raises(cg.InputError, match="does not fit"):
-            other.plan.link.value = broken
+        with pytest.raises(cg.InputError, match="This link"):
+            link.parse(link.pack(data | {"plan": broken}))
 
 
 def test_every_tab_draws_and_every_file_saves():

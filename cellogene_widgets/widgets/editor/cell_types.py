@@ -11,9 +11,9 @@ from markupsafe import Markup
 from ...core.errors import InputError
 from ...formats import read_cell_types
 from ...model.states import Values
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, pager, tag
-from ..framework.part import Part
 from .genes import remove_button
 
 _PAGE, _MAX_SHOWN = 25, 40
@@ -25,7 +25,6 @@ class CellTypeEditor(Part):
     """Adds, renames and removes cell types, and sets each gene ON, off or either."""
 
     title = "Cell types"
-    uses = ("model",)
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -38,10 +37,11 @@ class CellTypeEditor(Part):
         self.panel = Panel(self.handler(self._act))
         return ipw.HBox([self.add, self.upload]).add_class("cg-job"), self._notice, self.panel
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The cell types."""
-        return self.state.model.cell_types
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.settings.model.cell_types
+
+    def question(self, answer: Any) -> str:
+        return ""  # the file opens again as cell types
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
@@ -68,10 +68,6 @@ class CellTypeEditor(Part):
         some = f" The last {_MAX_SHOWN} of {len(types):,} are shown." * (len(types) > _MAX_SHOWN)
         self.caption(f"Click a value to change it.{some}" if types else "There are none yet.")
 
-    def rejected(self) -> None:
-        """Put the names back."""
-        self.panel.send({})
-
     def _open(self, content: bytes, name: str) -> None:
         self.state.edit(read_cell_types(self.state.model, content, name), background=True)
 
@@ -92,10 +88,13 @@ class CellTypeEditor(Part):
             types = {value.strip() if old == name else old: on for old, on in types.items()}
         elif name in types:  # it may have gone since the click
             types[name][value] = _NEXT[types[name].get(value)]  # type: ignore[assignment]
-        return self.state.edit(model.with_cell_types(types), background=True)
+        renamed = {name: value.strip()} if kind == "rename" else {}
+        return self.state.edit(model.with_cell_types(types), renamed_types=renamed, background=True)
 
 
 def _cell(name: str, values: Values, gene: str) -> Markup:
     look, word = _LOOKS[values.get(gene)]
     label = f"{gene} in {name}: {word}"
-    return tag("td", tag(f"button.{look}", word, action=["gene", name, gene], aria_label=label))
+    return tag(
+        "td", tag(f"button.cg-repeats.{look}", word, action=["gene", name, gene], aria_label=label)
+    )

@@ -8,7 +8,7 @@ import ipywidgets as ipw
 
 from ...core.errors import InputError, listing
 from ...model import Model
-from ..framework.card import Card
+from ..framework.cards import Card
 from ..framework.markup import Panel, chip, tag
 
 _DATABASE_GENES, _FIRST_CHOICE, _SUGGESTED = 100, 12, 24

@@ -15,7 +15,7 @@ from ...formats.maboss import as_one_file
 from ...formats.reading import Opened
 from ...model import Model
 from ...model.columns import ColumnsError, Preview
-from ..framework.card import Card
+from ..framework.cards import Card
 from ..framework.markup import Panel, chip, menu, report_list, shorten, tag
 from ..framework.upload import Upload
 

@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...core.errors import InputError
 from ...figures.expression import Strip, strip, type_colours
 from ...formats.expression import parse_expression
 from ...model import Model
 from ...model.columns import ColumnsError
 from ...model.expression import METHODS, Binarized, binarize
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, gene_cells, gene_heads, menu, pager, report_list, swatch, tag
-from ..framework.part import Part
 from .columns import column_menus, picked, question
 
 _PAGE, _MAX_REGROUPED, _MAX_ALIASED, _STEPS = 25, 60, 30, 1000
@@ -37,7 +38,6 @@ class ExpressionView(Part):
     """
 
     title = "Cell types from expression"
-    uses = ("model",)
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -68,13 +68,11 @@ class ExpressionView(Part):
         model = self.state.model.with_cell_types(self.binarized.cell_types)
         self.state.edit(model, background=True)
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The cell types."""
+    def to_table(self, scene: Scene) -> pd.DataFrame:
         return self.binarized.cell_types
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.thresholds(self.binarized, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.thresholds(self.binarized, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
@@ -111,10 +109,6 @@ class ExpressionView(Part):
         )
         source = f"From {self._name}." if self._real else "A simulated example."
         self.caption(f"{source} Drag a line to move a threshold; the grey band is undecided.")
-
-    def rejected(self) -> None:
-        """Put the controls back."""
-        self.panel.send({})
 
     def _recompute(self, options: dict[str, Any], real: bool | None = None) -> None:
         model, real = self.state.model, self._real if real is None else real

@@ -8,9 +8,9 @@ import pandas as pd
 
 from ...formats.draft import CYCLES
 from ...inference.fixed_points import fixed_points, list_fixed_points, signed_network
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, gene_cells, gene_heads, pager, tag
-from ..framework.part import Part
 
 _PAGE, _MAX_LISTED, _MAX_GENES = 10, 500, 60
 
@@ -25,7 +25,6 @@ class FixedPoints(Part):
     """
 
     title = "Fixed points"
-    uses = ("model", "fixed")
 
     def __init__(
         self, source: Any, on_convert: Callable[[], None] = lambda: None, **options: Any
@@ -37,10 +36,8 @@ class FixedPoints(Part):
         self.panel = Panel(self.handler(self._act))
         return [self.panel]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The fixed points."""
-        return fixed_points(self.state.model, self.state.settings.fixed)
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return fixed_points(scene.settings.model, scene.settings.fixed)
 
     def convert(self) -> None:
         """Open the signed network that has these fixed points as its cell types."""
@@ -93,5 +90,4 @@ class FixedPoints(Part):
             self.change(start=value)
         else:
             self._first = max(0, value)
-            self.invalidate()
-            self.state.redraw(background=True)
+            self.redraw()

@@ -9,9 +9,9 @@ from markupsafe import Markup
 from ...core.errors import InputError
 from ...model import Model
 from ...model.states import with_value
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, chip, menu, pager, tag, titled_table
-from ..framework.part import Part
 
 _PAGE, _MAX_OFFERED = 25, 2000
 _SIGNS = {1: ("cg-up", "→", "activates"), -1: ("cg-down", "⊣", "represses")}
@@ -23,7 +23,6 @@ class GeneEditor(Part):
     """Adds, renames and removes genes and edges, flips signs, and marks the medium."""
 
     title = "Genes and edges"
-    uses = ("model",)
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -48,10 +47,6 @@ class GeneEditor(Part):
         table = titled_table(["Gene", "Medium", "Held", "Regulated by", ""], rows)
         self.panel.html = table + pager(self._first, _PAGE, len(genes))
         self.caption("A new name adds a gene. Click a regulator to flip its sign.")
-
-    def rejected(self) -> None:
-        """Put the names and menus back."""
-        self.panel.send({})
 
     def _add(self) -> None:
         model, genes = self.state.model, [self.source.value.strip(), self.target.value.strip()]

@@ -9,7 +9,7 @@ from ..explorer.state import ExplorerState
 from ..explorer.views.attractors import AttractorTable
 from ..explorer.views.fates import FateBars
 from ..explorer.views.network import NetworkView
-from ..framework.card import Card
+from ..framework.cards import Card
 from ..framework.layout import box, tabs
 from .cell_types import CellTypeEditor
 from .columns import ColumnChooser

@@ -1,15 +1,9 @@
-"""A page's state as text for a URL, as Python, and as a Binder link.
+"""The explorer's settings as data for a link, as Python, and as a Binder link.
 
-The text is a version, a dot, and compressed JSON in URL-safe Base64. It holds the whole model, so a
-link does not depend on the case studies of the release that opens it.
+A link holds the whole model, so it does not depend on the examples of the release that opens it.
 """
 
-import base64
-import json
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, fields
 from functools import cache
 from itertools import product
 from pprint import pformat
@@ -20,18 +14,17 @@ import numpy as np
 
 from ... import cases
 from ...core.errors import InputError, whole_number
+from ...core.limits.pages import MAX_LINK_CELLS, MAX_LINK_STATES
 from ...figures import Projection
-from ...formats.document import check_fields, from_data, to_data
+from ...formats import document
+from ...formats.document import check_fields
 from ...landscape import Attractor, Mixture
 from ...model import Model
 from ...model.states import Values, check_genes, check_values, decode
-from ..finder.settings import Question
-from .scene import Scene, Settings
+from ..framework.link import Code, call, faults_reported, pack, unpack
+from .scene import Scene
+from .settings import SECTIONS, Settings
 
-VERSION = "1"
-MAX_LENGTH = 500_000
-_MAX_JSON = 20_000_000
-_MAX_STATES, _MAX_CELLS = 100_000, 10**9
 _KINDS: dict[str, Any] = {
     "model": dict,
     "beta": int | float,
@@ -42,30 +35,60 @@ _KINDS: dict[str, Any] = {
     "locked": list,
     "stays": int,
     "view": str | dict,
-    "question": dict,
     "method": str,
-    "page": dict,
+    "search": dict,
+    "plan": dict | str,
+    "editor": dict,
 }
 
 
-def encode(settings: Settings, page: dict[str, Any] | None = None) -> str:
+def encode(settings: Settings, positions: dict[str, Any] | None = None) -> str:
     """Write settings, and the positions of a page's own controls, as text for a URL."""
+    return pack(to_data(settings) | {"page": positions or {}})
+
+
+def parse(text: str) -> tuple[Settings, dict[str, Any]]:
+    """Read what `encode` wrote, checking it as any input."""
+    data = unpack(text)
+    with faults_reported():
+        positions = dict(data.pop("page", {})) if isinstance(data, dict) else {}
+        return from_data(data, positions), positions
+
+
+def to_data(settings: Settings) -> dict[str, Any]:
+    """Write settings as plain data."""
     start, plateau, view = settings.start, None, settings.view
     if isinstance(start, Attractor):
-        if len(start.states) > _MAX_STATES:
+        if len(start.states) > MAX_LINK_STATES:
             raise InputError("The start has too many states for a link. Start from one of them.")
         steps = np.diff(start.states, prepend=0).tolist()
         plateau = {"genes": start.genes, "fixed": start.fixed, "steps": steps}
-    question = asdict(settings.question)
-    data = {name: getattr(settings, name, None) for name in _KINDS} | {
-        "model": to_data(settings.model),
+    return {name: getattr(settings, name, None) for name in _KINDS} | {
+        "model": document.to_data(settings.model),
         "start": "" if plateau else _counted(start),
         "plateau": plateau,
         "view": asdict(view) if isinstance(view, Projection) else view,
-        "question": question,
-        "page": page or {},
+        **{name: getattr(settings, name).to_data() for name in SECTIONS},
     }
-    return pack(data)
+
+
+def from_data(data: Any, positions: dict[str, Any]) -> Settings:
+    """Read what `to_data` wrote, or a link of format 1, checking it as any input."""
+    if isinstance(data, dict) and "question" in data:  # format 1
+        data = {"method": "auto", "plan": positions.pop("plan", {}), "editor": {}} | data
+        data["search"] = data.pop("question")
+    check_fields("link", data, _KINDS)
+    model, plateau = document.from_data(data.pop("model")), data.pop("plateau")
+    if plateau:
+        data["start"] = _attractor(model, plateau)
+    elif isinstance(start := data["start"], list) and start and isinstance(start[0], dict):
+        data["start"] = _union(model, start, check_values(data["fixed"], model.genes))
+    else:
+        data["start"] = _mixture(start)
+    if isinstance(data["view"], dict):
+        data["view"] = Projection(**data["view"])
+    data |= {name: kind.from_data(data[name]) for name, kind in SECTIONS.items()}
+    return Scene(Settings(model.with_provisional_signs(), **data)).settings
 
 
 def _counted(start: Any) -> Any:
@@ -75,71 +98,12 @@ def _counted(start: Any) -> Any:
     return [[_counted(each), count] for each, count in zip(start, start.counts, strict=True)]
 
 
-def pack(data: Any) -> str:
-    """Write plain data as text for a URL."""
-    packed = zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 9)
-    text = f"{VERSION}.{base64.urlsafe_b64encode(packed).decode().rstrip('=')}"
-    if len(text) > MAX_LENGTH:
-        raise InputError("This network is too large for a link. Share its file instead.")
-    return text
-
-
-def unpack(text: str) -> Any:
-    """Read what `pack` wrote, or a whole URL that ends in it."""
-    version, _, body = text.rpartition("state=")[2].partition(".")
-    if version.isdigit() and version != VERSION:
-        raise InputError(
-            f"This link is of format {version[:9]}, and needs a newer cellogene-widgets."
-        )
-    with faults_reported():
-        if version != VERSION or len(body) > MAX_LENGTH:
-            raise ValueError
-        stream = zlib.decompressobj()
-        content = stream.decompress(base64.urlsafe_b64decode(body + "=="), _MAX_JSON)
-        if not stream.eof:
-            raise ValueError
-        return json.loads(content)
-
-
-@contextmanager
-def faults_reported() -> Iterator[None]:
-    """Turn whatever a link's content causes in a block into one message."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"This link cannot be opened. {error}") from None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError, zlib.error):
-        raise InputError(
-            "This link is damaged, so its model is not shown. Was it cut short when it was copied?"
-        ) from None
-
-
-def parse(text: str) -> tuple[Settings, dict[str, Any]]:
-    """Read what `encode` wrote, checking it as any input."""
-    data = unpack(text)
-    with faults_reported():
-        if isinstance(data, dict):
-            data.setdefault("method", "auto")  # older links lack it
-        check_fields("link", data, _KINDS)
-        model, plateau, page = from_data(data.pop("model")), data.pop("plateau"), data.pop("page")
-        if plateau:
-            data["start"] = _attractor(model, plateau)
-        elif isinstance(start := data["start"], list) and start and isinstance(start[0], dict):
-            data["start"] = _union(model, start, check_values(data["fixed"], model.genes))
-        else:
-            data["start"] = _mixture(start)
-        if isinstance(data["view"], dict):
-            data["view"] = Projection(**data["view"])
-        data["question"] = Question(**data["question"])
-        return Scene(Settings(model.with_provisional_signs(), **data)).settings, page
-
-
 def _mixture(start: Any) -> Any:
     """Read what `_counted` wrote."""
     if not isinstance(start, list):
         return start
     starts, counts = zip(*start, strict=True)
-    cells = [whole_number("A start's cells", count, 1, _MAX_CELLS) for count in counts]
+    cells = [whole_number("A start's cells", count, 1, MAX_LINK_CELLS) for count in counts]
     return Mixture.of(map(_mixture, starts), cells)
 
 
@@ -152,7 +116,7 @@ def _union(model: Model, starts: list[Any], fixed: Values) -> Mixture:
     for start in starts:
         for values in product(*([start[g]] if g in start else [0, 1] for g in genes)):
             distinct.setdefault(values, start | dict(zip(genes, values, strict=True)))
-            if len(distinct) > _MAX_STATES:
+            if len(distinct) > MAX_LINK_STATES:
                 raise InputError("Its start has too many states.")
     return Mixture.of(distinct.values())
 
@@ -163,7 +127,7 @@ def _attractor(model: Model, data: Any) -> Attractor:
     states = np.cumsum(steps)
     if (
         steps.ndim != 1
-        or not 0 < len(steps) <= _MAX_STATES
+        or not 0 < len(steps) <= MAX_LINK_STATES
         or steps.min() < 0
         or steps.max() >> 28
         or states[-1] >> min(len(genes), 28)
@@ -174,8 +138,8 @@ def _attractor(model: Model, data: Any) -> Attractor:
     )
 
 
-def as_python(settings: Settings, then: Iterable[str] = ()) -> str:
-    """Write code that opens the explorer with these settings, as plain literals, and goes on."""
+def as_python(settings: Settings, positions: dict[str, Any] | None = None) -> str:
+    """Write code that opens the explorer with these settings and positions, as plain literals."""
     model, opening = settings.model, Settings.opening(settings.model)
     lines = ["import cellogene_widgets as cg", "", f"model = {model_code(model)}"]
     changed = {
@@ -188,13 +152,12 @@ def as_python(settings: Settings, then: Iterable[str] = ()) -> str:
         start = _union(model, states, settings.fixed)
     changed["start"] = _literal(start)
     if isinstance(view := changed.get("view"), Projection):
-        changed["view"] = _Code(call("cg.figures.Projection", asdict(view), 2))
-    if "question" in changed:
-        asked, usual = asdict(settings.question), asdict(Question())
-        own = {name: value for name, value in asked.items() if value != usual[name]}
-        changed["question"] = _Code(call("cg.widgets.Question", own, 2))
-    lines.append(f"page = {call('cg.explore', {'model': _Code('model'), **changed})}")
-    return "\n".join([*lines, *then, "page"])
+        changed["view"] = Code(call("cg.figures.Projection", asdict(view), 2))
+    changed |= {name: Code(changed[name].python()) for name in SECTIONS if name in changed}
+    lines.append(f"page = {call('cg.explore', {'model': Code('model'), **changed})}")
+    if positions:
+        lines.append(f"page.state.place({pformat(positions, sort_dicts=False)})")
+    return "\n".join([*lines, "page"])
 
 
 def _literal(start: Any) -> Any:
@@ -202,37 +165,19 @@ def _literal(start: Any) -> Any:
     if not isinstance(start, Mixture):
         return start
     return [
-        _literal(each) if count == 1 else _Code(f"*[{_literal(each)!r}] * {count}")
+        _literal(each) if count == 1 else Code(f"*[{_literal(each)!r}] * {count}")
         for each, count in zip(start, start.counts, strict=True)
     ]
 
 
-@dataclass(frozen=True)
-class _Code:
-    text: str
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-def call(function: str, arguments: dict[str, Any], depth: int = 1) -> str:
-    """Write a call, with a line for each argument."""
-    indent = "    " * depth
-    texts = {
-        name: pformat(value, compact=True, sort_dicts=False) for name, value in arguments.items()
-    }
-    lines = [f"{indent}{name}={text}," for name, text in texts.items()]
-    return "\n".join([f"{function}(", *lines, f"{indent[4:]})"])
-
-
 @cache
 def _case_data(case: str) -> dict[str, Any]:
-    return to_data(getattr(cases, case)())
+    return document.to_data(getattr(cases, case)())
 
 
 def model_code(model: Model) -> str:
     """Write an expression that gives a model."""
-    data = to_data(model)
+    data = document.to_data(model)
     for case in cases.__all__:
         known = _case_data(case)
         if known | {"logic": None} == data | {"logic": None}:

@@ -137,11 +137,10 @@ class Explorer(ipw.VBox):
         self.page = ipw.ToggleButtons(options=list(_PAGES))
         self.page.observe(self._turn, "value")
         self.share, bar = Share(state), self.toolbar
-        self.share.remember("page", self.page)
-        self.share.remember("beside", beside, "selected_index")
-        self.share.remember("below", below, "selected_index")
-        bar.arrange(self.page, bar.cases, bar.upload, bar.save, bar.undo, bar.reset, self.share)
-        self.share.invalidate()
+        state.remember("page", self.page)
+        state.remember("beside", beside, "selected_index")
+        state.remember("below", below, "selected_index")
+        bar.arrange(self.page, bar.cases, bar.upload, bar.save, bar.history, self.share)
         state.redraw()
         super().__init__([self.toolbar, self._body])
         self.add_class("cg-explorer")
@@ -150,7 +149,7 @@ class Explorer(ipw.VBox):
     def editor(self) -> Editor:
         """The page that edits the network and its cell types, made when first needed."""
         editor = Editor(self.state, self.toolbar.open_bytes)
-        self.share.remember("edit tab", editor.tabs, "selected_index")
+        self.state.remember("edit tab", editor.tabs, "selected_index")
         return editor
 
     @cached_property
@@ -164,19 +163,17 @@ class Explorer(ipw.VBox):
     def planner(self) -> Planner:
         """The page that plans a reprogramming, made when first needed."""
         planner = Planner(self.state)
-        self.share.remember("plan tab", planner.tabs, "selected_index")
-        for name, control in planner.remembered().items():
-            self.share.remember(name, control)
+        self.state.remember("plan tab", planner.tabs, "selected_index")
         self.state.observe(lambda _: self._compare(), "scene")
         return planner
 
     def _compare(self) -> None:
         """Show before beside after above the landscape, while a screen's advice is applied."""
         comparison = self.planner.comparison
-        shown = self.page.value == "Explore" and bool(self.planner.plan.applied(self.state.scene))
+        shown = self.page.value == "Explore" and bool(self.state.settings.plan.applied)
         others = [each for each in self._results.children if each is not comparison]
-        self._results.children = [comparison] * shown + others
-        comparison.on_load = None if self.page.value == "Explore" else self._explore
+        self._results.children = [comparison, *others] if shown else others
+        self.planner.on_load = None if self.page.value == "Explore" else self._explore
         if self.page.value == "Explore":
             comparison.activate(shown)
 

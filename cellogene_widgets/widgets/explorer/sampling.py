@@ -20,7 +20,7 @@ from ...landscape.landscape import MARBLES
 from ...model.state_names import name_index
 
 if TYPE_CHECKING:
-    from .scene import Settings
+    from .settings import Settings
 
 _WORK, _TABLE_WORK = 2.5e6, 1e7
 _STEPS = 50_000

@@ -1,11 +1,10 @@
 """What the page is set to, and the results that follow. No widgets here."""
+# ruff: noqa: D401
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,139 +13,70 @@ from numpy.typing import NDArray
 
 from ... import figures
 from ...core.errors import InputError
+from ...core.limits.pages import MAX_LISTED_STARTS
 from ...figures.palette import COLOURS, GREYS, is_grouped, named_colours, paler, with_groups
 from ...figures.projection import check_view, marked_starts
 from ...inference.evidence.problem import Problem
 from ...landscape import OTHER_ATTRACTORS, Attractor, Landscape, Mixture, SampledLandscape, transfer
-from ...landscape.build import QUICK_GENES, check_method
+from ...landscape.build import check_method
 from ...landscape.energy.sampled.attractors import SampledAttractor
 from ...landscape.energy.walk import check_locked
-from ...model import Model
 from ...model.states import check_genes, check_values, decode
-from ..finder.settings import Question
+from ..framework.scene import BaseScene, derived
 from .sampling import Sampling
+from .settings import SECTIONS, Settings
 
-_MAX_LISTED_STARTS = 1024
 _MAX_SOLVED = 1 << 24
-_MAX_GENES_FOR_THREE_STAYS = 300
+_ASKED = ("start", "fixed", "background", "locked", "beta", "stays")
 
 
-@dataclass(frozen=True)
-class Settings:
-    """Everything that the user has chosen.
-
-    Attributes
-    ----------
-    model : Model
-    beta : float
-    start : str, dict, Attractor or Mixture
-        A name in the model, or gene values, so that it keeps its meaning as genes are held.
-    fixed : dict
-        The medium, knock-outs and over-expressions.
-    locked : tuple of str
-    stays : int
-    view : str or Projection
-        See `figures.project`.
-    gene : str
-        The gene being edited.
-    question : Question
-        What a search for the logic asks.
-    method : {"auto", "exact", "sampled"}
-        "auto" is exact up to 20 free genes.
-    """
-
-    model: Model
-    beta: float
-    start: Any
-    gene: str
-    fixed: dict[str, int] = field(default_factory=dict)
-    locked: tuple[str, ...] = ()
-    stays: int = 3
-    view: Any = "merged"
-    question: Question = field(default_factory=Question)
-    method: str = "auto"
-
-    @classmethod
-    def opening(cls, model: Model) -> Settings:
-        """Return the settings that a model opens with."""
-        if not isinstance(model, Model):
-            raise InputError("The explorer needs a model, such as cg.read(path) or cg.cases.toy().")
-        model = model.with_provisional_signs()
-        few = len(model.free) <= QUICK_GENES
-        anywhere = {} if few else dict.fromkeys(model.genes, 0)
-        joined = (gene for gene in model.rules if len(model.regulators(gene)) > 1)
-        return cls(
-            model,
-            model.default_beta,
-            start=next(iter(model.named_states(predicted=False)), anywhere),
-            gene=next(joined, model.genes[0]),
-            # With f flat moves a marble takes about f ** stays updates, and f grows with the genes.
-            stays=3 if len(model.free) <= _MAX_GENES_FOR_THREE_STAYS else 2,
-        )
-
-    def method_for(self, held: Iterable[str]) -> str:
-        """Return "exact" or "sampled", for the model with some more genes held."""
-        few = len(set(self.model.free).difference(held)) <= QUICK_GENES
-        return ("exact" if few else "sampled") if self.method == "auto" else self.method
-
-
-def network_key(settings: Settings) -> list[Any]:
-    """Return what a search depends on: all of the model but its rules, and the question."""
-    model = settings.model
-    wiring = [(gene, model.regulators(gene)) for gene in model.genes]
-    return [
-        wiring,
-        model.named_states(),
-        model.medium,
-        model.fixed,
-        settings.question.arguments(model),
-    ]
-
-
-class Scene:
+class Scene(BaseScene):
     """The results of one choice of settings, each computed when first asked for.
 
     Making one checks the settings. ``before`` is the last scene shown: its landscape is reused
     if possible, and its colours carry over.
     """
 
+    settings: Settings
+
     def __init__(self, settings: Settings, before: Scene | None = None) -> None:
         model = settings.model
-        fixed = check_values(settings.fixed, model.genes)
-        self._before: Mapping[Attractor, str] = {}
-        method = check_method(settings.method_for(fixed))
-        old = before.settings if before else None
-        if (
-            before
-            and old
-            and (old.model, old.fixed, old.method_for(fixed)) == (model, fixed, method)
-        ):
-            self.landscape: Landscape = before.landscape
-            self.coloured = before.coloured
-        else:
-            self.landscape = model.landscape(fixed, method)
-            if before and before.settings.model.genes == model.genes:
-                self._before = before.coloured
+        settings = settings.changed(fixed=check_values(settings.fixed, model.genes))
+        super().__init__(settings, before)
+        same_genes = before is not None and before.settings.model.genes == model.genes
+        self._before: Mapping[Attractor, str] = before.coloured if before and same_genes else {}
         locked = check_locked(settings.locked, model.genes)
         walk = self.landscape.walk(settings.beta, settings.stays, locked)
-        self.settings: Settings = replace(
-            settings,
-            fixed=fixed,
+        self.settings = settings.changed(
             beta=walk.beta,
             stays=walk.stays,
             locked=tuple(gene for gene in model.genes if gene in locked),
             start=self._portable(settings.start),
             gene=check_genes([settings.gene], model.genes)[0],
-            question=settings.question.checked(model),
             view=check_view(settings.view, model.genes),
+            **{name: getattr(settings, name).checked(settings) for name in SECTIONS},
         )
 
-    @cached_property
+    def describe(self, names: Collection[str]) -> str:
+        """Say the settings that have these names in words, for a saved file."""
+        now = self.settings
+        words = [now.model.name]
+        words += [f"{name} = {getattr(now, name)}" for name in _ASKED if name in names]
+        words += [getattr(now, name).describe(self, names) for name in SECTIONS if name in names]
+        return "; ".join(filter(None, words))
+
+    @derived
+    def landscape(self) -> Landscape:
+        """The landscape, with the page's genes held."""
+        now = self.settings
+        return now.model.landscape(now.fixed, check_method(now.method_for(now.fixed)))
+
+    @derived
     def coloured(self) -> dict[Attractor, str]:
         """The attractors that plots tell apart, with their colours. The rest are pooled."""
         return figures.colours(self.landscape, self._before)
 
-    @cached_property
+    @derived
     def shown(self) -> dict[Attractor, str]:
         """The `coloured` attractors, and the one that the start lies in if that is another."""
         home = figures.home(self.landscape, self.starts, self.coloured)
@@ -162,32 +92,28 @@ class Scene:
             return paler(self.palette[found.leader_of(name)])
         return GREYS[OTHER_ATTRACTORS]
 
-    @cached_property
+    @derived
     def palette(self) -> dict[str, str]:
         """Fate or cell type → colour."""
         present = {each.name: colour for each, colour in self.shown.items()}
         own = named_colours(self.settings.model) | present
         return GREYS | (own if self.landscape.exact else with_groups(own))
 
-    def changed(self, **settings: Any) -> Scene:
-        """Return the scene for other settings, with the same colours."""
-        return Scene(replace(self.settings, **settings), self)
-
     def named_colour(self, name: str) -> str:
         """Return the colour of a cell type, which needs no landscape."""
         return (GREYS | named_colours(self.settings.model)).get(name, GREYS[OTHER_ATTRACTORS])
 
-    @cached_property
+    @derived
     def starts(self) -> NDArray[np.int64]:
         """The start states, or one of them if they are too many for a sampled landscape."""
         return marked_starts(self.landscape, self.settings.start)
 
-    @cached_property
+    @derived
     def start_values(self) -> dict[str, int]:
         """Gene → 0/1, for the genes that are the same in all start states."""
         return self.landscape.values(self.settings.start)
 
-    @cached_property
+    @derived
     def start_name(self) -> str:
         """The start, in words."""
         if isinstance(self.settings.start, str):
@@ -206,12 +132,14 @@ class Scene:
             return "all OFF"
         return "the chosen state" + "s" * (count > 1)
 
-    @cached_property
+    @derived
     def sampling(self) -> Sampling | None:
         """What computes the results, if the landscape is sampled."""
         if not isinstance(self.landscape, SampledLandscape):
             return None
-        return Sampling(self.landscape, self.settings, [each.name for each in self.coloured])
+        now = self.settings
+        now.model, now.beta, now.start, now.locked, now.stays  # noqa: B018  (it reads them later)
+        return Sampling(self.landscape, now, [each.name for each in self.coloured])
 
     @property
     def walk(self) -> dict[str, Any]:
@@ -225,21 +153,21 @@ class Scene:
     def _walk_from_anywhere(self) -> dict[str, Any]:
         return self.walk | {"attractors": [each.name for each in self.coloured]}
 
-    @cached_property
+    @derived
     def fates(self) -> pd.Series:
         """The fates from the start."""
         if self.sampling:
             return self.sampling.fates(self.walk)
         return self.landscape.fates(self.settings.beta, self.settings.start, **self.walk)
 
-    @cached_property
+    @derived
     def attractor_fates(self) -> pd.DataFrame:
         """The fates from each coloured attractor."""
         if self.sampling:
             return self.sampling.attractor_fates()
         return self.landscape.attractor_fates(self.settings.beta, **self._walk_from_anywhere)
 
-    @cached_property
+    @derived
     def basin_strength(self) -> figures.BasinStrength:
         """The fates from every start, arranged for plotting."""
         if self.sampling:
@@ -255,7 +183,7 @@ class Scene:
         count = len(self.landscape.attractors)
         return count == len(self.coloured) or count << len(self.landscape.genes) <= _MAX_SOLVED
 
-    @cached_property
+    @derived
     def noise_scan(self) -> pd.DataFrame:
         """The fates from the start against β, more finely where they change fastest."""
         if self.sampling:
@@ -263,7 +191,7 @@ class Scene:
         betas = np.concatenate([np.arange(16) / 10, [1.75, 2, 2.25, 2.5, 3, 3.5, 4, 4.5, 5]])
         return self.landscape.noise_scan(self.settings.start, betas, **self.walk)
 
-    @cached_property
+    @derived
     def transfers(self) -> pd.DataFrame:
         """Each named state moved to each medium, with the knock-outs and over-expressions kept."""
         now = self.settings
@@ -274,7 +202,7 @@ class Scene:
             return self.sampling.transfers(**walk)
         return transfer(now.model, **walk)
 
-    @cached_property
+    @derived
     def hypercube(self) -> figures.Hypercube:
         """The landscape as the view shows it."""
         shown = list(self.shown)
@@ -282,13 +210,13 @@ class Scene:
         projection = figures.project(self.landscape, self.settings.view, self.starts[0], wanted)
         return figures.hypercube(self.landscape, projection, shown)
 
-    @cached_property
+    @derived
     def problem(self) -> Problem | None:
         """The required cell types, if there are any and they are quick to check."""
         now = self.settings
         if now.model.boolean:
             return None
-        asked = now.question.arguments(now.model)
+        asked = now.search.arguments(now.model)
         with suppress(InputError):  # the search says what is wrong with its question
             problem = Problem.checked(
                 now.model, asked["required"], asked["operators"], asked["medium"]
@@ -314,9 +242,9 @@ class Scene:
         if sum(start.counts) == len(start.starts) == cube == land.count(start):
             return values
         literal = isinstance(given, list) and all(isinstance(each, dict) for each in given)
-        if len(start.starts) > _MAX_LISTED_STARTS and not literal:
+        if len(start.starts) > MAX_LISTED_STARTS and not literal:
             raise InputError(
-                f"The page can start from {_MAX_LISTED_STARTS:,} different states at most, not "
+                f"The page can start from {MAX_LISTED_STARTS:,} different states at most, not "
                 f"{len(start.starts):,}. Choose some of them, or give the genes that they share."
             )
         return start.map(self._in_genes)

@@ -7,10 +7,10 @@ import ipywidgets as ipw
 
 from ...model import Model
 from ..framework.layout import row
-from ..framework.part import Part
 from .controls.cell import NoiseSlider
 from .controls.share import Share
 from .controls.toolbar import Toolbar
+from .part import Part
 from .state import ExplorerState
 
 Maker: TypeAlias = Callable[..., Part]
@@ -34,9 +34,9 @@ class Story(ipw.VBox):
     def __init__(self, model: Model, **settings: Any) -> None:
         self.state = ExplorerState(model, **settings)
         self.noise, self.share = NoiseSlider(self.state), Share(self.state)
-        self.share.same_network = True
+        self.state.same_network = True
         self.toolbar = Toolbar(self.state)
-        self.toolbar.arrange(self.noise, self.toolbar.undo, self.toolbar.reset, self.share)
+        self.toolbar.arrange(self.noise, self.toolbar.history, self.share)
         super().__init__([self.toolbar], _dom_classes=["cg-explorer", "cg-story-bar"])
 
     def row(self, *columns: Maker | Sequence[Maker], widths: Sequence[float] = ()) -> ipw.Box:
@@ -52,13 +52,6 @@ class Story(ipw.VBox):
         -------
         Box
         """
-        made = row(self._make, columns, widths)
-        self.share.invalidate()
+        made = row(lambda maker: maker(self.state, lazy=True), columns, widths)
         self.state.redraw()
         return made
-
-    def _make(self, maker: Maker) -> Part:
-        part = maker(self.state, lazy=True)
-        for name, control in part.remembered().items():
-            self.share.remember(name, control)
-        return part

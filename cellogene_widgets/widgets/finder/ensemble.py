@@ -1,7 +1,7 @@
 """What many logics say together: the census, and the ensemble of valid ones."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import ipywidgets as ipw
@@ -9,16 +9,19 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...figures.attractors import telling_genes
 from ...figures.labels import percent
 from ...inference import Ensemble, ensemble, prevalence, weak_genes
 from ...landscape.build import QUICK_GENES
 from ...model.states import decode
-from ..explorer.scene import Scene, network_key
+from ..explorer.part import JobPart
+from ..explorer.scene import Scene
 from ..explorer.views.fates import conditions
-from ..framework.card import files
-from ..framework.job import Job, JobPart
+from ..framework.exports import Maker, files
+from ..framework.jobs import Job
 from ..framework.markup import Panel, bar, gene_cells, gene_heads, swatch, tag, titled_table
+from .settings import network_key
 
 _TOP = 10
 _MAX_RULES = 30
@@ -41,20 +44,15 @@ class PrevalenceChart(JobPart):
     """
 
     title, verb, restarts = "Prevalence", "Count", True
+    waiting = "Counting…"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.table: pd.DataFrame | None = None
         sizes = [(f"up to {n:,} logics", n) for n in (10_000, 100_000, 1_000_000)]
-        self.size = ipw.Dropdown(options=sizes, value=100_000)
-        self.on_value(self.size, lambda _: self.start())
+        self.size = self.option("census", ipw.Dropdown(options=sizes, value=100_000))
         self.panel = Panel()
         return self.bar(self.size), self._notice, self.panel
 
-    def clear(self, scene: Scene) -> None:
-        self.table, self.panel.html = (
-            None,
-            tag("p.cg-help.cg-waiting", "Counting…" if self.running else "Press Count."),
-        )
+    def draw_controls(self, scene: Scene) -> None:
         large = len(scene.settings.model.free) > QUICK_GENES
         self.size.layout.display = "none" if large else None
         self.caption(
@@ -64,25 +62,27 @@ class PrevalenceChart(JobPart):
             else "How often each state lies in an attractor, over the paper's random logics."
         )
 
-    def work(self, job: Job) -> None:
-        model, asked, n = job.scene.settings.model, job.scene.settings.question, self.size.value
-
+    def work(self, scene: Scene, job: Job) -> pd.DataFrame:
+        model, asked, n = scene.settings.model, scene.settings.search, self.size.value
         if len(model.free) > QUICK_GENES:
-            weak = weak_genes(model, **asked.asked(model))
-            with self.publish(job, 1):
-                self.table, self.panel.html = weak, self._weak_chart(job.scene, weak)
-            return
+            return weak_genes(model, **asked.asked(model))
 
         def show(table: pd.DataFrame) -> None:
-            with self.publish(job, table.attrs["logics"] / n):
-                self.table, self.panel.html = table, self._chart(job.scene, table)
+            job.show(table, table.attrs["logics"] / n)
 
-        show(prevalence(model, medium=asked.medium, n=n, progress=show, **asked.limits(model)))
+        return prevalence(model, medium=asked.medium, n=n, progress=show, **asked.limits(model))
 
-    def figure(self, ax: Any = None) -> Any:
-        large = len(self.state.model.free) > QUICK_GENES
-        draw = self.plot.weak_genes if large else self.plot.prevalence
-        return draw(self.result(self.table), self.state.model, ax=ax)
+    def draw(self, table: pd.DataFrame) -> None:
+        large = len(self.scene.settings.model.free) > QUICK_GENES
+        self.panel.html = (self._weak_chart if large else self._chart)(self.scene, table)
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
+
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        model = self.scene.settings.model
+        draw = figures.plot.weak_genes if len(model.free) > QUICK_GENES else figures.plot.prevalence
+        return draw(table, model, ax=ax)
 
     def _weak_chart(self, scene: Scene, table: pd.DataFrame) -> Markup:
         rows = (
@@ -125,15 +125,15 @@ class PrevalenceChart(JobPart):
         )
         return tag(
             "p",
-            f"{how}, with the medium {scene.settings.question.medium}.",
+            f"{how}, with the medium {scene.settings.search.medium}.",
             f" Not seen: {', '.join(unseen)}." * bool(unseen),
         ) + tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
 
-    def _key(self, scene: Scene) -> list[Any]:
+    def key(self, scene: Scene) -> list[Any]:
         now = scene.settings
         if len(now.model.free) > QUICK_GENES:
             return network_key(now)
-        return [*network_key(now)[:-1], now.question.medium, now.question.limits(now.model)]
+        return [*network_key(now)[:-1], now.search.medium, now.search.limits(now.model)]
 
 
 class EnsembleView(JobPart):
@@ -147,39 +147,47 @@ class EnsembleView(JobPart):
     """
 
     title, verb, restarts = "What the data settle", "Draw", True
+    waiting = "Drawing…"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.ensemble: Ensemble | None = None
-        self.spread: pd.DataFrame | None = None
         self._kept: tuple[list[Any], Ensemble] | None = None
         self.size = ipw.Dropdown(
             options=[(f"{n:,} valid logics", n) for n in (10, 50, 200, 1000)],
             value=200 if len(self.state.model.free) <= QUICK_GENES else 10,
         )
-        self.on_value(self.size, lambda _: self.start())
+        self.option("ensemble", self.size)
         self.panel = Panel()
         return self.bar(self.size), self._notice, self.panel
 
-    def clear(self, scene: Scene) -> None:
-        self.ensemble = self.spread = None
-        self.panel.html = tag("p.cg-help.cg-waiting", "Drawing…" if self.running else "Press Draw.")
+    @property
+    def ensemble(self) -> Ensemble | None:
+        """The valid logics."""
+        return self.result[0] if self.result else None
+
+    @property
+    def spread(self) -> pd.DataFrame | None:
+        """The spread of the fates from the page's start."""
+        return self.table
+
+    def draw_controls(self, scene: Scene) -> None:
         self.caption("Many logics fit the same data. Trust what most of them agree on.")
 
-    def work(self, job: Job) -> None:
-        now, n = job.scene.settings, self.size.value
+    def work(self, scene: Scene, job: Job) -> tuple[Ensemble, pd.DataFrame]:
+        now, n = scene.settings, self.size.value
         key = [*network_key(now), n]
-
-        def report(share: float) -> None:
-            with self.publish(job, 0.7 * share):
-                pass
-
         if self._kept and self._kept[0] == key:
             sample = self._kept[1]
         else:
-            sample = ensemble(now.model, n=n, progress=report, **now.question.asked(now.model))
+            asked = now.search.asked(now.model)
+            sample = ensemble(now.model, n=n, progress=lambda at: job.progress(0.7 * at), **asked)
             self._kept = None if job.stopped else (key, sample)
         spread = sample.spread(now.start, now.beta, locked=now.locked, stays=now.stays)
-        html = tag(
+        sample.extra_attractors, sample.rules  # noqa: B018  (slow, so computed here)
+        return sample, spread
+
+    def draw(self, result: tuple[Ensemble, pd.DataFrame]) -> None:
+        sample, spread = result
+        self.panel.html = tag(
             "div.cg-sections",
             tag(
                 "p.cg-verdict",
@@ -187,33 +195,32 @@ class EnsembleView(JobPart):
                 " Shares are ± one standard error." * (not math.isnan(sample.effective_size)),
                 " Each logic's fates and attractors are sampled." * sample.sampled,
             ),
-            self._fates(job.scene, spread),
-            self._extras(job.scene, sample),
+            self._fates(self.scene, spread),
+            self._extras(self.scene, sample),
             self._rules(sample),
         )
-        with self.publish(job, 1):
-            self.ensemble, self.spread, self.panel.html = sample, spread, html
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The spread of the fates."""
-        return self.spread
+    def to_table(self, result: tuple[Ensemble, pd.DataFrame]) -> pd.DataFrame:
+        return result[1]
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.fate_spread(self.result(self.spread), self.state.model, ax=ax)
+    def to_figure(self, result: tuple[Ensemble, pd.DataFrame], ax: Any = None) -> Any:
+        return figures.plot.fate_spread(result[1], self.scene.settings.model, ax=ax)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        def drawn() -> Ensemble:
-            return self.result(self.ensemble)
-
+    def exports(self) -> dict[str, Maker]:
         return (
-            files("fates", lambda: self.result(self.spread), self.figure)
+            files("fates", self.to_table, self.to_figure)
             | files(
                 "roadblocks",
-                lambda: drawn().extra_attractors,
-                lambda: self.plot.extra_attractors(drawn().extra_attractors, self.state.model),
+                lambda result: result[0].extra_attractors,
+                lambda result: figures.plot.extra_attractors(
+                    result[0].extra_attractors, self.scene.settings.model
+                ),
             )
-            | files("rules", lambda: drawn().rules, lambda: self.plot.rule_shares(drawn().rules))
+            | files(
+                "rules",
+                lambda result: result[0].rules,
+                lambda result: figures.plot.rule_shares(result[0].rules),
+            )
         )
 
     def _fates(self, scene: Scene, spread: pd.DataFrame) -> Markup:
@@ -283,6 +290,6 @@ class EnsembleView(JobPart):
             titled_table(titles, rows) if len(sample.rules) else tag("p", "No gene has a choice.")
         )
 
-    def _key(self, scene: Scene) -> list[Any]:
+    def key(self, scene: Scene) -> list[Any]:
         now = scene.settings
         return [*network_key(now), now.start, now.beta, now.locked, now.stays]

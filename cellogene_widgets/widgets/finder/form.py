@@ -10,10 +10,10 @@ from markupsafe import Markup
 from ...core.errors import InputError
 from ...formats import read_cell_types
 from ...model import Model, Operator
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, chip, menu, swatch, tag
-from ..framework.part import Part
-from .settings import ROLES, Question
+from .settings import ROLES, SearchSettings
 
 _FILTERS = [
     ("none", "any rule"),
@@ -30,7 +30,6 @@ class SearchForm(Part):
     """Chooses the cell types, operators, pinned rules and filters of a search."""
 
     title = "What must hold?"
-    uses = ("model", "question", "gene")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -43,7 +42,7 @@ class SearchForm(Part):
         return ipw.HBox([self.upload, self.add_start]).add_class("cg-job"), self._notice, self.panel
 
     def draw(self, scene: Scene) -> None:
-        model, asked = scene.settings.model, scene.settings.question
+        model, asked = scene.settings.model, scene.settings.search
         roles = [(role, role) for role in ROLES]
         plateaus = sorted({*_PLATEAUS, asked.max_plateau or 1})
         plateau = [
@@ -77,7 +76,7 @@ class SearchForm(Part):
         self.caption("A required state must lie in an attractor; a forbidden one must not.")
 
     def _act(self, kind: str, subject: Any, value: str) -> None:
-        model, asked = self.state.model, self.state.settings.question
+        model, asked = self.state.model, self.state.settings.search
         changes: dict[str, Any]
         if kind == "gene":
             self.change(gene=value)
@@ -109,11 +108,7 @@ class SearchForm(Part):
             changes = {
                 "own_operators": {g: o for g, o in own.items() if set(o) != set(asked.operators)}
             }
-        self.change(question=replace(asked, **changes))
-
-    def rejected(self) -> None:
-        """Put the menus back."""
-        self.panel.send({})
+        self.change(search=replace(asked, **changes))
 
     def _open_types(self, content: bytes, name: str) -> None:
         model = read_cell_types(self.state.model, content, name)
@@ -145,7 +140,9 @@ def _operators(chosen: Collection[str], gene: str | None) -> Markup:
     return _chips(words, chosen, ["operator", gene], words)
 
 
-def _gene_list(model: Model, asked: Question, genes: list[str], selected: str) -> list[Markup]:
+def _gene_list(
+    model: Model, asked: SearchSettings, genes: list[str], selected: str
+) -> list[Markup]:
     """Build each gene's section; of many genes, a menu and the sections that matter."""
     if len(genes) <= _MAX_SECTIONS:
         return [_gene(model, asked, gene) for gene in genes]
@@ -156,7 +153,7 @@ def _gene_list(model: Model, asked: Question, genes: list[str], selected: str) -
     return [chooser, *(_gene(model, asked, gene) for gene in shown)]
 
 
-def _gene(model: Model, asked: Question, gene: str) -> Markup:
+def _gene(model: Model, asked: SearchSettings, gene: str) -> Markup:
     limits = {
         "pinned": gene in asked.pinned,
         "own operators": gene in asked.own_operators,

@@ -3,12 +3,13 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...core.compute import checkpoint, uncancellable
 from ...core.errors import InputError
 from ...figures.labels import percent
@@ -18,9 +19,11 @@ from ...inference.evidence.problem import Problem
 from ...inference.search import forecast
 from ...landscape.attractors import few_stay
 from ...model import Model
-from ..explorer.scene import Scene, network_key
-from ..framework.job import Job, JobPart
+from ..explorer.part import JobPart
+from ..explorer.scene import Scene
+from ..framework.jobs import Job
 from ..framework.markup import Panel, pager, shorten, tag
+from .settings import network_key
 
 BUDGET = 60
 _ROWS = 12
@@ -30,6 +33,14 @@ _CHANGES = {
     "remove": "Remove the edge by which",
     "add": "Add an edge, so that",
 }
+
+
+class Searched(NamedTuple):
+    """What a search has found, each model's score, and the repairs if there is no valid logic."""
+
+    found: Found
+    scored: list[tuple[float, Model]]
+    repairs: pd.DataFrame | None = None
 
 
 class SearchRun(JobPart):
@@ -48,61 +59,54 @@ class SearchRun(JobPart):
         Called after a row is loaded.
     """
 
-    title, verb = "Valid logics", "Search"
+    title, verb, waiting = "Valid logics", "Search", "Searching…"
 
     def __init__(self, *arguments: Any, n: int = 100, **options: Any) -> None:
         self._sizes = sorted({10, 100, 1000, n}), n
         super().__init__(*arguments, **options)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.found: Found | None = None
-        self.repairs: pd.DataFrame | None = None
         self.rank_by: Callable[[Model], float] | None = None
         self.on_load: Callable[[], None] = lambda: None
-        self._scored: list[tuple[float, Model]] = []
-        self._assessed: tuple[float, dict[Model, Assessment]] = self.state.settings.beta, {}
+        self._assessed: tuple[Any, dict[Model, Assessment]] = None, {}
         self._first = 0
-        self.size = ipw.Dropdown(
-            options=[(f"up to {n:,} logics", n) for n in self._sizes[0]], value=self._sizes[1]
-        )
-        self.on_value(self.size, self._resized)
-        self._outlook, self.panel = ipw.HTML(), Panel(self.handler(self._act))
+        sizes = [(f"up to {n:,} logics", n) for n in self._sizes[0]]
+        self.size = self.option("logics", ipw.Dropdown(options=sizes, value=self._sizes[1]))
+        self._outlook = ipw.HTML().add_class("cg-lasting")
+        self.panel = Panel(self.on_result(self._act))
         return self._outlook, self.bar(self.size), self._notice, self.panel
+
+    @property
+    def found(self) -> Found | None:
+        """What the search has found."""
+        return self.result.found if self.result else None
+
+    @property
+    def repairs(self) -> pd.DataFrame | None:
+        """The repairs, if no valid logic exists."""
+        return self.result.repairs if self.result else None
 
     @property
     def ranked(self) -> list[tuple[float, Model]]:
         """Each score and model, best first."""
-        return sorted(self._scored, key=lambda each: -each[0])
+        return sorted(self.result.scored if self.result else [], key=lambda each: -each[0])
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The ranked logics, or the repairs."""
-        if self.repairs is not None:
-            return self.repairs.drop(columns="model").set_index("change")
-        return self._ranking() if self.found else None
+    def to_table(self, result: Searched) -> pd.DataFrame:
+        if result.repairs is not None:
+            return result.repairs.drop(columns="model").set_index("change")
+        return self._ranking(result)
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.ranking(self._ranking(), ax=ax)
+    def to_figure(self, result: Searched, ax: Any = None) -> Any:
+        return figures.plot.ranking(self._ranking(result), ax=ax) if result.scored else None
 
-    def _ranking(self) -> pd.DataFrame:
-        found, beta = self.result(self.found), self.state.settings.beta
-        return found.ranking(self.rank_by, beta)
-
-    def refresh(self, scene: Scene) -> None:
-        """Follow β too, which changes how many cells stay, but not which logics are valid."""
-        super().refresh(scene)
-        found = self.found
-        if self._active and found and scene.settings.beta != self._assessed[0]:
-            self._assess_page(found, self._scored)
-            with self._publishing:
-                if self.found:
-                    self._show()
+    def _ranking(self, result: Searched) -> pd.DataFrame:
+        return result.found.ranking(self.rank_by, self.scene.settings.beta)
 
     def _assess_page(
         self, found: Found, scored: list[tuple[float, Model]]
     ) -> tuple[float, dict[int, Assessment]]:
         """Return the page's β, and position → assessment for the rows in view, best first."""
-        beta = self.state.settings.beta
+        beta = self.scene.settings.beta
         known = self._assessed[1] if beta == self._assessed[0] else {}
         order = sorted(range(len(scored)), key=lambda at: -scored[at][0])
         page = {at: scored[at][1] for at in order[self._first : self._first + _ROWS]}
@@ -112,28 +116,21 @@ class SearchRun(JobPart):
         self._assessed = beta, known
         return beta, {at: known[model] for at, model in page.items()}
 
-    def draw(self, scene: Scene) -> None:
-        super().draw(scene)
-        model, asked = scene.settings.model, scene.settings.question
+    def draw_controls(self, scene: Scene) -> None:
+        model, asked = scene.settings.model, scene.settings.search
         self._outlook.value = size = tag(
             "p", f"The space has {count_logics(model, **asked.limits(model))}."
         )
         self.caption("Logics in which every required state lies in an attractor.")
-        if self._job is None:
+        if self._answer is None:
             with suppress(InputError):  # running it will say what is wrong
                 self._outlook.value = size + tag("p", self._expected(scene))
 
-    def clear(self, scene: Scene) -> None:
-        self.found = self.repairs = None
-        self._scored, self._first, self._assessed = [], 0, (scene.settings.beta, {})
-        self.panel.html = tag(
-            "p.cg-help.cg-waiting", "Searching…" if self.running else "Press Search."
-        )
-
-    def work(self, job: Job) -> None:
-        model, n = job.scene.settings.model, self.size.value
-        asked = job.scene.settings.question.asked(model)
+    def work(self, scene: Scene, job: Job) -> None:
+        model, n = scene.settings.model, self.size.value
+        asked = scene.settings.search.asked(model)
         scored: list[tuple[float, Model]] = []
+        self._first, self._assessed = 0, (None, {})
 
         def show(found: Found, seconds: float = 0.05) -> None:
             until = time.monotonic() + seconds
@@ -142,10 +139,8 @@ class SearchRun(JobPart):
                 scored.append(
                     (self.rank_by(each) if self.rank_by else score(found.problem, each), each)
                 )
-            self._assess_page(found, scored)  # the slow step, before the page is locked
-            with self.publish(job, max(len(scored) / n, found.seconds / BUDGET)):
-                self.found, self._scored = found, list(scored)
-                self._show()
+            self._assess_page(found, scored)  # the slow step, before the card is locked
+            job.show(Searched(found, list(scored)), max(len(scored) / n, found.seconds / BUDGET))
 
         found = search(model, n=n, budget=BUDGET, progress=show, **asked)
         with uncancellable():  # a stopped search still shows what it found
@@ -156,19 +151,14 @@ class SearchRun(JobPart):
         if found.exists is False:
 
             def show_repairs(table: pd.DataFrame) -> None:
-                with self.publish(job, table.attrs["tried"] / max(1, table.attrs["changes"])):
-                    self.repairs = table
-                    self._show()
+                share = table.attrs["tried"] / max(1, table.attrs["changes"])
+                job.show(Searched(found, [], table), share)
 
             show_repairs(repairs(model, progress=show_repairs, **asked))
 
-    def _resized(self, _: int) -> None:
-        self._drop()
-        self.state.redraw(background=True)
-
     def _expected(self, scene: Scene) -> str:
         model = scene.settings.model
-        problem = Problem.checked(model, **scene.settings.question.asked(model))
+        problem = Problem.checked(model, **scene.settings.search.asked(model))
         if problem.mendable or problem.wide:
             return f"Random logics are mended until they are valid, for up to {BUDGET} s."
         share, seconds = forecast(problem, self.size.value)
@@ -177,24 +167,23 @@ class SearchRun(JobPart):
         wait = "under a second" if seconds < 1 else f"about {min(seconds, BUDGET):.0f} s"
         return f"In a trial, the valid share was {share}. Expected time: {wait}."
 
-    def _show(self) -> None:
-        assert self.found
-        verdict = str(self.found)
-        if self.found.exists is None and not self.found.stopped:
-            screened = f": {self.found.candidates:,} candidates screened so far"
-            verdict = f"Searching{screened if self.found.candidates else ''}."
-        body = self._repair_table() if self.repairs is not None else self._ranked_table()
+    def draw(self, result: Searched) -> None:
+        found, scored, repairs = result
+        verdict = str(found)
+        if found.exists is None and not found.stopped:
+            screened = f": {found.candidates:,} candidates screened so far"
+            verdict = f"Searching{screened if found.candidates else ''}."
+        body = self._ranked_table(found, scored) if repairs is None else self._repair_table(repairs)
         self.panel.html = tag("p.cg-verdict", verdict, role="status") + body
 
-    def _ranked_table(self) -> Markup:
-        if not self._scored:
+    def _ranked_table(self, found: Found, scored: list[tuple[float, Model]]) -> Markup:
+        if not scored:
             return Markup()
-        assert self.found
-        problem, (beta, page) = self.found.problem, self._assess_page(self.found, self._scored)
+        problem, (beta, page) = found.problem, self._assess_page(found, scored)
         name = "Score" if self.rank_by else score_name(problem)
         rows, most = [], _MAX_RULES if len(problem.genes) <= _MAX_RULES else _FEW_RULES
         for rank, (at, assessed) in enumerate(page.items(), self._first + 1):
-            value, model = self._scored[at]
+            value, model = scored[at]
             joined = [(g, r) for g, r in model.rules.items() if len(model.regulators(g)) > 1]
             texts = [tag("span", tag("b", g), " ", shorten(str(r), 200)) for g, r in joined[:most]]
             if len(joined) > most:
@@ -206,8 +195,8 @@ class SearchRun(JobPart):
         about = "The paper's score: large basins and small plateaus for the required states"
         if name != "Score":
             about = "Summed over the required states: how often it returns after three random flips"
-        now = self.state.settings
-        where = " in their own medium" if now.model.medium and now.question.medium == "held" else ""
+        now = self.scene.settings
+        where = " in their own medium" if now.model.medium and now.search.medium == "held" else ""
         head = tag(
             "tr",
             tag("th", "Rank"),
@@ -216,12 +205,11 @@ class SearchRun(JobPart):
             tag("th", "Rules"),
         )
         return tag("table.cg-list", tag("thead", head), tag("tbody", rows)) + pager(
-            self._first, _ROWS, len(self._scored)
+            self._first, _ROWS, len(scored)
         )
 
-    def _repair_table(self) -> Markup:
-        assert self.repairs is not None
-        fixes, counts = self.repairs[self.repairs.fits.notna()], self.repairs.attrs
+    def _repair_table(self, repairs: pd.DataFrame) -> Markup:
+        fixes, counts = repairs[repairs.fits.notna()], repairs.attrs
         rows = (
             tag(
                 "tr",
@@ -237,7 +225,7 @@ class SearchRun(JobPart):
             )
             for at, (change, source, target, sign) in enumerate(fixes.iloc[:, :4].to_numpy())
         )
-        undecided = len(self.repairs) - len(fixes)
+        undecided = len(repairs) - len(fixes)
         return tag(
             "div.cg-sections",
             tag("h4", "Repairs"),
@@ -254,18 +242,17 @@ class SearchRun(JobPart):
             tag("table.cg-list", tag("tbody", rows)),
         )
 
-    def _act(self, kind: str, at: int) -> None:
+    def _act(self, result: Searched, kind: str, at: int) -> None:
         if kind == "page":
             self._first = at
-            self._show()
+            self.redraw()
             return
-        if kind == "repair" and self.repairs is not None:
-            self.change(model=self.repairs.model[at])
-        elif kind == "logic" and at < len(self._scored):
-            self.change(model=self._scored[at][1])
+        self.change(
+            model=result.scored[at][1] if result.repairs is None else result.repairs.model[at]
+        )
         self.on_load()
 
-    def _key(self, scene: Scene) -> list[Any]:
+    def key(self, scene: Scene) -> list[Any]:
         return network_key(scene.settings)
 
 

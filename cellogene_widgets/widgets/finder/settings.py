@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from ...core.errors import InputError, unknown
 from ...inference.rules.space import PAPER_OPERATORS, check_operators
 from ...model import Model
 from ...model.states import check_genes
+from ..explorer.section import Edit, Section
 
 ROLES = ("required", "ignored", "forbidden")
 FILTERS = ("monotone", "repressors_never_raise", "activators_never_lower")
 
 
 @dataclass(frozen=True)
-class Question:
+class SearchSettings(Section):
     """The arguments of `search` that the page can set.
 
     Attributes
@@ -36,6 +37,8 @@ class Question:
     max_plateau : int or None
     """
 
+    public_name = "cg.widgets.Question"
+
     roles: dict[str, str] = field(default_factory=dict)
     operators: tuple[str, ...] = tuple(each.name for each in PAPER_OPERATORS)
     own_operators: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -45,8 +48,9 @@ class Question:
     medium: str = "held"
     max_plateau: int | None = None
 
-    def checked(self, model: Model) -> Question:
+    def checked(self, settings: Any) -> Self:
         """Return the question in one form for each meaning, without states that the model lacks."""
+        model = settings.model
         for what, values, known in [
             ("role", self.roles.values(), ROLES),
             ("filter", self.filters.values(), FILTERS),
@@ -69,6 +73,22 @@ class Question:
             own_operators={gene: names(each) for gene, each in self.own_operators.items()},
             pinned=tuple(gene for gene in model.genes if gene in self.pinned),
             effect_alone={g: tuple(sorted(each)) for g, each in self.effect_alone.items() if each},
+        )
+
+    def carried_over(self, edit: Edit) -> Self:
+        """Return what still applies after an edit of the model."""
+        alone = {
+            gene: tuple(
+                each for each in edit.listed(sources) if each in edit.model.regulators(gene)
+            )
+            for gene, sources in edit.keyed(self.effect_alone).items()
+        }
+        return self.changed(
+            roles={edit.cell_types.get(name, name): role for name, role in self.roles.items()},
+            own_operators=edit.keyed(self.own_operators),
+            pinned=edit.listed(self.pinned),
+            filters=edit.keyed(self.filters),
+            effect_alone=alone,
         )
 
     def all_roles(self, model: Model) -> dict[str, str]:
@@ -104,3 +124,19 @@ class Question:
         return (
             states | self.limits(model) | {"medium": self.medium, "max_plateau": self.max_plateau}
         )
+
+
+Question = SearchSettings  # its name in `cg.widgets`
+
+
+def network_key(settings: Any) -> list[Any]:
+    """Return what a search depends on: all of the model but its rules, and what is asked."""
+    model = settings.model
+    wiring = [(gene, model.regulators(gene)) for gene in model.genes]
+    return [
+        wiring,
+        model.named_states(),
+        model.medium,
+        model.fixed,
+        settings.search.arguments(model),
+    ]

@@ -178,9 +178,3 @@ def files(
     return found | {
         f"{stem}.{kind}": partial(drawn, figure, kind) for kind in ("svg", "pdf", "png") if figure
     }
-
-
-def discard(widget: ipw.Widget) -> None:
-    """Close a control together with its layout and style, which would otherwise stay open."""
-    for each in (widget.layout, widget.style, widget):
-        each.close()

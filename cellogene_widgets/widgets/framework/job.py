@@ -10,9 +10,7 @@ from typing import Any, ClassVar
 import ipywidgets as ipw
 
 from ...core.compute import Cancelled, cancel_when
-from ..explorer.scene import Scene
 from .card import Card
-from .part import Part
 from .worker import Worker
 
 
@@ -105,56 +103,3 @@ class JobCard(Card):
     def _show_running(self) -> None:
         self.button.description = "Stop" if self.running else self.verb
         self.progress.layout.visibility = "visible" if self.running else "hidden"
-
-
-class JobPart(JobCard, Part):
-    """A part with a button that starts and stops its work. A change of settings clears it."""
-
-    restarts: ClassVar[bool] = False
-    """Whether it starts again by itself after a change. It always starts when first opened."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._opened = False
-        super().__init__(*arguments, **options)
-        self.state.observe(self._scene_changed, "scene")
-
-    def new_job(self) -> Job:
-        """Return a job for the present settings."""
-        self._opened, scene = True, self.state.scene
-        return Job(scene, self._key(scene))
-
-    def wait(self, timeout: float | None = None) -> bool:
-        """Wait until the work has ended. Return False if the time ran out first."""
-        return self.state.wait(timeout) and super().wait(timeout)
-
-    def activate(self, active: bool) -> None:
-        """Start when first in view, so that the part never opens empty."""
-        if active and self._job is None and (self.restarts or not self._opened):
-            self.start()
-        elif not active and self.restarts and self.running:
-            self._drop()
-        super().activate(active)
-
-    def draw(self, scene: Scene) -> None:
-        """Clear the results of other settings."""
-        if self._job is None and self.restarts and self._opened:
-            self.start()
-        with self._publishing:
-            if self._job is None:
-                self.clear(scene)
-
-    def busy(self) -> bool:
-        """Tell whether there is a job for the present settings."""
-        return self._job is not None
-
-    def rejected(self) -> None:
-        """Leave the results as they are."""
-
-    def _scene_changed(self, change: Any) -> None:
-        if self._job and self._job.key != self._key(change.new):
-            self._drop()
-
-    def _drop(self) -> None:
-        with self._publishing:
-            self.stop()
-            self._job = self._drawn = None

@@ -5,8 +5,6 @@ from typing import Any
 
 import ipywidgets as ipw
 
-from .card import Card
-
 
 def box(classes: str, *children: ipw.Widget) -> ipw.Box:
     """Group widgets under some classes of the style sheet."""
@@ -14,7 +12,7 @@ def box(classes: str, *children: ipw.Widget) -> ipw.Box:
 
 
 def row(
-    make: Callable[[Any], Card],
+    make: Callable[[Any], ipw.Widget],
     columns: Sequence[Any],
     widths: Sequence[float],
     narrowest: int = 280,
@@ -31,7 +29,7 @@ def row(
     return box("cg-explorer cg-row", *stacks)
 
 
-def tabs(parts: Mapping[str, Card]) -> ipw.Tab:
+def tabs(parts: Mapping[str, Any]) -> ipw.Tab:
     """Make tabs whose parts are drawn when first shown: a hidden figure has no size."""
     contents = list(parts.values())
     pages = [ipw.VBox(contents[:1]), *(ipw.VBox() for _ in contents[1:])]
@@ -45,3 +43,9 @@ def tabs(parts: Mapping[str, Card]) -> ipw.Tab:
     made = ipw.Tab(pages, titles=list(parts))
     made.observe(switch, "selected_index")
     return made
+
+
+def discard(widget: ipw.Widget) -> None:
+    """Close a control together with its layout and style, which would otherwise stay open."""
+    for each in (widget.layout, widget.style, widget):
+        each.close()

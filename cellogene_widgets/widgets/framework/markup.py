@@ -60,6 +60,8 @@ def tag(name: str, *children: Any, **attributes: Any) -> Markup:
     text = f' class="{classes.replace(".", " ")}"' if classes else ""
     for key, value in attributes.items():
         if key == "action":
+            if attributes.get("disabled"):
+                continue
             key, value = "data_action", json.dumps(value)
         if value is not None and value is not False:
             text += f' {key.replace("_", "-")}="{escape(str(value))}"'
@@ -162,9 +164,9 @@ def pager(first: int, size: int, total: int) -> Markup:
     last = min(first + size, total)
     return tag(
         "p.cg-pager",
-        tag("button", "‹ Previous", action=["page", first - size], disabled=not first),
+        tag("button.cg-repeats", "‹ Previous", action=["page", first - size], disabled=not first),
         f"{first + 1:,} to {last:,} of {total:,}",
-        tag("button", "Next ›", action=["page", last], disabled=last == total),
+        tag("button.cg-repeats", "Next ›", action=["page", last], disabled=last == total),
     )
 
 
@@ -198,4 +200,24 @@ class Panel(anywidget.AnyWidget):
         super().__init__(watch=watch)
         if act:
             self.act = act
-            self.on_msg(lambda _, action, buffers: act(*action))
+            self.on_msg(lambda _, message, buffers: self._receive(message))
+
+    def click(self, *action: Any) -> None:
+        """Use the button with this ``action`` as the browser would, if it is there."""
+        self._receive({"action": json.dumps(action)})
+
+    def choose(self, *action: Any, value: str) -> None:
+        """Use the menu or the input with this ``action`` as the browser would, if it is there."""
+        self._receive({"action": json.dumps(action), "value": value})
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if "seen" in message:
+            self.act("seen", message["seen"])
+            return
+        before = self.html
+        # The browser may still show something that has gone since.
+        if f'data-action="{escape(message["action"])}"' in before:
+            values = [message["value"]] if "value" in message else []
+            self.act(*json.loads(message["action"]), *values)
+        if "value" in message and self.html == before:
+            self.send({})  # puts the menus back to what the HTML says

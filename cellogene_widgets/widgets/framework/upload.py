@@ -7,9 +7,8 @@ import anywidget
 import traitlets
 
 from ...core.errors import InputError
+from ...core.limits.pages import MAX_UPLOAD_BYTES
 from .markup import static
-
-MAX_BYTES = 150_000_000
 
 
 class Upload(anywidget.AnyWidget):
@@ -45,7 +44,7 @@ class Upload(anywidget.AnyWidget):
         self.on_msg(lambda _, message, buffers: self._receive(message, buffers))
 
     def _receive(self, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        step, accepted = message["step"], message.get("size", 0) <= MAX_BYTES
+        step, accepted = message["step"], message.get("size", 0) <= MAX_UPLOAD_BYTES
         if step == "piece":
             self._pieces.setdefault(message["name"], []).extend(buffers)
         else:
@@ -58,7 +57,7 @@ class Upload(anywidget.AnyWidget):
             elif not accepted:
                 self._report(
                     InputError(
-                        f"The page takes {MAX_BYTES // 10**6} MB at a time, and this is "
+                        f"The page takes {MAX_UPLOAD_BYTES // 10**6} MB at a time, and this is "
                         f"{message['size'] / 1e6:,.0f} MB. Read it in Python, or with a command."
                     )
                 )

@@ -1,27 +1,5 @@
 """Planning a reprogramming. Each part takes a model, or an `ExplorerState` to share."""
 
-from .comparison import BeforeAfter
-from .continuous import ContinuousView
-from .orders import OrderView
-from .page import Planner
-from .paths import BarrierMatrix, PathView, TreeView
-from .plan import Plan
-from .protocol import ProtocolView
-from .robustness import RobustnessView
-from .screen import ScreenView
-from .target import TargetPicker
+import lazy_loader
 
-__all__ = [
-    "BarrierMatrix",
-    "BeforeAfter",
-    "ContinuousView",
-    "OrderView",
-    "PathView",
-    "Plan",
-    "Planner",
-    "ProtocolView",
-    "RobustnessView",
-    "ScreenView",
-    "TargetPicker",
-    "TreeView",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

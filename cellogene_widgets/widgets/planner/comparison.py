@@ -7,14 +7,15 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...figures import screens
 from ...figures.labels import percent
 from ...planner import before_after, screen_fates
 from ..explorer.scene import Scene
-from ..framework.card import files
+from ..framework.exports import Maker, files
 from ..framework.markup import Panel, bar, swatch, tag
 from .pieces import chips, in_words
-from .plan import PlanPart
+from .plan import PlanPart, journey_of
 
 _ROWS = 5
 
@@ -30,32 +31,33 @@ class BeforeAfter(PlanPart):
         If set, a button calls it to show the explorer.
     """
 
-    title, uses, follows = "Before and after", ("beta", "stays", "fixed"), ("release",)
+    title = "Before and after"
     on_load: Callable[[], None] | None = None
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.table: pd.DataFrame | None = None
         self.panel = Panel(self.handler(self._act))
         return [self.panel]
 
-    def draw(self, scene: Scene) -> None:
-        now, journey, applied = scene.settings, self.plan.journey(scene), self.plan.applied(scene)
-        self.table = None
-        self.table = table = before_after(
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        now, journey, applied = scene.settings, journey_of(scene), scene.settings.plan.applied
+        return before_after(
             *journey.ends,
             applied,
             now.beta,
-            release=self.plan.release,
+            release=now.plan.release,
             stays=now.stays,
             method=journey.method(0),
             **journey.options,
         )
+
+    def draw(self, table: pd.DataFrame) -> None:
+        now, journey, applied = self.scene.settings, self.journey, self.scene.settings.plan.applied
         fates = screen_fates(table)
         colours = journey.colours(fates.columns)
         names = [fates.columns[0], *fates.iloc[:, 1:].max().nlargest(_ROWS - 1).index]
 
         def side(row: int, *title: Any) -> Markup:
-            held = {} if self.plan.release else table.perturbation[row]
+            held = {} if now.plan.release else table.perturbation[row]
 
             def line(name: str) -> Markup:
                 share = fates[name].iloc[row]
@@ -80,17 +82,17 @@ class BeforeAfter(PlanPart):
         self.panel.html = tag("div.cg-halves", side(0, "Before"), after)
         self.caption(f"From {journey.words}. {screens.method(table)}.")
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.screen(self.result(self.table), self.journey.colours(), ax=ax)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        return files("before-and-after", lambda: self.result(in_words(self.table)), self.figure)
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.screen(table, self.journey.colours(), ax=ax)
+
+    def exports(self) -> dict[str, Maker]:
+        return files("before-and-after", in_words, self.to_figure)
 
     def _act(self, kind: str) -> None:
         if kind == "undo":
             self.plan.apply({})
         elif self.on_load:
             self.on_load()
-
-    def _key(self, scene: Scene) -> list[Any]:
-        return [*super()._key(scene), self.on_load]

@@ -1,7 +1,7 @@
 """The continuous landscape: a contour map and a surface under one temperature slider."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +9,16 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...core.compute import cancel_when
 from ...core.errors import InputError
 from ...figures import terrain
 from ...landscape.energy.continuous import ContinuousLandscape, Surface
 from ..explorer.scene import Scene
-from ..framework.card import files
+from ..framework.exports import Maker, files
 from ..framework.markup import Panel, menu, tag
 from .canvas import canvas
-from .plan import Journey, PlanPart
+from .plan import Journey, PlanPart, journey_of
 
 _CELLS = 6
 _PATIENCE_SECONDS = 0.3
@@ -68,7 +69,7 @@ class ContinuousView(PlanPart):
         The temperature, the noise of the simulated cells, and the surface's angle.
     """
 
-    title, follows = "Continuous landscape", ("axes",)
+    title = "Continuous landscape"
 
     def build(self) -> Iterable[ipw.Widget]:
         self._shown: Terrain | None = None
@@ -76,25 +77,23 @@ class ContinuousView(PlanPart):
         self.T = ipw.FloatSlider(0.5, min=0.05, max=3, step=0.05, description="Temperature T")
         self.noise = ipw.FloatSlider(0.3, min=0, max=1, step=0.05, description="Cell noise")
         self.turn = ipw.IntSlider(0, min=-180, max=180, step=10, description="Turn")
-        for slider in (self.T, self.noise, self.turn):
-            self.on_value(slider, lambda _: self.redraw())
+        for name, slider in {"T": self.T, "cell noise": self.noise, "turn": self.turn}.items():
+            self.option(name, slider)
         self.picker = Panel(self.handler(self._pick)).add_class("cg-lasting")
         self.maps, self.charts = Panel(), Panel()
         sliders = ipw.HBox([self.T, self.noise, self.turn], _dom_classes=["cg-lasting"])
         return sliders, self.picker, self._notice, self.maps, self.charts
 
-    def remembered(self) -> dict[str, ipw.Widget]:
-        return {"T": self.T, "cell noise": self.noise, "turn": self.turn}
+    def to_table(self, shown: Terrain) -> pd.DataFrame:
+        return shown.surface.free_energy
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The free energy on the grid."""
-        return self._shown.surface.free_energy if self._shown else None
+    def compute(self, scene: Scene) -> Terrain:
+        return self._terrain(journey_of(scene), scene.settings.plan.axes)
 
-    def draw(self, scene: Scene) -> None:
+    def draw(self, shown: Terrain) -> None:
         controls, deadline = self._controls(), time.monotonic() + _PATIENCE_SECONDS
         with cancel_when(lambda: time.monotonic() > deadline and controls != self._controls()):
-            before, shown = self._shown, self._terrain(self.plan.journey(scene))
+            before = self._shown
             self.picker.html = self._picker(shown)
             if shown is not before:
                 self._draw_maps(shown, None, None)
@@ -104,39 +103,36 @@ class ContinuousView(PlanPart):
                 self._draw_maps(shown, shown.path, shown.tracks)
                 self._draw_charts(shown)
 
-    def figure(self, ax: Any = None, kind: str = "contour") -> Any:
-        shown = self.result(self._shown)
+    def to_figure(self, shown: Terrain, ax: Any = None, kind: str = "contour") -> Any:
         turn = [self.turn.value] * (kind == "waddington")
         marks = shown.journey.colours(), shown.path, shown.tracks, *turn
-        return getattr(self.plot, kind)(shown.surface, *marks, ax=ax)
+        return getattr(figures.plot, kind)(shown.surface, *marks, ax=ax)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        def path() -> tuple[ContinuousLandscape, pd.DataFrame]:
-            shown = self.result(self._shown)
-            return shown.smooth, self.result(shown.path)
+    def exports(self) -> dict[str, Maker]:
+        def climb(shown: Terrain) -> Any:
+            return None if shown.path is None else figures.plot.climb(shown.smooth, shown.path)
 
         return (
-            files("contour", lambda: self.result(self.table), self.figure)
-            | files("surface", None, lambda: self.figure(None, "waddington"))
+            files("contour", self.to_table, self.to_figure)
+            | files("surface", None, lambda shown: self.to_figure(shown, None, "waddington"))
             | files(
                 "minima",
-                lambda: self.result(self._scan)[1],
-                lambda: self.plot.minima_scan(*self.result(self._scan)),
+                lambda _: self._scan and self._scan[1],
+                lambda _: self._scan and figures.plot.minima_scan(*self._scan),
             )
-            | files("path", lambda: path()[1], lambda: self.plot.climb(*path()))
-            | files("cells", lambda: self.result(self.result(self._shown).tracks), None)
-            | files("coefficients", self._coefficients, None)
+            | files("path", lambda shown: shown.path, climb)
+            | files("cells", lambda shown: shown.tracks)
+            | files("coefficients", self._coefficients)
         )
 
-    def _coefficients(self) -> pd.DataFrame:
-        table = self.result(self._shown).smooth.coefficients()
+    def _coefficients(self, shown: Terrain) -> pd.DataFrame:
+        table = shown.smooth.coefficients()
         return table.assign(genes=table.genes.map(" × ".join)).set_index("genes")
 
-    def _terrain(self, journey: Journey) -> Terrain:
+    def _terrain(self, journey: Journey, axes: tuple) -> Terrain:
         old, land = self._shown, journey.land
         same = old and (old.smooth.model, old.smooth.fixed) == (land.model, land.fixed)
         smooth = old.smooth if old and same else ContinuousLandscape(land.model, land.fixed)
-        axes = self.plan.axes
         fits = axes and {*axes[0], *axes[1]} <= set(smooth.genes)
         wanted = journey, self.T.value, axes if fits else smooth.axes, self.noise.value
         if old and (old.journey, old.T, old.axes, old.noise) == wanted:
@@ -185,13 +181,10 @@ class ContinuousView(PlanPart):
         return tag("div.cg-halves", one(0, "Across"), one(1, "Up"))
 
     def _pick(self, at: int, kind: str, gene: str) -> None:
-        axes = list(self.result(self._shown).axes)
+        axes = list(self.result.axes)
         rest = () if kind == "only" else tuple(each for each in axes[at] if each != gene)
         axes[at] = rest if kind == "remove" else (*rest, gene)
         self.plan.axes = tuple(axes)
 
     def _controls(self) -> list[Any]:
         return [self.T.value, self.noise.value, self.turn.value]
-
-    def _key(self, scene: Scene) -> list[Any]:
-        return [*super()._key(scene), *self._controls()]

@@ -7,9 +7,9 @@ import ipywidgets as ipw
 
 from ...model import Model
 from ..explorer.controls.cell import MediumToggles, NoiseSlider, StartPicker
+from ..explorer.part import Part
 from ..explorer.state import ExplorerState
 from ..framework.layout import box, tabs
-from ..framework.part import Part
 from .comparison import BeforeAfter
 from .continuous import ContinuousView
 from .orders import OrderView
@@ -68,11 +68,9 @@ class Planner(ipw.VBox):
 
     @on_load.setter
     def on_load(self, callback: Callable[[], None] | None) -> None:
-        self.comparison.on_load = callback
-
-    def remembered(self) -> dict[str, ipw.Widget]:
-        """Return the controls that a link should keep, besides the ``selected_index`` of `tabs`."""
-        return self.target.remembered() | self.screen.remembered() | self.continuous.remembered()
+        if callback != self.comparison.on_load:
+            self.comparison.on_load = callback
+            self.comparison.redraw()
 
     def activate(self, active: bool) -> None:
         """Say whether the page can be seen."""

@@ -1,20 +1,22 @@
 """Paths to the target, the disconnectivity tree, and the barriers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
+from ... import figures
 from ...figures import plans
 from ...planner import path
 from ...planner.paths import KINDS
 from ..explorer.scene import Scene
-from ..framework.card import files
+from ..framework.exports import Maker, files
 from ..framework.markup import Panel, shorten, swatch, tag
 from .canvas import canvas
-from .plan import Journey, PlanPart
+from .plan import Journey, PlanPart, journey_of
 
 _MAX_BESIDE = 14  # steps
 
@@ -28,15 +30,19 @@ class PathView(PlanPart):
         Kind → the table from `planner.path`.
     """
 
-    title, uses = "Paths", ("beta",)
+    title = "Paths"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.paths: dict[str, pd.DataFrame] = {}
         self.panel = Panel()
         return [self.panel]
 
-    def draw(self, scene: Scene) -> None:
-        journey, beta, self.paths = self.plan.journey(scene), scene.settings.beta, {}
+    @property
+    def paths(self) -> dict[str, pd.DataFrame]:
+        """Kind → the table from `planner.path`."""
+        return self.result or {}
+
+    def compute(self, scene: Scene) -> dict[str, pd.DataFrame]:
+        journey, beta = journey_of(scene), scene.settings.beta
         journey.culture.targets(journey.target)  # says if the medium is to blame
         find = partial(
             path,
@@ -46,15 +52,18 @@ class PathView(PlanPart):
             beta=beta,
             locked=journey.culture.locked,
         )
-        self.paths = {kind: find(kind) for kind in KINDS}
-        long = max(map(len, self.paths.values())) > _MAX_BESIDE
+        return {kind: find(kind) for kind in KINDS}
+
+    def draw(self, paths: dict[str, pd.DataFrame]) -> None:
+        journey, beta = self.journey, self.scene.settings.beta
+        long = max(map(len, paths.values())) > _MAX_BESIDE
         halves = (
             tag(
                 "div",
                 tag("h4", kind.capitalize()),
                 canvas(plans.profile(table, journey.colours(table.attractor.dropna())), 220),
             )
-            for kind, table in self.paths.items()
+            for kind, table in paths.items()
         )
         self.panel.html = tag("div" if long else "div.cg-halves", halves)
         self.caption(
@@ -62,20 +71,17 @@ class PathView(PlanPart):
             f"Paths from {journey.path_words}",
         )
 
-    def figure(self, ax: Any = None, kind: str = KINDS[0]) -> Any:
-        return self.plot.path(self._path(kind), self.journey.colours(), ax=ax)
+    def to_figure(
+        self, paths: dict[str, pd.DataFrame], ax: Any = None, kind: str = KINDS[0]
+    ) -> Any:
+        return figures.plot.path(paths[kind], self.journey.colours(), ax=ax)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
+    def exports(self) -> dict[str, Maker]:
         low, likely = (
-            files(
-                kind.replace(" ", "-"), partial(self._path, kind), partial(self.figure, None, kind)
-            )
+            files(kind.replace(" ", "-"), itemgetter(kind), partial(self.to_figure, kind=kind))
             for kind in KINDS
         )
         return low | likely
-
-    def _path(self, kind: str) -> pd.DataFrame:
-        return self.result(self.paths.get(kind))
 
 
 class TreeView(PlanPart):
@@ -88,12 +94,12 @@ class TreeView(PlanPart):
         return [self.panel]
 
     def draw(self, scene: Scene) -> None:
-        journey = self.plan.journey(scene)
+        journey = journey_of(scene)
         self.panel.html = canvas(plans.disconnectivity(journey.tree, journey.leaves), 250)
         self.caption("Valleys join at their lowest pass.")
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.tree(self.journey.tree, self.journey.leaves, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.tree(self.journey.tree, self.journey.leaves, ax=ax)
 
 
 class BarrierMatrix(PlanPart):
@@ -105,13 +111,11 @@ class BarrierMatrix(PlanPart):
         self.panel = Panel(self.handler(self._choose)).add_class("cg-wide")
         return [self.panel]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The barriers shown."""
+    def to_table(self, scene: Scene) -> pd.DataFrame:
         return _barriers(self.journey)
 
     def draw(self, scene: Scene) -> None:
-        journey = self.plan.journey(scene)
+        journey = journey_of(scene)
         table, colours = _barriers(journey), journey.leaves
         rows = (
             tag(
@@ -139,13 +143,15 @@ class BarrierMatrix(PlanPart):
         bounds = "Sampled upper bounds. " * (not table.attrs["exact"])
         self.caption(f"{bounds}The least energy to climb. Click one to see its paths.")
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.barriers(self.table, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.barriers(_barriers(self.journey), ax=ax)
 
     def _choose(self, start: str, target: str) -> None:
         land = self.journey.land
-        self.change(start=start if start in land.model.named_states() else land.attractors[start])
-        self.plan.target = target
+        self.change(
+            start=start if start in land.model.named_states() else land.attractors[start],
+            plan=self.state.settings.plan.changed(target=target),
+        )
 
 
 def _barriers(journey: Journey) -> pd.DataFrame:

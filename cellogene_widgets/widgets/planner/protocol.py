@@ -8,6 +8,7 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...core.errors import ConvergenceError, InputError, whole_number
 from ...figures import plans
 from ...landscape.energy.walk import check_beta
@@ -17,7 +18,7 @@ from ..explorer.scene import Scene
 from ..framework.markup import Panel, menu, tag, titled_table
 from .canvas import canvas
 from .pieces import edited, editor
-from .plan import PlanPart
+from .plan import PlanPart, journey_of
 
 _READOUTS = [("state", "Show what cells are now"), ("fate", "Show what cells are committed to")]
 _MAX_STEPS, _MAX_STAGES = 5000, 12
@@ -32,21 +33,20 @@ class ProtocolView(PlanPart):
         As `planner.time_course` reports it.
     """
 
-    title, uses, follows = "Protocol", ("beta", "stays", "fixed"), ("stages",)
+    title = "Protocol"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.table: pd.DataFrame | None = None
         self.readout, self._shown = "state", list[Stage]()
         self.editor, self.chart = Panel(self.handler(self._act)).add_class("cg-lasting"), Panel()
         return self.editor, self._notice, self.chart
 
     def draw(self, scene: Scene) -> None:
-        now, journey = scene.settings, self.plan.journey(scene)
-        self.table, self.editor.html = None, ""
+        now, journey = scene.settings, journey_of(scene)
+        self.editor.html = ""
         require_exact(journey.land, "A protocol")
         model, start, target = journey.ends
-        self._shown = stages = list(self.plan.stages) or [
-            Stage(20, self.plan.applied(scene) or journey.factors, beta=now.beta),
+        self._shown = stages = list(now.plan.stages) or [
+            Stage(20, scene.settings.plan.applied or journey.factors, beta=now.beta),
             Stage(40, beta=now.beta),
         ]
         medium = [gene for gene in model.medium if gene not in model.fixed]
@@ -61,16 +61,19 @@ class ProtocolView(PlanPart):
         except (InputError, ConvergenceError) as error:
             wait = str(error)
         sketch = plans.time_course(table, journey.colours(table.columns))
-        self.table, self.chart.html = table, canvas(sketch, 190) + tag("p.cg-verdict", wait)
-        own = self.plan.stages or self.plan.applied(scene)
+        self._table, self.chart.html = table, canvas(sketch, 190) + tag("p.cg-verdict", wait)
+        own = now.plan.stages or scene.settings.plan.applied
         self.caption(
             "Cells never stop here, and flip one gene a step at most."
             + " These genes begin the most probable path; a click in the screen takes others."
             * (not own)
         )
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.time_course(self.result(self.table), self.journey.colours(), ax=ax)
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return self._table
+
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.time_course(self._table, self.journey.colours(), ax=ax)
 
     def _editor(self, free: list[str], medium: list[str], beta: float) -> Markup:
         def number(at: int, name: str, value: float, step: float) -> Markup:
@@ -131,6 +134,3 @@ class ProtocolView(PlanPart):
             changes: dict[str, Any] = {kind: edited(getattr(stages[at], kind), value)}
             stages[at] = replace(stages[at], **changes)
         self.plan.stages = () if kind == "reset" else tuple(stages)
-
-    def _key(self, scene: Scene) -> list[Any]:
-        return [*super()._key(scene), self.readout]

@@ -1,22 +1,24 @@
 """The screen over many valid logics."""
 
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...core.errors import InputError
 from ...figures.labels import percent
 from ...figures.screens import lost_logics, points
 from ...inference import Ensemble, ensemble
 from ...planner import screen_ensemble
 from ...planner.culture import require_exact
-from ..explorer.scene import Scene, network_key
-from ..framework.card import files
+from ..explorer.scene import Scene
+from ..finder.settings import network_key
+from ..framework.exports import Maker, files
 from ..framework.markup import bar, tag
 from .pieces import in_words
+from .plan import journey_of
 from .screen import Ranking
 
 
@@ -28,22 +30,22 @@ class RobustnessView(Ranking):
     def controls(self) -> list[ipw.Widget]:
         self._kept: tuple[list[Any], Ensemble] | None = None
         self.logics = ipw.Dropdown(options=[(f"{n} valid logics", n) for n in (20, 50, 200)])
-        return [self.logics]
+        return [self.option("valid logics", self.logics)]
 
     def rank(self, scene: Scene, **options: Any) -> pd.DataFrame:
-        now, journey = scene.settings, self.plan.journey(scene)
+        now, journey = scene.settings, journey_of(scene)
         require_exact(journey.land, "A screen over many logics")
         if not now.model.named_states(predicted=False):
             raise InputError("Valid logics are those that hold the cell types, and there are none.")
         key, kept = [*network_key(now), self.logics.value], self._kept
         if not kept or kept[0] != key:
-            kept = key, ensemble(now.model, n=self.logics.value, **now.question.asked(now.model))
+            kept = key, ensemble(now.model, n=self.logics.value, **now.search.asked(now.model))
         table = screen_ensemble(kept[1], *journey.ends[1:], **options)
         self._kept, table.attrs["source"] = kept, kept[1].distribution
         return table
 
     def show(self, table: pd.DataFrame, rows: pd.DataFrame) -> Markup:
-        dark = self.plan.journey(self._for).colour
+        dark = self.journey.colour
         pale = dark + "55"
 
         def cells(row: pd.Series) -> list[Markup]:
@@ -65,7 +67,7 @@ class RobustnessView(Ranking):
         ]
         self.caption(
             "Trust what helps, by a point or more, under most logics. Click one to apply it.",
-            f"Robust advice from {self.plan.journey(self._for).words}",
+            f"Robust advice from {self.journey.words}",
         )
         return self.listing(titles, rows, (cells(row) for _, row in rows.iterrows())) + tag(
             "p.cg-help",
@@ -73,11 +75,8 @@ class RobustnessView(Ranking):
             (f" {sentence}" for sentence in lost_logics(table)),
         )
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.screen_ensemble(self.result(self.table), ax=ax)
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.screen_ensemble(table, ax=ax)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        return files("robust-advice", lambda: self.result(in_words(self.table)), self.figure)
-
-    def _key(self, scene: Scene) -> list[Any]:
-        return [*super()._key(scene), scene.settings.question]
+    def exports(self) -> dict[str, Maker]:
+        return files("robust-advice", in_words, self.to_figure)

@@ -1,22 +1,23 @@
 """The screen: a ranked chart and a map of pairs. A click applies a perturbation."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from ... import figures
 from ...figures import screens
 from ...figures.labels import percent
 from ...model.state_names import note_of
 from ...planner import screen, screen_fates
 from ..explorer.scene import Scene
-from ..framework.card import files
-from ..framework.job import Job
+from ..framework.exports import Maker, files
+from ..framework.jobs import Job
 from ..framework.markup import Panel, pager, shorten, swatch, tag, titled_table
 from .pieces import chips, in_words, key, stack
-from .plan import PlanJob
+from .plan import PlanJob, journey_of
 
 SIZES = [("Single genes", 1), ("Up to pairs", 2), ("Up to triples", 3)]
 _ROWS = 12
@@ -32,17 +33,13 @@ class Ranking(PlanJob):
     table : DataFrame or None
     """
 
-    verb, follows = "Screen", ("release",)
+    verb = "Screen"
     waiting = "Trying every perturbation…"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._first, self._for = 0, self.state.scene
-        self.size, self.panel = ipw.Dropdown(options=SIZES, value=2), Panel(self.handler(self._act))
-        controls = [self.size, *self.controls()]
-        for control in controls:
-            self.on_value(control, lambda _: self.start())
-        self.state.observe(self._mark, "scene")
-        return self.bar(*controls), self._notice, self.panel
+        self._first, self.panel = 0, Panel(self.on_result(self._act))
+        self.size = self.option(f"{self.title.lower()} size", ipw.Dropdown(options=SIZES, value=2))
+        return self.bar(self.size, *self.controls()), self._notice, self.panel
 
     def controls(self) -> list[ipw.Widget]:
         """Make the menus that follow that of the size."""
@@ -56,25 +53,23 @@ class Ranking(PlanJob):
         """Build the view of a page of rows, and set the caption."""
         raise NotImplementedError
 
-    def clear(self, scene: Scene) -> None:
-        self.table, self._first = None, 0
-        self.blank(self.panel, self.waiting)
-        self.caption(self.waiting if self.running else "")
+    def work(self, scene: Scene, job: Job) -> pd.DataFrame:
+        self._first, release = 0, scene.settings.plan.release
+        options = {"size": self.size.value, "release": release, "progress": job.progress}
+        return self.rank(scene, **options, **self.arguments(scene))
 
-    def work(self, job: Job) -> None:
-        def report(share: float) -> None:
-            with self.publish(job, share):
-                pass
+    def draw_controls(self, scene: Scene) -> None:
+        self.caption("")
 
-        options = {"size": self.size.value, "release": self.plan.release, "progress": report}
-        table = self.rank(job.scene, **options, **self.arguments(job.scene))
-        with self.publish(job, 1):
-            self.table, self._for = table, job.scene
-            self._render()
+    def draw(self, table: pd.DataFrame) -> None:
+        self.panel.html = self.show(table, screens.leaders(table, self._first, _ROWS))
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
     def listing(self, titles: list[str], rows: pd.DataFrame, cells: Iterable[Any]) -> Markup:
         """Build the table, from each row's cells after its rank and perturbation."""
-        applied, target = self.plan.applied(self.state.scene), rows.attrs["target"]
+        applied, target = self.scene.settings.plan.applied, rows.attrs["target"]
         notes = [
             tag("div.cg-differs", f"→ {name}") if note_of(name) != note_of(target) else None
             for name in screens.reached(rows)
@@ -91,25 +86,15 @@ class Ranking(PlanJob):
                 rows.index.tolist(), rows.perturbation, notes, cells, strict=True
             )
         )
-        pages = pager(self._first, _ROWS, len(self.result(self.table)))
+        pages = pager(self._first, _ROWS, len(self.result))
         return titled_table(["", "Perturbation", *titles], lines) + pages
 
-    def _render(self) -> None:
-        with self._publishing:
-            if self.table is not None:
-                rows = screens.leaders(self.table, self._first, _ROWS)
-                self.fill(self.panel, self.show(self.table, rows))
-
-    def _mark(self, change: Any) -> None:
-        if self.plan.applied(change.old) != self.plan.applied(change.new):
-            self._render()
-
-    def _act(self, kind: str, at: int) -> None:
+    def _act(self, table: pd.DataFrame, kind: str, at: int) -> None:
         if kind == "page":
             self._first = max(0, at)
-            self._render()
-        elif self.table is not None:
-            self.plan.apply(self.table.perturbation[at])
+            self.redraw()
+        else:
+            self.plan.apply(table.perturbation[at])
 
 
 class ScreenView(Ranking):
@@ -119,19 +104,16 @@ class ScreenView(Ranking):
 
     def controls(self) -> list[ipw.Widget]:
         ways = [("Exact if quick", "auto"), ("Exact", "exact"), ("Sampled", "sampled")]
-        self.method = ipw.Dropdown(options=ways)
+        self.method = self.option("screen method", ipw.Dropdown(options=ways))
         return [self.method]
 
-    def remembered(self) -> dict[str, ipw.Widget]:
-        return {"screen size": self.size}
-
     def rank(self, scene: Scene, **options: Any) -> pd.DataFrame:
-        journey, method = self.plan.journey(scene), self.method.value
+        journey, method = journey_of(scene), self.method.value
         method = journey.method(options["size"]) if method == "auto" else method
         return screen(*journey.ends, method=method, n=_MARBLES, **options)
 
     def show(self, table: pd.DataFrame, rows: pd.DataFrame) -> Markup:
-        journey, fates = self.plan.journey(self._for), screen_fates(rows)
+        journey, fates = self.journey, screen_fates(rows)
         colours = journey.colours(fates.columns)
         cells = (
             [
@@ -153,12 +135,12 @@ class ScreenView(Ranking):
             ranking = tag("p.cg-verdict", advice) + ranking
         return tag("div.cg-beside", tag("div", ranking, key(fates, colours)), self._map(table))
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.screen(self.result(self.table), self.journey.colours(), ax=ax)
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.screen(table, self.journey.colours(), ax=ax)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        ranked = files("screen", lambda: self.result(in_words(self.table)), self.figure)
-        return ranked | files("pairs", None, lambda: self.plot.pair_map(self.result(self.table)))
+    def exports(self) -> dict[str, Maker]:
+        ranked = files("screen", in_words, self.to_figure)
+        return ranked | files("pairs", None, lambda table: figures.plot.pair_map(table))
 
     def _map(self, table: pd.DataFrame) -> Markup:
         places, most = screens.pairs(table), screens.widest_gain(table)
@@ -166,7 +148,7 @@ class ScreenView(Ranking):
             screens.gain_colours(table.gain.to_numpy(), most),
             table.probability.to_numpy(),
         )
-        held, applied = table.perturbation.to_numpy(), self.plan.applied(self.state.scene)
+        held, applied = table.perturbation.to_numpy(), self.scene.settings.plan.applied
         cells = {
             at: tag(
                 "button.cg-applied" if held[at] == applied else "button",

@@ -1,4 +1,4 @@
-// Makes the menus and sliders of ipywidgets usable by keyboard and screen reader. It shows nothing.
+// Makes menus and sliders usable by keyboard and screen reader, and a double click one click.
 
 const CONTROLS = ".cg-part :is(select, input, textarea, [role=slider])";
 
@@ -9,6 +9,12 @@ function openMenu(event) {
   if (menu.value && !menu.selectedOptions[0].text.endsWith("…")) return; // a setting, not a prompt
   event.preventDefault();
   menu.showPicker();
+}
+
+// By its second click, what lies under the pointer may be another row's button.
+function clickOnce(event) {
+  const button = event.detail > 1 && event.target.closest?.(".cg-part :is(button, tr[data-action])");
+  if (button && !button.matches("[aria-pressed], .cg-repeats")) event.stopPropagation();
 }
 
 function name({ target }) {
@@ -22,9 +28,9 @@ function name({ target }) {
 
 export default {
   initialize() {
-    const listeners = Object.entries({ keydown: openMenu, focusin: name });
-    listeners.forEach((each) => addEventListener(...each));
-    return () => listeners.forEach((each) => removeEventListener(...each));
+    const listeners = Object.entries({ keydown: openMenu, focusin: name, click: clickOnce });
+    listeners.forEach((each) => addEventListener(...each, true));
+    return () => listeners.forEach((each) => removeEventListener(...each, true));
   },
   render({ el }) {
     el.style.display = "none";

@@ -27,19 +27,19 @@ function render({ model, el }) {
   };
   el.addEventListener("click", ({ target }) => {
     const button = target.closest("button[data-action], tr[data-action]");
-    if (button) model.send(JSON.parse(button.dataset.action));
+    if (button) model.send({ action: button.dataset.action });
   });
   el.addEventListener("change", ({ target }) => {
     if (!target.dataset.action) return;
     asked = true;
     editing = null;
-    model.send([...JSON.parse(target.dataset.action), target.value]);
+    model.send({ action: target.dataset.action, value: target.value });
   });
   el.addEventListener("input", ({ target, timeStamp }) => {
     editing = target;
     if (target.type !== "range" || !target.dataset.action || timeStamp - sent < 100) return;
     sent = timeStamp;
-    model.send([...JSON.parse(target.dataset.action), target.value]);
+    model.send({ action: target.dataset.action, value: target.value });
   });
   model.on("change:html", draw);
   model.on("msg:custom", ({ file }, [content]) => {
@@ -55,7 +55,7 @@ function render({ model, el }) {
   if (!model.get("watch")) return;
   const tell = (inView) => {
     try {
-      model.send(["seen", inView]);
+      model.send({ seen: inView });
     } catch {
       // the kernel is gone, as when the page is closing
     }

@@ -4,6 +4,22 @@ const PING_MS = 4000;
 const LOST_MS = 10000;
 const AWAY_MS = 600000; // after this long without input, stop pinging, so that the kernel can idle
 
+const SCROLL_MS = 15000; // the page grows as its cards arrive: go on scrolling back for this long
+
+// Voilà scrolls its notebook, and not the window.
+function scroller() {
+  const boxes = document.querySelectorAll("#rendered_cells, .jp-Notebook");
+  return [...boxes].find((box) => box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY)) ?? document.scrollingElement;
+}
+
+function scrollBack(top) {
+  if (!top) return;
+  const trying = setInterval(() => (scroller().scrollTop = top), 100);
+  const stop = () => clearInterval(trying);
+  for (const name of ["wheel", "pointerdown", "keydown", "touchstart"]) addEventListener(name, stop, { once: true, capture: true });
+  setTimeout(stop, SCROLL_MS);
+}
+
 function render({ model, el }) {
   const add = (parent, name, properties) => parent.appendChild(Object.assign(document.createElement(name), properties));
   const button = (parent, textContent, onclick) => add(parent, "button", { textContent, onclick, className: "jupyter-button" });
@@ -11,10 +27,14 @@ function render({ model, el }) {
   const leaving = new AbortController();
   const listen = (name, action) => addEventListener(name, action, { signal: leaving.signal, capture: true });
 
+  const name = model.get("name");
+  const inHash = () => new URLSearchParams(location.hash.slice(1));
   const address = () => {
-    const url = new URL(location);
-    ["state", "token"].forEach((name) => url.searchParams.delete(name));
-    url.hash = model.get("state") && `state=${model.get("state")}`;
+    const [url, hash] = [new URL(location), inHash()];
+    [name, "token"].forEach((each) => url.searchParams.delete(each));
+    if (model.get("state")) hash.set(name, model.get("state"));
+    else hash.delete(name);
+    url.hash = hash.toString();
     return url.href;
   };
   const dialog = add(el, "dialog", { className: "cg-copy" });
@@ -44,19 +64,27 @@ function render({ model, el }) {
   });
   if (!ownsUrl) return () => banner.remove();
 
-  const read = () => {
-    const text = new URLSearchParams(location.hash.slice(1)).get("state") ?? new URLSearchParams(location.search).get("state");
-    if (text && text !== model.get("state")) model.send(["open", text]);
-    return text;
-  };
+  const inUrl = () => inHash().get(name) ?? new URLSearchParams(location.search).get(name);
   const write = () => history.replaceState(null, "", address());
-  if (!read() && location.search.includes("token=")) write();
-  listen("hashchange", read);
+  const storageKey = `cellogene ${name} ${location.pathname}`;
+  const kept = JSON.parse(sessionStorage.getItem(storageKey));
+  const reloaded = kept && kept.state === inUrl();
+  if (inUrl()) model.send(["open", inUrl(), ...(reloaded && kept.history?.links ? [kept.history] : [])]);
+  else if (location.search.includes("token=")) write();
+  if (reloaded) scrollBack(kept.scroll);
+  let scroll = reloaded ? kept.scroll : 0;
+  listen("scroll", ({ target }) => target === scroller() || target === document ? (scroll = scroller().scrollTop) : null);
+  listen("hashchange", () => inUrl() && inUrl() !== model.get("state") && model.send(["open", inUrl()]));
+  listen("beforeunload", (event) => model.get("unsaved") && event.preventDefault());
+  listen("pagehide", () => {
+    const steps = inUrl() === model.get("state") ? model.get("history") : null;
+    sessionStorage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps, scroll }));
+  });
   model.on("change:state", () => {
     clearTimeout(writing); // browsers limit how often the URL may change
     writing = setTimeout(write, 150);
   });
-  for (const name of ["pointermove", "keydown", "focus"]) listen(name, () => (active = Date.now()));
+  for (const each of ["pointermove", "keydown", "focus"]) listen(each, () => (active = Date.now()));
   const pinging = setInterval(() => {
     if (Date.now() - active > AWAY_MS) return;
     waiting ||= Date.now();

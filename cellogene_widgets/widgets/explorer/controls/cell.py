@@ -10,9 +10,9 @@ from ....landscape.energy.walk import MAX_STAYS
 from ....model.levels import levels_of
 from ....model.state_names import plain
 from ....model.states import Values, with_value
-from ...framework.card import discard
+from ...framework.layout import discard
 from ...framework.markup import Panel, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 from .chips import GeneChips
 
@@ -30,7 +30,6 @@ class StartPicker(Part):
     """Chooses the state that cells start in, by name or gene by gene."""
 
     title = "Start"
-    uses = ("model", "fixed", "start")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.menu = ipw.Dropdown(tooltip="The state that cells start in")
@@ -79,20 +78,16 @@ class NoiseSlider(Part):
     """Sets β, the inverse of the noise."""
 
     title = "Noise (β)"
-    uses = ("model", "beta")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.slider = ipw.FloatSlider(min=0, max=_SLIDER_END, step=0.05, readout=False)
-        self.number = ipw.FloatText(step=0.05, tooltip="β")
-        for control in (self.slider, self.number):
-            self.on_value(control, lambda beta: self.change(beta=round(beta, 9)))
-        return [ipw.HBox([self.slider, self.number])]
+        self._beta = self.slider_for(lambda beta: self.change(beta=beta), 0, _SLIDER_END, 0.05)
+        self.slider, self.number = self._beta.slider, self._beta.number
+        return [self._beta]
 
     def draw(self, scene: Scene) -> None:
-        beta = scene.settings.beta
-        self.slider.max = end = max(_SLIDER_END, round(2 * scene.settings.model.default_beta))
-        self.slider.value, self.number.value = min(beta, end), beta
+        self.slider.max = max(_SLIDER_END, round(2 * scene.settings.model.default_beta))
+        self._beta.value = scene.settings.beta
         self.caption("more noise ↔ less noise")
 
 
@@ -100,7 +95,6 @@ class MediumToggles(Part):
     """Holds each gene of the medium ON or OFF, or leaves it free."""
 
     title = "Medium"
-    uses = ("model", "fixed")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -158,7 +152,6 @@ class WalkOptions(Part):
     """Locks genes at their start value, and sets when a marble stops and how fates are found."""
 
     title = "How marbles move"
-    uses = ("model", "locked", "stays", "method")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import ipywidgets as ipw
 
 from ...framework.markup import Panel, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 
 _HOLDS = {"normal": None, "knock out": 0, "over-express": 1}
@@ -17,7 +17,6 @@ class GenePicker(Part):
     """Selects a gene, and holds it OFF or ON. Lists the genes that are perturbed."""
 
     title = "Gene"
-    uses = ("model", "gene", "fixed")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:

@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from .... import figures
 from ....core.errors import InputError
 from ....inference.evidence.judge import trees_keep
 from ....inference.rules.space import listed
 from ....inference.rules.trees import from_rule
 from ....model import Boolean, Input, Join, Model, Operator, Rule, rules
+from ...finder.settings import network_key
 from ...framework.markup import Panel, menu, shorten, tag
-from ...framework.part import Part
-from ..scene import Scene, network_key
+from ..part import Part
+from ..scene import Scene
 
 _MAX_TABLE_INPUTS = 8
 _MAX_REGROUP_NODES = 60
@@ -33,7 +35,6 @@ class OperatorPicker(Part):
     """Edits the selected gene's rule: a menu at each join, regrouping, and typed text."""
 
     title = "Rule"
-    uses = ("model", "gene", "question")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -50,13 +51,11 @@ class OperatorPicker(Part):
         """The selected gene's rule, if it has one."""
         return self.state.model.logic.get(self.state.settings.gene)
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The rule's truth table."""
-        return self.state.model.truth_table(self.state.settings.gene)
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.settings.model.truth_table(scene.settings.gene)
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.rule(self.state.model, self.state.settings.gene, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.rule(scene.settings.model, scene.settings.gene, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model, gene = scene.settings.model, scene.settings.gene
@@ -79,7 +78,6 @@ class OperatorPicker(Part):
 
     def rejected(self) -> None:
         """Keep what was typed, so that it can be corrected."""
-        self.tree.send({})
 
     def _apply(self) -> None:
         self.text.value = text = self.text.value.replace("\n", " ").strip()
@@ -98,8 +96,6 @@ class OperatorPicker(Part):
 
 class RuleList(Part):
     """Offers those of the selected gene's rules that keep the required cell types."""
-
-    uses = ("model", "gene", "question")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel(self.handler(partial(self.state.set_rule, background=True)))
@@ -125,7 +121,7 @@ class RuleList(Part):
             choices = [("", title), *zip(texts, texts, strict=True), *more]
             self.panel.html = menu(choices, "", [gene], title)
 
-    def _key(self, scene: Scene) -> list[Any]:
+    def key(self, scene: Scene) -> list[Any]:
         now = scene.settings  # the gene's own rule makes no difference
         return [now.gene, *network_key(now), now.model.rules | {now.gene: None}]
 

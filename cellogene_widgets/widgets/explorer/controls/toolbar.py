@@ -14,9 +14,10 @@ from ....model import Model
 from ....model.rewrite import NEUTRAL
 from ...editor.chooser import GeneChooser, is_database
 from ...editor.columns import ColumnChooser, network_upload
-from ...finder.settings import Question
+from ...finder.settings import SearchSettings
+from ...framework.cards import UndoButtons
 from ...framework.markup import Panel, menu, report_list, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 
 _CASES = {
@@ -33,10 +34,12 @@ _CASES = {
 _PROMPT = "Examples…"
 
 
-def question_of(run: formats.Run | None) -> Question:
+def question_of(run: formats.Run | None) -> SearchSettings:
     """Return the question that an .lgn file asks, or the usual one."""
     return (
-        Question(operators=run.operators, pinned=run.pinned, medium="free") if run else Question()
+        SearchSettings(operators=run.operators, pinned=run.pinned, medium="free")
+        if run
+        else SearchSettings()
     )
 
 
@@ -51,7 +54,6 @@ class Toolbar(Part):
         Asks which genes to keep, after a database was opened.
     """
 
-    uses = ("model", "beta", "start", "fixed", "locked", "stays", "view", "question")
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
@@ -63,12 +65,10 @@ class Toolbar(Part):
         self.on_value(self.cases, self._open_case)
         self.upload = network_upload(self, self.open_bytes).add_class("cg-open")
         self.save = Panel(self.handler(self._save)).add_class("cg-save-model")
-        self.undo = ipw.Button(description="Undo", tooltip="Take back the last change")
-        self.undo.on_click(self.handler(lambda _: self.state.undo(background=True)))
-        self.reset = ipw.Button(description="Reset", tooltip="Go back to how this network opened")
-        self.reset.on_click(self.handler(lambda _: self.state.reset(background=True)))
+        self.history = UndoButtons(self.state)
+        self.undo, self.redo, self.reset = self.history.undo, self.history.redo, self.history.reset
         self.row = ipw.HBox()
-        self.arrange(self.cases, self.upload, self.save, self.undo, self.reset)
+        self.arrange(self.cases, self.upload, self.save, self.history)
         return [self.row, self._notice, self.columns, self._below]
 
     def arrange(self, *controls: ipw.Widget) -> None:
@@ -83,7 +83,6 @@ class Toolbar(Part):
             "div.cg-notes", again if self.columns.gave(model) else None, notes(model)
         )
         self.save.html = menu([("", "Save…"), *_files(model)], "", [], "Save the model")
-        self.undo.disabled = not self.state.can_undo
 
     def open_bytes(self, content: bytes, name: str) -> None:
         """Open the content of a file, after asking for its columns or genes if need be."""
@@ -94,12 +93,8 @@ class Toolbar(Part):
             self._ask(GeneChooser(opened.model, partial(self._open, opened), self._ask))
         else:
             model = opened.model if genes is None else self.columns.with_genes(genes)
-            self.state.open(model, question=question_of(opened.run), background=True)
+            self.state.open(model, search=question_of(opened.run), background=True)
             self._ask()
-
-    def rejected(self) -> None:
-        """Put the Save menu back."""
-        self.save.send({})
 
     def _ask(self, chooser: GeneChooser | None = None) -> None:
         old, self.chooser = self.chooser, chooser
@@ -113,7 +108,7 @@ class Toolbar(Part):
             self.state.open(_CASES[name](), background=True)
 
     def _save(self, choice: str) -> None:
-        model, asked = self.state.model, self.state.settings.question
+        model, asked = self.state.model, self.state.settings.search
         suffix, _, neutral = choice.partition(" ")
         run = formats.Run(asked.operators, asked.pinned, formats.USUAL_TRIES)
         if suffix == ".html":

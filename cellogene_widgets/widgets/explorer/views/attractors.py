@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from .... import figures
 from ....core.errors import listing
 from ....figures.attractors import Column, columns, holding, telling_genes
 from ....figures.labels import percent
@@ -17,9 +18,8 @@ from ....landscape.attractors import few_stay
 from ....model.state_names import note_of
 from ....model.states import Values
 from ...framework.markup import Panel, chip, gene_cells, gene_heads, pager, swatch, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
-from .fates import WALK
 
 _PAGE = 15
 _COMPARED = 100
@@ -46,7 +46,6 @@ class AttractorTable(Part):
     """
 
     title = "Attractors"
-    uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.news = ""
@@ -57,10 +56,8 @@ class AttractorTable(Part):
         self.panel = Panel(self.handler(self._act))
         return [self.panel]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """Every attractor: energy, states, basins or descents, and each free gene's value."""
-        land = self.state.landscape
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        land = scene.landscape
         found = land.attractors
         if isinstance(land, SampledLandscape):
             counts = land.descents().rename(columns={"probability": "share of descents (sampled)"})
@@ -72,9 +69,8 @@ class AttractorTable(Part):
         counts.insert(1, "states", [each.size for each in found])
         return pd.concat([counts, found.table()], axis=1)
 
-    def figure(self, ax: Any = None) -> Any:
-        scene = self.state.scene
-        return self.plot.attractors(scene.landscape, scene.palette, ax=ax, **_walk(scene))
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.attractors(scene.landscape, scene.palette, ax=ax, **_walk(scene))
 
     def draw(self, scene: Scene) -> None:
         land = scene.landscape

@@ -6,11 +6,12 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
+from .... import figures
 from ....landscape.transfer import check_media
 from ....reports.paper import INDEPENDENT, compare_with_paper
-from ...framework.job import Job, JobPart
+from ...framework.jobs import Job
 from ...framework.markup import Panel, swatch, tag, titled_table
-from ...framework.part import Part
+from ..part import JobPart, Part
 from ..scene import Scene
 from .hypercube import Canvas, sector_key
 
@@ -20,16 +21,14 @@ _MAX_MEDIA = 6
 class LogicTable(Part):
     """Lists every gene's rule. A click selects the gene."""
 
-    title, uses, instant = "Logic", ("model", "gene"), True
+    title, instant = "Logic", True
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel(self.handler(lambda gene: self.change(gene=gene)))
         return [self.panel]
 
-    @property
-    def table(self) -> pd.Series:
-        """Gene → rule."""
-        return pd.Series(self.state.model.logic, name="rule").rename_axis("gene")
+    def to_table(self, scene: Scene) -> pd.Series:
+        return pd.Series(scene.settings.model.logic, name="rule").rename_axis("gene")
 
     def draw(self, scene: Scene) -> None:
         rows = (
@@ -49,7 +48,6 @@ class MediumLandscapes(Part):
     """Draws the landscape with each medium held (Figure 3G of the paper)."""
 
     title = "One landscape for each medium"
-    uses = ("model", "fixed", "view")
 
     def build(self) -> Iterable[ipw.Widget]:
         media = check_media(self.state.model) if self.state.model.medium else {"all": {}}
@@ -69,11 +67,11 @@ class MediumLandscapes(Part):
             for name, values in self._media.items()
         }
 
-    def figure(self, ax: Any = None) -> Any:
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
         """Draw it for print, in a new figure or in a list of axes."""
         from matplotlib.figure import Figure
 
-        scenes = self.scenes(self.state.scene)
+        scenes = self.scenes(scene)
         axes = (
             Figure((7, 3 * -(-len(scenes) // 2)), layout="constrained")
             .subplots(-(-len(scenes) // 2), 2, squeeze=False)
@@ -82,7 +80,7 @@ class MediumLandscapes(Part):
             else ax
         )
         for each, (name, scene) in zip(axes, scenes.items(), strict=False):
-            self.plot.hypercube(
+            figures.plot.hypercube(
                 scene.landscape, scene.hypercube.projection, colours=scene.palette, ax=each
             ).set_title(name, parse_math=False, size=8)
         for each in axes[len(scenes) :]:
@@ -116,34 +114,29 @@ class PaperTable(JobPart):
     title, verb = "The paper's numbers beside ours", "Compute"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.table: pd.DataFrame | None = None
         self._case = self.state.model.name.split()[0].lower()
         self.panel = Panel()
         return self.bar(), self._notice, self.panel
 
-    def clear(self, scene: Scene) -> None:
-        self.table, self.panel.html = None, ""
+    def work(self, scene: Scene, job: Job) -> None:
+        compare_with_paper(self._case, lambda table: job.show(table, len(table) / 11))
+
+    def draw_controls(self, scene: Scene) -> None:
         self.caption("Only the rows marked independent check anything.")
 
-    def work(self, job: Job) -> None:
-        def show(table: pd.DataFrame) -> None:
-            rows = (
+    def draw(self, table: pd.DataFrame) -> None:
+        rows = (
+            tag(
+                "tr",
+                (tag("td", text) for text in (what, paper, ours)),
+                tag("td.cg-up", "✓ agrees") if agrees else tag("td.cg-down", "✗ differs"),
                 tag(
-                    "tr",
-                    (tag("td", text) for text in (what, paper, ours)),
-                    tag("td.cg-up", "✓ agrees") if agrees else tag("td.cg-down", "✗ differs"),
-                    tag(
-                        "td",
-                        tag("b", basis) if basis == INDEPENDENT else basis,
-                        tag("p.cg-help", why),
-                    ),
-                )
-                for what, paper, ours, agrees, basis, why in table.to_numpy()
+                    "td", tag("b", basis) if basis == INDEPENDENT else basis, tag("p.cg-help", why)
+                ),
             )
-            with self.publish(job, len(table) / 11):
-                self.table, self.panel.html = (
-                    table,
-                    titled_table(["What", "The paper", "Ours", "", "Basis"], rows),
-                )
+            for what, paper, ours, agrees, basis, why in table.to_numpy()
+        )
+        self.panel.html = titled_table(["What", "The paper", "Ours", "", "Basis"], rows)
 
-        compare_with_paper(self._case, show)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table

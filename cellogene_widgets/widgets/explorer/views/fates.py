@@ -8,16 +8,16 @@ import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
+from .... import figures
 from ....core.errors import listing
 from ....figures.labels import basis, margins, percent
 from ....landscape import LIKE, OTHER, STILL_MOVING, intervals
 from ....landscape.attractors import count_text
 from ...framework.markup import Panel, bar, grid, swatch, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 from . import charts
 
-WALK = ("model", "fixed", "locked", "stays")
 _LARGE_OTHER, _LARGE_MOVING = 0.25, 0.1
 
 
@@ -32,7 +32,6 @@ class FateBars(Part):
     """Shows where cells end, from the chosen start."""
 
     title = "Fates"
-    uses = (*WALK, "beta", "start")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.chart = charts.BarChart(value_pixels=52)
@@ -40,17 +39,13 @@ class FateBars(Part):
         self.chart.figure.marks = [*self.chart.figure.marks, self._intervals]
         return [self.chart.figure]
 
-    @property
-    def table(self) -> pd.Series | pd.DataFrame:
-        """The probabilities; if they are sampled, with their 95 % intervals."""
-        scene = self.state.scene
+    def to_table(self, scene: Scene) -> pd.Series | pd.DataFrame:
         return intervals(scene.fates) if scene.sampling else scene.fates.copy()
 
-    def figure(self, ax: Any = None) -> Any:
-        scene = self.state.scene
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
         colours = {name: scene.colour(name) for name in scene.fates.index}
         fates = scene.fates[scene.fates > 0] if scene.sampling else scene.fates
-        ax = self.plot.fates(fates, colours, ax=ax)
+        ax = figures.plot.fates(fates, colours, ax=ax)
         ax.set_title(f"From {scene.start_name}; {conditions(scene)}", size=7, parse_math=False)
         return ax
 
@@ -93,19 +88,16 @@ class AttractorFates(Part):
     """Shows where cells end, from each attractor (Figure 2F of the paper)."""
 
     title = "Fates from each attractor"
-    uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel().add_class("cg-wide")
         return [self.panel]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The probabilities shown: a row per start."""
-        return self.state.scene.attractor_fates.copy()
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.attractor_fates.copy()
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.attractor_fates(self.table, self.state.scene.palette, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.attractor_fates(self.to_table(scene), scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         table = scene.attractor_fates
@@ -138,19 +130,16 @@ class TransferGrid(Part):
     """Shows where each cell type ends in each medium (Figure 3F of the paper)."""
 
     title = "Transfers between media"
-    uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel().add_class("cg-wide")
         return [self.panel]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The probabilities shown: a row per cell type and medium."""
-        return self.state.scene.transfers.copy()
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.transfers.copy()
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.transfers(self.table, self.state.scene.palette, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.transfers(self.to_table(scene), scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model

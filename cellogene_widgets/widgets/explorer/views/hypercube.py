@@ -18,7 +18,7 @@ from ....figures.projection import MAX_DIMENSIONS, Projection
 from ....landscape.energy.sampled.words import state_bits
 from ....model.states import Values
 from ...framework.markup import Panel, menu, shorten, signed, static, swatch, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 
 _MAX_ANIMATED_STEPS = 400
@@ -65,7 +65,6 @@ class HypercubeView(Part):
     """Draws the landscape as the paper does. A click on a state starts there."""
 
     title = "Landscape"
-    uses = ("model", "fixed", "start", "view")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.canvas = Canvas()
@@ -75,10 +74,7 @@ class HypercubeView(Part):
         self._scene: Scene | None = None
         return [ipw.HBox([self.canvas, self.legend])]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The states shown, a row per corner: its index in the landscape, energy and genes."""
-        scene = self.state.scene
+    def to_table(self, scene: Scene) -> pd.DataFrame:
         cube, genes = scene.hypercube, scene.landscape.genes
         numbers = pd.DataFrame({"state": cube.states, "energy": cube.energy})
         values = pd.DataFrame(state_bits(cube.states, len(genes)), columns=genes)
@@ -89,10 +85,9 @@ class HypercubeView(Part):
         assert self._scene
         self.change(start=self._scene.landscape.values(self._scene.hypercube.states[corner]))
 
-    def figure(self, ax: Any = None) -> Any:
-        scene = self.state.scene
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
         view, start = scene.hypercube.projection, scene.settings.start
-        return self.plot.hypercube(scene.landscape, view, start, scene.palette, ax=ax)
+        return figures.plot.hypercube(scene.landscape, view, start, scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         cube = scene.hypercube
@@ -106,15 +101,6 @@ class HypercubeView(Part):
         self.legend.html = _legend(scene, low, high)
         self.caption(_help(cube.projection))
 
-    def _key(self, scene: Scene) -> list[Any]:
-        now = scene.settings
-        placing = len(scene.landscape.genes) > _MAX_PLACED and not isinstance(now.view, str)
-        return [*super()._key(scene), placing and now.gene]
-
-    def rejected(self) -> None:
-        """Put the legend's menus back."""
-        self.legend.send({})
-
     def _show_marbles(self) -> None:
         scene, tracks = self._scene, self.state.tracks
         if scene is None or tracks is None or scene.landscape is not self.state.landscape:
@@ -125,7 +111,7 @@ class HypercubeView(Part):
             # A long walk on a sampled landscape is thinned out, since only its start is eventful.
             last = len(track) - 1
             steps = np.arange(last + 1)[-_MAX_ANIMATED_STEPS:]
-            if scene.sampling and last >= _MAX_ANIMATED_STEPS:
+            if not scene.landscape.exact and last >= _MAX_ANIMATED_STEPS:
                 steps = np.unique(np.geomspace(1, last + 1, _MAX_ANIMATED_STEPS).astype(int)) - 1
             states = track.state.to_numpy()[steps]
             corners = scene.hypercube.projection.nearest(states, scene.landscape.genes)

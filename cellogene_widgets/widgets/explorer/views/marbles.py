@@ -10,12 +10,13 @@ import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 
+from .... import figures
 from ....core.errors import ConvergenceError, InputError
 from ....figures.labels import percent
-from ...framework.job import Job, JobPart
+from ...framework.jobs import Job
+from ..part import JobPart
 from ..scene import Scene
 from . import charts
-from .fates import WALK
 
 _REPEATS = 3
 _ROLLING = 24
@@ -34,13 +35,11 @@ class MarbleRun(JobPart):
     """
 
     title, verb = "Marbles", "Roll"
-    uses = (*WALK, "beta", "start")
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.table: pd.DataFrame | None = None
         self.seed = -1
         sizes = [(f"{_REPEATS} × {n:,} marbles", n) for n in (100, 1000, 10_000, 100_000)]
-        self.size = ipw.Dropdown(options=sizes, value=10_000)
+        self.size = self.option("marbles", ipw.Dropdown(options=sizes, value=10_000))
         self.chart = charts.BarChart(value_pixels=90)
         self.chart.figure.layout.height = "176px"
         on = self.chart.scales
@@ -49,55 +48,56 @@ class MarbleRun(JobPart):
         self.chart.figure.marks = [*self.chart.figure.marks, self._exact, self._spread]
         return self.bar(self.size), self.chart.figure
 
-    def figure(self, ax: Any = None) -> Any:
-        scene = self.state.scene
-        table, exact = self.result(self.table), None if scene.sampling else scene.fates
-        table = table[table["mean"] > 0] if scene.sampling else table
-        return self.plot.marbles(table, exact, {n: scene.colour(n) for n in table.index}, ax=ax)
+    def to_table(self, result: tuple[pd.DataFrame, int]) -> pd.DataFrame:
+        return result[0]
 
-    def clear(self, scene: Scene) -> None:
-        self.table = self.state.tracks = None
-        self._show(scene, 0)
+    def to_figure(self, result: tuple[pd.DataFrame, int], ax: Any = None) -> Any:
+        scene, table = self.scene, result[0]
+        exact = None if scene.sampling else scene.fates
+        table = table[table["mean"] > 0] if scene.sampling else table
+        return figures.plot.marbles(table, exact, {n: scene.colour(n) for n in table.index}, ax=ax)
+
+    def draw_controls(self, scene: Scene) -> None:
+        if self._answer is None:
+            self.state.tracks = None
+            self.caption("Simulates cells one by one.")
 
     def activate(self, active: bool) -> None:
         if not active:
-            self._drop()
-            self._opened, self.state.tracks = False, None
+            self.invalidate()
+            self._seen, self.state.tracks = False, None
         super().activate(active)
 
-    def work(self, job: Job) -> None:
-        land, now, total = job.scene.landscape, job.scene.settings, self.size.value
+    def work(self, scene: Scene, job: Job) -> None:
+        land, now, total = scene.landscape, scene.settings, self.size.value
         self.seed = seed = self.seed + 1
-        sampled = job.scene.sampling
-        walk = job.scene.walk if sampled else {"locked": now.locked, "stays": now.stays}
+        sampled = scene.sampling
+        walk = scene.walk if sampled else {"locked": now.locked, "stays": now.stays}
         rolling = _ROLLING // 3 if sampled else _ROLLING
         tracks = land.trajectories(now.start, now.beta, rolling, seed, **walk)
-        with self.publish(job):
-            self.state.tracks = tracks
+        job.progress(0)
+        self.state.tracks = tracks
         # A seed's first marbles are the same in a run of any length, so the sample only grows.
         sizes = np.unique(
             np.geomspace(2, total, _SAMPLED_FRAMES if sampled else _FRAMES).round().astype(int)
         )
         for frame, n in enumerate(sizes, 1):
             due = time.monotonic() + _FRAME_SECONDS
-            table = land.marble_repeats(now.start, now.beta, n, seed, **job.scene.walk)
-            with self.publish(job, frame / len(sizes)):
-                self.table = table
-                self._show(job.scene, n)
+            table = land.marble_repeats(now.start, now.beta, n, seed, **scene.walk)
+            job.show((table, n), frame / len(sizes))
             time.sleep(max(0, due - time.monotonic()))
 
-    def _show(self, scene: Scene, n: int) -> None:
+    def draw(self, result: tuple[pd.DataFrame, int]) -> None:
+        scene, (table, n) = self.scene, result
         exact = None
         with suppress(InputError, ConvergenceError):  # marbles work where the exact solve cannot
             exact = None if scene.sampling else scene.fates
-        shown = self.table["mean"] if self.table is not None else exact
+        shown = table["mean"]
         names = [] if shown is None else list(shown.index)
         if shown is not None and scene.sampling:
             names = list(charts.likeliest(shown, 11).index)
         rows = self.chart.rows(len(names))
-        mean, sd = np.zeros((2, len(names)))
-        if self.table is not None:
-            mean, sd = self.table.loc[names].to_numpy().T
+        mean, sd = table.loc[names].to_numpy().T
         texts = [
             f"{percent(p)} ± {100 * s:.1f}" if n else "" for p, s in zip(mean, sd, strict=True)
         ]

@@ -12,7 +12,7 @@ from .... import figures
 from ....figures.palette import EDGE_COLOURS, GENE_FILLS
 from ....model import levels
 from ...framework.markup import shorten
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 from . import charts
 
@@ -21,7 +21,6 @@ class NetworkView(Part):
     """Draws the genes and their signed edges, and highlights the selected gene's regulators."""
 
     title = "Network"
-    uses = ("model", "fixed", "start", "gene")
 
     def build(self) -> Iterable[ipw.Widget]:
         on = charts.scales((-1.1, 1.1), (-1.1, 1.1))
@@ -51,14 +50,12 @@ class NetworkView(Part):
         look = {"stroke_width": width, "opacities": [opacity], "line_style": style}
         return bq.Lines(scales=on, colors=[EDGE_COLOURS[sign]], **look)
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The edges."""
-        return self.state.model.edges.set_index("source")
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.settings.model.edges.set_index("source")
 
-    def figure(self, ax: Any = None) -> Any:
-        now = self.state.settings
-        return self.plot.network(now.model, now.gene, self.state.scene.start_values, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        now = scene.settings
+        return figures.plot.network(now.model, now.gene, scene.start_values, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         model, gene = scene.settings.model, scene.settings.gene

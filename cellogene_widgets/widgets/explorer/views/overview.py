@@ -8,13 +8,14 @@ import ipywidgets as ipw
 import numpy as np
 import pandas as pd
 
+from .... import figures
 from ....figures import BasinStrength
 from ....figures.labels import basis, percent
 from ...framework.markup import shorten, swatch, tag
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
 from . import charts
-from .fates import WALK, conditions
+from .fates import conditions
 
 _WIDE_SEGMENT = 0.12
 
@@ -23,7 +24,6 @@ class BasinStrengthPlot(Part):
     """Shows the fates from every start, side by side (Figure 2E of the paper)."""
 
     title = "Basin strength"
-    uses = (*WALK, "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         on = charts.scales((0, 1), (0, 1))
@@ -43,13 +43,11 @@ class BasinStrengthPlot(Part):
         """What is shown: the share of starts that each attractor dominates, and the bands."""
         return self.state.scene.basin_strength
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The bands shown."""
-        return self.strength.bands.rename_axis("share of starts")
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.basin_strength.bands.rename_axis("share of starts")
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.basin_strength(self.strength, self.state.scene.palette, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.basin_strength(scene.basin_strength, scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         bands, shares = scene.basin_strength.bands, scene.basin_strength.dominated
@@ -99,7 +97,6 @@ class NoisePlot(Part):
     """Shows the fates from the chosen start against β."""
 
     title = "Fates against noise"
-    uses = (*WALK, "start", "beta")
 
     def build(self) -> Iterable[ipw.Widget]:
         on = charts.scales((0, 5), (0, 1))
@@ -114,23 +111,20 @@ class NoisePlot(Part):
             self._beta_axis,
             charts.axis(on["y"], "Probability", side="left", label_offset="42px"),
         ]
-        self._scanned: list[object] | None = None
+        self._scanned: pd.DataFrame | None = None
         marks = [self.curves, self._now, self._dots, self._names]
         self._figure = charts.figure(marks, axes, height=290, right=150)
         return [self._figure]
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The probabilities shown: a row per β."""
-        return self.state.scene.noise_scan.copy()
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return scene.noise_scan.copy()
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.noise_scan(self.table, self.state.scene.palette, ax=ax)
+    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
+        return figures.plot.noise_scan(self.to_table(scene), scene.palette, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         # β only moves the dashed line.
-        if (key := self._key(scene)[:-1]) != self._scanned:
-            table = scene.noise_scan
+        if (table := scene.noise_scan) is not self._scanned:
             colours = [scene.colour(name) for name in table.columns]
             charts.update(
                 self.curves, x=table.index.to_numpy(), y=table.to_numpy().T, colors=colours
@@ -145,7 +139,7 @@ class NoisePlot(Part):
             margin = {"right": charts.room_for(names, 150)}
             self._figure.fig_margin = self._figure.fig_margin | margin
             charts.update(self._names, text=names, **ends)
-            self._scanned = key
+            self._scanned = table
         self._now.x = [scene.settings.beta] * 2
         self.caption(
             f"{self._how}, from {scene.start_name}, with {conditions(scene, beta=False)}. "

@@ -12,9 +12,8 @@ from ....figures.palette import energy_colours
 from ....figures.projection import MAX_DIMENSIONS, Projection
 from ....model import Model, Operator
 from ...framework.markup import Panel, bar, signed, tag, titled_table
-from ...framework.part import Part
+from ..part import Part
 from ..scene import Scene
-from .fates import WALK
 
 _EFFECTS = {
     1: tag("td.cg-up", "+1 activates"),
@@ -32,12 +31,9 @@ class OperatorTable(Part):
         self.menu = ipw.Dropdown(
             options=[(f"{each.name}: {each.words}", each.name) for each in Operator], value="UBOR"
         )
-        self.on_value(self.menu, lambda _: self.invalidate())
+        self.option("operator", self.menu)
         self.panel = Panel()
         return self.menu, self.panel
-
-    def remembered(self) -> dict[str, ipw.Widget]:
-        return {"operator": self.menu}
 
     def draw(self, scene: Scene) -> None:
         operator = Operator[self.menu.value]
@@ -56,12 +52,9 @@ class FalseSymmetry(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.edge = ipw.ToggleButtons(options=[("B represses A", -1), ("B activates A", 1)])
-        self.on_value(self.edge, lambda _: self.invalidate())
+        self.option("edge", self.edge)
         self.panel = Panel()
         return self.edge, self.panel
-
-    def remembered(self) -> dict[str, ipw.Widget]:
-        return {"edge": self.edge}
 
     def draw(self, scene: Scene) -> None:
         sign = self.edge.value
@@ -97,7 +90,7 @@ class FalseSymmetry(Part):
 class DimensionSlider(Part):
     """Grows the hypercube one gene at a time, with the other genes OFF."""
 
-    title, uses, instant = "Genes shown", ("model", "view"), True
+    title, instant = "Genes shown", True
 
     def build(self) -> Iterable[ipw.Widget]:
         self.slider = ipw.IntSlider(1, min=1, max=MAX_DIMENSIONS)
@@ -123,7 +116,6 @@ class MarbleStep(Part):
     """Shows the odds of a marble's next update, and takes it."""
 
     title = "A marble's step"
-    uses = (*WALK, "beta", "start")
 
     def build(self) -> Iterable[ipw.Widget]:
         self._random, self._stayed, self._at = np.random.default_rng(0), 0, -1
@@ -132,10 +124,8 @@ class MarbleStep(Part):
         self.panel, self._said = Panel(), ipw.HTML()
         return self.panel, ipw.HBox([self.button, self._said]).add_class("cg-job")
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """Each move's change of energy and its probability."""
-        return self._moves(self.state.scene)
+    def to_table(self, scene: Scene) -> pd.DataFrame:
+        return self._moves(scene)
 
     def step(self) -> None:
         """Draw one update, and move the page's start there."""
