@@ -117,7 +117,7 @@ def test_a_link_without_counts_starts_from_each_state_once():
     state = ExplorerState(cg.cases.toy(), fixed={"A": 1})
     old = link.pack(link.unpack(link.encode(state.settings)) | {"start": starts})
     expected = state.landscape.fates().loc[state.landscape.states(starts)].mean()
-    state.restore(link.parse(old)[0])
+    state.set(link.parse(old)[0])
     assert np.allclose(state.scene.fates[expected.index], expected, atol=1e-6)
 
 

@@ -173,4 +173,5 @@ def test_the_search_command_and_page_show_merged_types_and_who_stays(tmp_path, c
     stay = found.ranking(beta=2.0)["red stays"].iloc[0]
     assert run.found is found and f"red {stay:.1%}" in run.panel.html and "β = 2" in run.panel.html
     run.panel.act("page", 12)
+    run.wait()
     assert run.panel.html.count("Merges blue / red") == 2

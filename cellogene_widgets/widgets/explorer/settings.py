@@ -63,6 +63,11 @@ class Settings(BaseSettings):
     selections = ("gene",)
 
     @property
+    def held(self) -> dict[str, int]:
+        """Every held gene: those of ``fixed``, and those that the model came with."""
+        return self.model.fixed | self.fixed
+
+    @property
     def background(self) -> dict[str, int]:
         """The held genes that no click in the planner holds. Plans start from these."""
         return {gene: on for gene, on in self.fixed.items() if gene not in self.plan.applied}

@@ -103,8 +103,11 @@ class ExplorerState(Store):
 
     def hold(self, gene: str, value: int | None, *, background: bool = False) -> None:
         """Hold one gene ON (1) or OFF (0), or set it free (None)."""
-        fixed = with_value(self.settings.fixed, gene, value, self.model.genes)
-        self.update(fixed=fixed, background=background)
+        model = self.model
+        fixed = with_value(self.settings.fixed, gene, value, model.genes)
+        if gene in model.fixed and value != model.fixed[gene]:  # so that it has one value
+            model = model.with_fixed(with_value(model.fixed, gene, None, model.genes))
+        self.update(model=model, fixed=fixed, background=background)
 
     def set_rule(self, gene: str, text: str, *, background: bool = False) -> None:
         """Give one gene a new rule."""

@@ -232,17 +232,18 @@ class JobCard(Card):
     def _show_status(self, job: Job | None) -> None:
         self.button.description = "Stop" if self.running else self.verb
         self.progress.layout.visibility = "visible" if self.running else "hidden"
-        if job and job.error:
-            text = ""
-        elif job is None or job.result is None:
-            idle = f"Press {self.verb}."
-            if job and job.stopped:
-                idle = f"Stopped before there was a result. {idle}"
-            text = self.waiting if self.running else idle
-        else:
+        if job and job.result is not None:
             marks = {STOPPED: job.stopped, EARLIER: not self._still_holds(job, self.state.scene)}
-            text = " ".join(mark for mark, applies in marks.items() if applies)
-        self._status.value = tag("p.cg-news", text, role="status") if text else ""
+            look, text = "p.cg-news", " ".join(mark for mark, applies in marks.items() if applies)
+        elif job and job.error:
+            look, text = "p", ""
+        else:
+            look, text = "p.cg-help.cg-waiting", f"Press {self.verb}."
+            if self.running:
+                text = self.waiting
+            elif job and job.stopped:
+                text = f"Stopped before there was a result. {text}"
+        self._status.value = tag(look, text, role="status") if text else ""
 
     def question(self, answer: Answer) -> str:
         """Say what a result answers, and whether its work was cut short."""

@@ -60,7 +60,7 @@ class MarbleRun(JobPart):
     def draw_controls(self, scene: Scene) -> None:
         if self._answer is None:
             self.state.tracks = None
-            self.caption("Simulates cells one by one.")
+            self.caption("Simulates cells one by one.", f"Marbles from {scene.start_name}")
 
     def activate(self, active: bool) -> None:
         if not active:
