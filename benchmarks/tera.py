@@ -15,7 +15,7 @@ import pandas as pd
 
 import cellogene_widgets as cg
 from cellogene_widgets.tera.motifs.library import spell
-from cellogene_widgets.tera.signal.regions import make_regions
+from cellogene_widgets.tera.regions import make_regions
 
 REGIONS, MOTIFS, STAGES = 100_000, 557, 5
 R = f"""

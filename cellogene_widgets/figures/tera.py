@@ -1,16 +1,13 @@
 """What TERA's plots show: the heat map's colours, a logo's letters, tracks and the core network."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..tera.activity.scores import Ranking
+from ..tera.activity.ranking import Ranking
 from ..tera.motifs.library import Counts, frequencies
-from ..tera.signal.footprinting import EDGES, footprints, summits_of
-from ..tera.signal.tracks import Track
 from .palette import COLOURS
 
 LOSS, GAIN = "#2166ac", "#b2182b"
@@ -60,39 +57,6 @@ def logo(counts: Counts) -> list[tuple[str, Points]]:
                 )
                 found.append((BASE_COLOURS["ACGT"[base]], outline))
     return found
-
-
-@dataclass(frozen=True, eq=False)
-class Locus:
-    """One peak in each stage's track.
-
-    Attributes
-    ----------
-    chrom : str
-    edges : ndarray
-        Of the bins, on the chromosome.
-    coverage : DataFrame
-        Stage × bin, in RPKM.
-    dips : DataFrame
-        Every candidate footprint, with its ``stage`` and ``score``.
-    """
-
-    chrom: str
-    edges: NDArray[np.int64]
-    coverage: pd.DataFrame
-    dips: pd.DataFrame
-
-    def footprints(self, threshold: float) -> pd.DataFrame:
-        """Return the dips that pass a threshold."""
-        return self.dips[self.dips.score <= threshold]
-
-
-def locus(tracks: Mapping[str, Track], peak: pd.DataFrame) -> Locus:
-    """Read the first of some peaks from each stage's track."""
-    peak, summit = peak.iloc[:1], summits_of(peak.iloc[:1])
-    coverage = {stage: track.density(summit, EDGES)[0] for stage, track in tracks.items()}
-    dips = pd.concat(footprints(track, peak, 1).assign(stage=s) for s, track in tracks.items())
-    return Locus(summit.chrom.iloc[0], summit.start.iloc[0] + EDGES, pd.DataFrame(coverage).T, dips)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,25 +5,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from ..core.errors import InputError, listing
+from ..core.errors import InputError, counted, listing
 from ..figures.plot.tera import footprints
 from ..figures.plot.tera.choice import figure_of
 from ..formats.document import write_json
-from ..tera.analysis import (
-    ALL,
-    ANALYSES,
-    OF_A_MOTIF,
-    OF_ALL_MARKS,
-    OF_THE_STUDY,
-    Analysis,
-    tables_of,
-)
-from ..tera.checks import noting
-from ..tera.downstream.shrna import RECIPES
+from ..tera.analysis import Analysis
+from ..tera.catalogue import ANALYSES, tables_of
+from ..tera.choices import ALL
+from ..tera.notes import noting
 from ..tera.study import Missing
 from .results import Results
 
 FAILED = "Failed: "
+_OF_ALL_MARKS = ("TERA scores", "Expressed factors", "Validation by the screen")
 
 
 def report(
@@ -54,18 +48,18 @@ def report(
     with noting(notes):
         for mark, title, each in _jobs(analysis):
             progress(label := f"{mark}: {title}" if mark else title)
+            method = ANALYSES[title]
             try:
-                result = ANALYSES[title](each)
+                result = method.compute(each)
             except InputError as error:
-                (skipped if isinstance(error, Missing) else failed).setdefault(
-                    str(error), []
-                ).append(label)
+                reasons = skipped if isinstance(error, Missing) else failed
+                reasons.setdefault(str(error), []).append(label)
                 continue
             name = _file_name(label)
             made.tables.update(
                 {f"{name}-{end}".strip("-"): t for end, t in tables_of(result).items()}
             )
-            made.captions[name] = _caption(title, each)
+            made.captions[name] = f"{method.explain(each)} {method.settings(each)}".strip()
             if draw := figure_of(title, each, result):
                 made.figures[name] = draw
             if title == "TERA scores":
@@ -80,8 +74,8 @@ def report(
     for mark, data in study.marks.items():
         if data.stages is not None:
             groups = data.stages.groupby(data.stages, sort=False).size()
-            counted = listing((f"{stage} ({count})" for stage, count in groups.items()), 50)
-            made.summary.append(f"{mark} libraries by stage: {counted}.")
+            sizes = listing((f"{stage} ({count})" for stage, count in groups.items()), 50)
+            made.summary.append(f"{mark} libraries by stage: {sizes}.")
         if data.peaks is not None:
             made.figures[_file_name(f"{mark} strongest peak")] = partial(
                 footprints, data.tracks, data.peaks
@@ -98,31 +92,21 @@ def report(
 
 
 def _jobs(analysis: Analysis) -> Iterator[tuple[str, str, Analysis]]:
+    """Yield the mark, the title and the choices of each analysis to run."""
     study = analysis.study
-    for mark in [*[ALL] * (len(study.fitted_marks) > 1), *study.marks]:
+    if len(study.fitted_marks) > 1:
+        combined = replace(analysis, mark=ALL)
+        yield from ((ALL, title, combined) for title in _OF_ALL_MARKS)
+    by_mark = [title for title, method in ANALYSES.items() if "mark" in method.choices]
+    for mark in study.marks:
         each = replace(analysis, mark=mark)
-        for title in OF_ALL_MARKS if mark == ALL else ANALYSES:
-            if title not in OF_THE_STUDY:
-                yield mark, title, each
-    yield from (("", title, replace(analysis, mark=None)) for title in OF_THE_STUDY)
+        yield from ((mark, title, each) for title in by_mark)
+    whole = replace(analysis, mark=None)
+    yield from (("", title, whole) for title in ANALYSES if title not in by_mark)
 
 
 def _file_name(label: str) -> str:
     return re.sub(r"\W+", "-", label.replace("'s", "")).strip("-")
-
-
-def _caption(title: str, analysis: Analysis) -> str:
-    if title in OF_A_MOTIF:
-        return f"For the motif {analysis.chosen}. {analysis.about_signal}".strip()
-    if title == "Screen scores":
-        return RECIPES[analysis.screen.recipe]
-    if title in ("TERA scores", "First stage to last", "Expressed factors"):
-        return f"A motif scores above 0 if {analysis.meaning}."
-    if title in ("ETFA scores", "Region enrichment", "Modules"):
-        return analysis.about_signal
-    if title == "Edges against chance":
-        return analysis.usual_bridge.verdict
-    return analysis.usual_bridge.model.provenance if title == "Hypothetical edges" else ""
 
 
 def _design(analysis: Analysis) -> str:
@@ -135,9 +119,8 @@ def _design(analysis: Analysis) -> str:
 
 
 def _finding(mark: str, analysis: Analysis) -> str:
-    called = analysis.ranking.significant(analysis.fdr).abs().max(axis=1)
-    names = called[called > 0].sort_values(ascending=False, kind="stable").index
-    found = f"{mark}: {len(names):,} motifs at an FDR of {analysis.fdr:g}"
+    names = analysis.ranking.called(analysis.fdr)
+    found = f"{mark}: {counted(len(names), 'motif')} at an FDR of {analysis.fdr:g}"
     found += f": {listing(names, 8)}." if len(names) else "."
     if mark == ALL:
         return found

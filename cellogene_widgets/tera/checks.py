@@ -1,43 +1,16 @@
-"""Checks of input that the whole package shares, and the correction for multiple tests."""
+"""Checks of the tables that TERA is given."""
 
 import importlib
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from numbers import Real
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
 
-from ..core.errors import InputError, listing, whole_number
-
-_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
-
-
-class Note(UserWarning):
-    """Something was left out or assumed. The result stands."""
-
-
-def note(text: str) -> None:
-    """Tell the user what was left out or assumed."""
-    if (notes := _notes.get()) is None:
-        warnings.warn(text, Note, stacklevel=3)
-    elif text not in notes:
-        notes.append(text)
-
-
-@contextmanager
-def noting(notes: list[str]) -> Iterator[None]:
-    """Add a block's notes to a list, and warn of none."""
-    token = _notes.set(notes)
-    try:
-        yield
-    finally:
-        _notes.reset(token)
+from ..core.errors import InputError, listing
+from .notes import note
 
 
 def extra(module: str, purpose: str) -> ModuleType:
@@ -55,11 +28,6 @@ def within(what: str, value: Any, least: float, most: float) -> float:
     if not isinstance(value, Real) or not least <= float(value) <= most:
         raise InputError(f"{what} must be a number from {least:g} to {most:g}, not {value!r}.")
     return float(value)
-
-
-def generator(seed: int | None) -> np.random.Generator:
-    """Return the random numbers of a seed, or fresh ones for None."""
-    return np.random.default_rng(None if seed is None else whole_number("seed", seed, 0, 2**64))
 
 
 def with_columns(table: Any, what: str, columns: Iterable[str]) -> pd.DataFrame:
@@ -113,20 +81,3 @@ def shared_rows(first: pd.Index, second: pd.Index, names: tuple[str, str]) -> pd
                 f"{other} and are left out, such as {own[~own.isin(shared)][0]}."
             )
     return shared
-
-
-def q_values(p: ArrayLike, tests: int | None = None) -> NDArray[np.float64]:
-    """Return Benjamini and Hochberg's q-values. Of ``tests``, those not given count as p = 1."""
-    from scipy.stats import false_discovery_control
-
-    p = np.clip(np.asarray(p, float), 0, 1)
-    if not p.size:
-        return p
-    q = false_discovery_control(p.ravel()) * (tests or p.size) / p.size
-    return np.minimum(q, 1).reshape(p.shape)
-
-
-def z_scores(table: pd.DataFrame) -> pd.DataFrame:
-    """Standardise each row. A constant row becomes 0."""
-    spread = table.std(axis=1)
-    return table.sub(table.mean(axis=1), axis=0).div(spread.where(spread > 1e-12, np.inf), axis=0)

@@ -7,17 +7,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import whole_number
-from .checks import generator, noting
-from .downstream.shrna import score_screen
+from .downstream.screen import score_screen
 from .motifs.library import GC, Motifs, base_frequencies, draw_sites, spell
-from .readers.library import jaspar
-from .readers.sequence import region_sequences
+from .notes import noting
+from .readers.motifs import jaspar
+from .readers.sequences import region_sequences
+from .regions import make_regions, union
 from .signal.enrichment import differential, enrichment
 from .signal.footprinting import footprints
 from .signal.marks import Mark, from_methylation
-from .signal.regions import make_regions, union
 from .signal.samples import stage_means, stages_of
 from .signal.tracks import Fragments
+from .statistics import generator
 from .study import Study
 
 STAGES = ["Stem", "Early", "Mid", "Late", "Mature"]
@@ -75,6 +76,8 @@ class Truth:
     calls : dict of stage to methylation calls
     hairpins, rna : DataFrame
         The counts of the screen, and of expression.
+    call : str
+        The Python that makes this study again.
     """
 
     activity: pd.DataFrame
@@ -86,6 +89,7 @@ class Truth:
     calls: dict[str, pd.DataFrame]
     hairpins: pd.DataFrame
     rna: pd.DataFrame
+    call: str
 
 
 def simulate(seed: int = 0, genes: int = 300, effect: float = 1) -> Study:
@@ -106,6 +110,11 @@ def simulate(seed: int = 0, genes: int = 300, effect: float = 1) -> Study:
     -------
     Study
         Its ``truth`` says what was planted.
+
+    Examples
+    --------
+    >>> cg.tera.simulate(genes=100)
+    <Study 'Simulation': H3K27ac, H3K4me1, DNAme>
     """
     random = generator(seed)
     motifs = _library()
@@ -148,6 +157,7 @@ def simulate(seed: int = 0, genes: int = 300, effect: float = 1) -> Study:
     targets = {name: list(owners[sites[name]].unique()) for name in _COURSES}
     edges = [(factors[source], factors[target]) for source, target in _EDGES]
     controls = regions.assign(start=regions.start + 1000, end=regions.end + 1000)
+    call = f"cg.tera.simulate(seed={seed}, genes={count}, effect={effect})"
     return Study(
         marks,
         motifs,
@@ -165,7 +175,7 @@ def simulate(seed: int = 0, genes: int = 300, effect: float = 1) -> Study:
         name="Simulation",
         provenance=f"Made-up data (seed {seed}), with 8 of 64 JASPAR motifs planted. "
         "Only the motifs and their names are real.",
-        truth=Truth(activity, sites, edges, dips, levels, genome, calls, hairpins, rna),
+        truth=Truth(activity, sites, edges, dips, levels, genome, calls, hairpins, rna, call),
         seed=seed,
     )
 
@@ -204,10 +214,9 @@ def _genome(
     motifs: Motifs,
     random: np.random.Generator,
 ) -> str:
-    bases = np.searchsorted(base_frequencies(GC).cumsum()[:3], np.arange(256) / 256).astype(
-        np.uint8
-    )
-    bases = bases[random.integers(256, size=size, dtype=np.uint8)]
+    # A random byte picks each base from a table, which is quicker than drawing with weights.
+    table = np.searchsorted(base_frequencies(GC).cumsum()[:3], np.arange(256) / 256)
+    bases = table.astype(np.uint8)[random.integers(256, size=size, dtype=np.uint8)]
     slots = random.random((len(regions), _WIDTH // 20)).argsort(axis=1)
     used = 2 * (sites.to_numpy().cumsum(axis=1) - 1)
     for column, name in enumerate(sites.columns):

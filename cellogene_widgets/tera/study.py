@@ -1,28 +1,32 @@
-"""A study: the data of a time course or of groups, and the activities that follow from them."""
+"""A study: its data, and the scans and fits that follow from them, each made once.
+
+Its *stages* are the times of a *time course*, or *groups* in no order, such as cell types.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from ..core.errors import InputError, listing, unknown, whole_number
-from .activity.covariates import GC_CONTENT
-from .activity.scores import MOST_COMPONENTS, Activities, activities
-from .checks import note
+from ..core.limits.tera import MAX_COMPONENTS
+from .activity.fitting import activities
+from .activity.scores import Activities
 from .downstream.cobinding import lookalikes
-from .downstream.shrna import Screen
-from .motifs.attributes import remember
+from .downstream.screen import Screen
 from .motifs.gev import binding
-from .motifs.library import FILED_UNDER, Motifs
+from .motifs.library import Motifs
+from .motifs.metadata import FILED_UNDER, GC_CONTENT, remember
 from .motifs.trap import encode, gc_content
-from .readers.library import jaspar
+from .notes import note
+from .readers.motifs import jaspar
+from .regions import nearest_gene
 from .signal.marks import Mark
-from .signal.regions import nearest_gene
 
 Part = TypeVar("Part")
 
@@ -84,6 +88,13 @@ class Study:
     _known: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False)
 
     @property
+    def source(self) -> str:
+        """Its name and where it comes from, as a caption gives them."""
+        if self.truth:
+            return f"{self.name} (made-up data, seed {self.seed})."
+        return f"{self.name}. {self.provenance}".strip()
+
+    @property
     def fitted_marks(self) -> list[str]:
         """The marks that have what activities need: two stages, and sequences or binding."""
         return [
@@ -95,12 +106,7 @@ class Study:
         ]
 
     def with_time_course(self, time_course: bool) -> Study:
-        """Return the same data as a time course, or as groups. Nothing is scanned again.
-
-        Examples
-        --------
-        >>> cg.tera.simulate().with_time_course(False).activities("H3K27ac").ranked("Mid")
-        """
+        """Return the same data as a time course, or as groups. Nothing is scanned again."""
         if time_course == self.time_course:
             return self
         if any(mark.changes is not None for mark in self.marks.values()):
@@ -108,6 +114,12 @@ class Study:
         other = replace(self, time_course=time_course)
         other._known = self._known
         return other
+
+    def once(self, key: tuple[Any, ...], compute: Callable[[], Part]) -> Part:
+        """Return a result, which is computed the first time that its key is asked for."""
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
 
     def mark(self, name: str) -> Mark:
         """Return a mark."""
@@ -124,15 +136,10 @@ class Study:
             if self.mark(mark).sequences is not None:
                 remember(table, GC_CONTENT, self.gc_content(mark))
             return table
-        sequences = needed(
-            self.mark(mark).sequences, f"a genome, or the sequences of the {mark} regions"
-        )
-        key = "binding", id(sequences)  # marks may share their regions
-        if key not in self._known:
-            self._known[key] = binding(
-                sequences, self.motifs, seed=self.seed, executor=self.executor
-            )
-        return self._known[key]
+        what = f"a genome, or the sequences of the {mark} regions"
+        sequences = needed(self.mark(mark).sequences, what)
+        scan = partial(binding, sequences, self.motifs, seed=self.seed, executor=self.executor)
+        return self.once(("binding", id(sequences)), scan)  # marks may share their regions
 
     def activities(
         self,
@@ -145,52 +152,39 @@ class Study:
         """Return a mark's `activities`, by default corrected for GC if its sequences are known."""
         if components is not None:
             fitted = self.activities(mark, gc, center, test)
-            count = whole_number("The number of components", components, 1, MOST_COMPONENTS)
+            count = whole_number("The number of components", components, 1, MAX_COMPONENTS)
             if count <= fitted.most_components:
                 return fitted.with_components(components)
-        key = "activities", mark, gc, center, test, components, self.time_course
-        if key not in self._known:
-            signal = needed(self.mark(mark).signal, f"regions in which {mark} changes")
-            if signal.shape[1] < 2:
-                raise Missing(
-                    f"{mark} has a single stage, {signal.columns[0]}, and a change needs two."
-                )
-            self._known[key] = activities(
-                signal,
-                self.binding(mark),
-                components,
-                time_course=self.time_course,
-                gc=gc,
-                center=center,
-                test=test,
-                seed=self.seed,
-                executor=self.executor,
+        signal = needed(self.mark(mark).signal, f"regions in which {mark} changes")
+        if signal.shape[1] < 2:
+            raise Missing(
+                f"{mark} has a single stage, {signal.columns[0]}, and a change needs two."
             )
-        return self._known[key]
+        how: dict[str, Any] = {"gc": gc, "center": center, "test": test, "seed": self.seed}
+        how |= {"time_course": self.time_course, "components": components}
+        return self.once(
+            ("activities", mark, *how.values()),
+            lambda: activities(signal, self.binding(mark), executor=self.executor, **how),
+        )
 
     def gc_content(self, mark: str) -> pd.Series:
         """Return the share of G and C in each of a mark's sequences."""
-        if (key := ("gc", mark)) not in self._known:
-            sequences = needed(self.mark(mark).sequences, "the regions' sequences")
-            self._known[key] = gc_content(*encode(sequences))
-        return self._known[key]
+        sequences = needed(self.mark(mark).sequences, "the regions' sequences")
+        return self.once(("gc", mark), lambda: gc_content(*encode(sequences)))
 
     def genes(self, mark: str) -> pd.Series:
         """Return the nearest gene of each of a mark's regions."""
-        if (key := ("genes", mark)) not in self._known:
-            self._known[key] = nearest_gene(
-                self.regions(mark), needed(self.tss, "an annotation (GTF)")
-            ).gene
-        return self._known[key]
+        regions, tss = self.regions(mark), needed(self.tss, "an annotation (GTF)")
+        return self.once(("genes", mark), lambda: nearest_gene(regions, tss).gene)
 
     def regions(self, mark: str) -> pd.DataFrame:
         """Return the places of a mark's regions."""
         return needed(self.mark(mark).regions, "the regions' chromosome, start and end")
 
-    @cached_property
+    @property
     def lookalikes(self) -> pd.DataFrame:
         """Which motifs match the same sites."""
-        return lookalikes(self.motifs, self.seed)
+        return self.once(("lookalikes",), partial(lookalikes, self.motifs, self.seed))
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {listing(self.marks) or 'no marks'}>"

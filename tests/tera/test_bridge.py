@@ -8,21 +8,11 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import InputError, tera
-from cellogene_widgets.tera.downstream import bridging
+from cellogene_widgets.tera.downstream import edge_tests
 from cellogene_widgets.tera.motifs.library import spell
-from cellogene_widgets.tera.signal.regions import make_regions
+from cellogene_widgets.tera.regions import make_regions
 
-from ..shared import shared
 from .studies import misplaced, simulated
-
-pytestmark = pytest.mark.filterwarnings(
-    "error::RuntimeWarning", "ignore::cellogene_widgets.tera.Note"
-)
-
-
-@pytest.fixture(scope="module")
-def study():
-    return simulated()
 
 
 @pytest.mark.parametrize("states", ["activity", "expression"])
@@ -65,6 +55,7 @@ def test_motifs_and_factors_can_be_named(study):
         analysis.bridge(["SOX2", "POU5F1"])
 
 
+@pytest.mark.slow
 def test_the_shuffles_equal_bridges_on_moved_regions_which_seldom_pass(study):
     fitted, regions = study.activities("H3K27ac"), study.regions("H3K27ac")
     random = np.random.default_rng(0)
@@ -81,7 +72,7 @@ def test_the_shuffles_equal_bridges_on_moved_regions_which_seldom_pass(study):
 def test_a_targets_p_value_is_that_of_drawing_regions_at_random():
     random = np.random.default_rng(0)
     binding = random.exponential(size=(3000, 1)) * (random.random((3000, 1)) < 0.1)
-    p = bridging._site_tests(binding, [random.integers(3000, size=(20_000, 6))])
+    p = edge_tests.site_tests(binding, [random.integers(3000, size=(20_000, 6))])
     assert np.allclose([(p <= each).mean() for each in (0.01, 0.05, 0.2)], [0.01, 0.05, 0.2], 0.15)
 
 
@@ -108,15 +99,3 @@ def test_a_chance_network_is_not_offered():
     assert cg.plot.tera.chance(found).lines[0].get_xdata()[0] == len(found.edges)
     none = tera.Analysis(simulated(genes=100)).bridge(p=0)
     assert none.edges.empty and none.p == 1
-
-
-def test_neural_induction_gives_factors_of_several_families_and_no_chance_network():
-    counts, _, sequences = sorted(shared("tera/inoue2019_neural").iterdir())
-    table, regions = tera.read_counts(counts, "hg38")
-    signal = tera.enrichment(table.filter(like="ATAC"), regions)
-    fitted = tera.activities(signal, tera.binding(tera.read_sequences(sequences), tera.jaspar()))
-    # No annotation comes with the data, so genes are put at random places.
-    places = regions.loc[fitted.binding.index].sample(len(fitted.etfa), random_state=0)
-    found = tera.bridge(fitted, regions, places.set_axis(tera.assign_factors(fitted.etfa)))
-    assert len(found.levels) == 8 and found.levels.index.str.startswith("POU").sum() <= 2
-    assert not found.better_than_chance

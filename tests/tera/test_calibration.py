@@ -9,14 +9,10 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets import InputError, tera
 from cellogene_widgets.reports.tera import report
-from cellogene_widgets.tera.activity import scores as activity
+from cellogene_widgets.tera.activity import fitting
 
 from .nulls import NULLS, REGIONS, biased_libraries, scanned
 from .studies import simulated
-
-pytestmark = pytest.mark.filterwarnings(
-    "error::RuntimeWarning", "ignore::cellogene_widgets.tera.Note"
-)
 
 
 @pytest.mark.parametrize("kind", NULLS)
@@ -108,7 +104,7 @@ def test_cross_validation_goes_as_far_as_it_needs(monkeypatch):
     y, x = sixteen_groups()
     found, every = tera.activities(y, x), tera.activities(y, x, 60)
     assert found.components == every.cross_validation.error.idxmin() > 25
-    monkeypatch.setattr(activity, "MOST_COMPONENTS", 20)
+    monkeypatch.setattr(fitting, "MAX_COMPONENTS", 20)
     with pytest.warns(tera.Note, match="still falls at 20"):
         assert tera.activities(y, x).components == 20
 

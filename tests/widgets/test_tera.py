@@ -9,7 +9,8 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.figures import tera as shapes
 from cellogene_widgets.reports.tera import report
-from cellogene_widgets.tera.analysis import ALL, ANALYSES, tables_of
+from cellogene_widgets.tera.catalogue import ANALYSES, tables_of
+from cellogene_widgets.tera.choices import ALL
 
 from ..browser.driver import open_page, serve
 from ..shared import shared
@@ -44,7 +45,7 @@ def test_a_logo_is_as_tall_as_its_information():
 
 def test_every_analysis_has_a_table_for_the_simulation(study):
     analysis = cg.tera.Analysis(study, ALL)
-    assert all(len(tables_of(each(analysis))[""]) for each in ANALYSES.values())
+    assert all(len(tables_of(each.compute(analysis))[""]) for each in ANALYSES.values())
 
 
 def test_figures_show_the_numbers_and_keep_names_as_text(study):

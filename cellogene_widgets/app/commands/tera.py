@@ -70,10 +70,11 @@ def parser() -> argparse.ArgumentParser:
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
     from ... import tera
+    from ...core.limits.tera import MAX_COMPONENTS
     from ...formats.output import prepare_folder
     from ...reports.tera import FAILED, report
-    from ...tera.activity.scores import MOST_COMPONENTS
-    from ...tera.checks import noting, within
+    from ...tera.checks import within
+    from ...tera.notes import noting
 
     folder, seed = options.example or options.out, whole_number("--seed", options.seed, 0, 2**64)
     if bool(options.files) == bool(options.example) or not folder:
@@ -85,7 +86,7 @@ def run(options: argparse.Namespace) -> None:
         return
     fdr = within("--fdr", options.fdr, 0, 1)
     if options.components is not None:
-        whole_number("--components", options.components, 1, MOST_COMPONENTS)
+        whole_number("--components", options.components, 1, MAX_COMPONENTS)
     sheet, notes = tera.sample_sheet(*options.files), list[str]()
     prepare_folder(folder, [*options.files, *sheet.file])
     with noting(notes):

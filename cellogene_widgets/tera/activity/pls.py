@@ -54,7 +54,8 @@ def simpls(xx: Array, xy: Array, components: int, y_scale: Array | None) -> Fit:
         checkpoint()
         sizes, directions = np.linalg.eigh(left.mT @ left)
         # Once nothing is left to explain, further components are 0.
-        weight = (left @ directions[..., -1:])[..., 0] * x_unit * (sizes[..., -1:] > floor)
+        weight = (left @ directions[..., -1:])[..., 0] * x_unit
+        weight = np.where(sizes[..., -1:] > floor, weight, 0)
         loading = weight @ xx
         weights[..., each] = _divided(weight, (weight * loading).sum(-1, keepdims=True))
         new = (loading * x_unit)[..., None]
@@ -104,7 +105,7 @@ class Regression:
         self._all = self._folds.sum(axis=0)
         left = np.diag(self._all)[self._xs]
         varies = left > 1e-18 * (self._explained**2).sum(axis=0)
-        self.x_spread = np.sqrt(left * varies / (len(x) - 1))
+        self.x_spread = np.sqrt(np.where(varies, left, 0) / (len(x) - 1))
 
     def fit(self, components: int) -> Fit:
         """Fit all regions."""

@@ -15,21 +15,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ...core.errors import InputError, listing, unknown, whole_number
+from ...core.errors import InputError, counted, listing, unknown, whole_number
 from ...model import Model
 from ...model.states import is_collection
-from ..activity.covariates import gc_of
-from ..activity.scores import Activities, Ranking, check_activities
-from ..checks import generator, note, within, z_scores
-from ..motifs.library import assign_factors, by_gene, genes_in, motif_in
-from ..signal.regions import checked, nearest_gene
+from ..activity.ranking import Ranking
+from ..activity.scores import Activities, check_activities
+from ..checks import within
+from ..expression import by_gene
+from ..motifs.factors import assign_factors
+from ..motifs.library import genes_in, motif_in
+from ..motifs.metadata import gc_of
+from ..notes import note
+from ..regions import checked, nearest_gene
+from ..statistics import generator, log_scale, z_scores
+from .edge_tests import shuffle_places, site_tests
 
 _SIGNED = 0.5  # a weaker correlation leaves the sign to the search
 _ONE_FAMILY = 0.3  # motifs whose binding correlates more are bound at the same sites
 _SIGNIFICANT = 0.05
-_GC_CLASSES, _LEAST_CLASS = 5, 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,7 +154,7 @@ def bridge(
 
     Examples
     --------
-    >>> study = cg.tera.simulate()
+    >>> study = cg.tera.simulate(genes=100)
     >>> found = cg.tera.bridge(study.activities("H3K27ac"), study.regions("H3K27ac"), study.tss)
     >>> found.better_than_chance
     True
@@ -181,8 +185,8 @@ def bridge(
     if bare := [gene for gene, rows in own.items() if not len(rows)]:
         note(f"No region lies nearest to {listing(bare)}, so nothing can regulate them here.")
     binding = result.binding[chosen.index].loc[known.index]
-    drawn = _shuffled(own, gc_of(binding), len(known), shuffles, generator(seed))
-    tests = _site_tests(binding.to_numpy(), drawn)
+    drawn = shuffle_places(own, gc_of(binding), len(known), shuffles, generator(seed))
+    tests = site_tests(binding.to_numpy(), drawn)
     # A target keeps its best regulators.
     kept = (tests.argsort(kind="stable").argsort() < inputs) & (tests <= p) & (tests < 1)
     counts, strengths = kept.sum(axis=(1, 2)), -np.log(np.where(kept, tests, 1)).sum(axis=(1, 2))
@@ -225,10 +229,9 @@ def _verdict(count: int, regions: int, shuffled: pd.Series, p: float) -> str:
     judgement = "Better than chance" if p <= _SIGNIFICANT else "No better than chance"
     if not regions:
         return f"{judgement}: no fitted region lies near these factors' genes, so there is no edge."
-    edges = "1 edge" if count == 1 else f"{count} edges"
     verdict = (
-        f"{judgement}: {edges}, against {shuffled.mean():.1f} ± {shuffled.std():.1f} in "
-        f"{len(shuffled):,} shuffles of the regions (p = {p:.2g})."
+        f"{judgement}: {counted(count, 'edge')}, against {shuffled.mean():.1f} ± "
+        f"{shuffled.std():.1f} in {len(shuffled):,} shuffles of the regions (p = {p:.2g})."
     )
     if p <= _SIGNIFICANT < (shuffled >= count).mean():
         verdict += " Shuffles often give as many edges, but weaker ones."
@@ -259,10 +262,7 @@ def _top(
 ) -> pd.Series:
     """Return motif → gene for the strongest unrelated factors, in the order of their peaks."""
     count = whole_number("The number of factors", factors, 1, 200)
-    strength = (
-        ranking.significant(fdr).abs().max(axis=1).sort_values(ascending=False, kind="stable")
-    )
-    called = strength.index[strength > 0].intersection(genes.index, sort=False)
+    called = ranking.called(fdr).intersection(genes.index, sort=False)
     if called.empty:
         raise InputError(f"No motif is significant at an FDR of {fdr:g}, so there is no network.")
     kept: list[str] = []
@@ -288,55 +288,7 @@ def _expression(levels: pd.DataFrame, expression: pd.DataFrame | None) -> pd.Dat
     found = by_gene(expression).reindex(levels.index)[stages]
     if len(lost := found.index[found.isna().any(axis=1)]):
         raise InputError(f"The expression table lacks {listing(lost)}. Use their activity instead.")
-    return found.add(1).transform(np.log2)
-
-
-def _shuffled(
-    own: Mapping[str, NDArray[np.intp]],
-    gc: pd.Series | None,
-    regions: int,
-    shuffles: int,
-    random: np.random.Generator,
-) -> list[NDArray[np.intp]]:
-    """Return for each target the regions at its places: first the real ones, then each shuffle's.
-
-    The regions of one gene are alike in GC, which alone would give it the motifs of that GC.
-    """
-    classes = np.zeros(regions, int)
-    if gc is not None:
-        count = np.clip(regions // _LEAST_CLASS, 1, _GC_CLASSES)
-        classes = np.searchsorted(np.quantile(gc, np.arange(1, count) / count), gc)
-    places = np.concatenate(list(own.values()))
-    drawn = np.tile(places, (1 + shuffles, 1))
-    for each in np.unique(classes[places]):
-        pool, columns = np.flatnonzero(classes == each), np.flatnonzero(classes[places] == each)
-        for row in drawn[1:]:
-            row[columns] = random.choice(pool, len(columns), replace=False)
-    return np.split(drawn, np.cumsum([len(each) for each in own.values()])[:-1], axis=1)
-
-
-def _site_tests(binding: NDArray[np.float64], drawn: list[NDArray[np.intp]]) -> NDArray[np.float64]:
-    """Return draw × target × source chances of sites as strong in as many random regions.
-
-    This is Zaykin's truncated product. A site's p-value is its rank among all regions, since the
-    far tail of a fit cannot be trusted.
-    """
-    from scipy.special import gammaincc
-    from scipy.stats import binom
-
-    tests = np.ones((len(drawn[0]), len(drawn), binding.shape[1]))
-    for source, scores in enumerate(binding.T):
-        bound = scores > 0
-        surprise, share = np.zeros(len(scores)), bound.mean()
-        as_strong = bound.sum() - np.searchsorted(np.sort(scores[bound]), scores[bound])
-        surprise[bound] = -np.log(as_strong / len(scores))
-        for target, rows in enumerate(drawn):
-            if (some := bound[rows].any(axis=1)).any():
-                sites = np.arange(1, rows.shape[1] + 1)
-                total = surprise[rows[some]].sum(axis=1, keepdims=True)
-                beyond = gammaincc(sites, (total + sites * np.log(share)).clip(0))
-                tests[some, target, source] = beyond @ binom.pmf(sites, len(sites), share)
-    return tests.clip(1e-300)
+    return log_scale(found)
 
 
 def _cell_types(levels: pd.DataFrame) -> dict[str, dict[str, int]]:

@@ -1,4 +1,7 @@
-"""What regions and genes stand for: gene sets, and traits from association studies."""
+"""What regions and genes stand for: gene sets, and traits from association studies.
+
+A gene's *regulatory domain* is the stretch around it whose regions are taken to regulate it.
+"""
 
 from collections.abc import Collection, Mapping
 
@@ -6,17 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ..checks import note, numbers, q_values, with_columns, z_scores
-from ..motifs.library import by_gene
-from ..signal.regions import (
-    COLUMNS,
-    STRIDE,
-    checked,
-    count_overlaps,
-    line,
-    on_chromosomes,
-    overlaps,
-)
+from ..checks import numbers, with_columns
+from ..expression import by_gene, levels_of
+from ..notes import note
+from ..regions import COLUMNS, STRIDE, checked, count_overlaps, line, on_chromosomes, overlaps
+from ..statistics import log_scale, q_values, z_scores
 from .matching import matched_test
 
 
@@ -38,6 +35,10 @@ def regulatory_domains(
         The bases upstream and downstream that a gene always has.
     reach : int
         How far from its start a domain extends, unless it meets another basal domain.
+
+    Examples
+    --------
+    >>> domains = cg.tera.regulatory_domains(cg.tera.simulate(genes=100).tss)
     """
     tss = by_gene(checked(with_columns(tss, "The start sites", ["strand"]), "The start sites"))
     names, forward = tss.chrom.unique(), (tss.strand != "-").to_numpy()
@@ -45,13 +46,12 @@ def regulatory_domains(
     low, high = at - np.where(forward, *basal), at + np.where(forward, *basal[::-1])
     order, offset = np.argsort(at, kind="stable"), at - at % STRIDE
     left, right = np.empty_like(at), np.empty_like(at)
+    # How far the basal domains of the genes before each one reach, and of those after it.
     left[order] = np.append(-STRIDE, np.maximum.accumulate(high[order])[:-1])
-    right[order] = np.append(np.minimum.accumulate(low[order][::-1])[-2::-1], at.max() + STRIDE)[
-        -len(at) :
-    ]
-    last = pd.Series(high - offset, tss.index).groupby(tss.chrom).max().to_dict() | dict(
-        sizes or {}
-    )
+    backwards = order[::-1]
+    right[backwards] = np.append(at.max() + STRIDE, np.minimum.accumulate(low[backwards])[:-1])
+    last = pd.Series(high - offset, tss.index).groupby(tss.chrom).max().to_dict()
+    last.update(sizes or {})
     start = np.minimum(low, np.maximum(at - reach, left)) - offset
     end = np.maximum(high, np.minimum(at + reach, right)) - offset
     return tss[["chrom"]].assign(start=start.clip(0), end=np.minimum(end, tss.chrom.map(last)))
@@ -80,6 +80,13 @@ def region_enrichment(
         By set, best first: the ``regions`` in its genes' domains, their ``fold`` enrichment and
         ``binomial_q``; the ``genes`` with a region and ``hypergeometric_q``; and ``significant``:
         both q ≤ 0.05 and fold > 2.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> sites = study.regions("H3K27ac")[study.truth.sites.RFX4]
+    >>> cg.tera.region_enrichment(sites, study.tss, study.gene_sets).index[0]
+    'Planted targets of RFX4'
     """
     from scipy.stats import binom, hypergeom
 
@@ -100,25 +107,18 @@ def region_enrichment(
     if background is not None:
         others = middles(background)
         possible, genome = np.searchsorted(others, possible), len(others)
-    hit, rows = chosen[1] > chosen[0], {}
+    hit, could_be_hit, rows = chosen[1] > chosen[0], possible[1] > possible[0], {}
     for name, at in _members(gene_sets, domains.index, "annotation").items():
         share = _covered(possible[:, at]) / genome
-        rows[name] = [
-            _covered(chosen[:, at]),
-            share,
-            hit[at].sum(),
-            (np.diff(possible[:, at].T) > 0).sum(),
-        ]
+        rows[name] = [_covered(chosen[:, at]), share, hit[at].sum(), could_be_hit[at].sum()]
     inside, share, genes, size = np.array(list(rows.values())).T
-    universe = (possible[1] > possible[0]).sum()
+    by_genes = hypergeom.sf(genes - 1, could_be_hit.sum(), size, hit.sum())
     columns = {
         "regions": inside.astype(int),
         "fold": inside / np.maximum(share * len(points), 1e-300),
         "binomial_q": q_values(binom.sf(inside - 1, len(points), share)),
         "genes": genes.astype(int),
-        "hypergeometric_q": q_values(
-            np.nan_to_num(hypergeom.sf(genes - 1, universe, size, hit.sum()), nan=1)
-        ),
+        "hypergeometric_q": q_values(np.nan_to_num(by_genes, nan=1)),
     }
     found = pd.DataFrame(columns, pd.Index(list(rows), name="gene_set"))
     both = np.maximum(found.binomial_q, found.hypergeometric_q)
@@ -164,19 +164,30 @@ def gene_set_activity(
 
     With ``groups`` of set → group, such as its brain structure, a group has the activity of its
     most active set at each stage.
+
+    Examples
+    --------
+    >>> levels = pd.DataFrame({"ES": [0], "NE": [1], "RG": [3]}, ["PAX6"])
+    >>> cg.tera.gene_set_activity(levels, {"Brain": ["PAX6"]}).loc["Brain"].tolist()
+    [-1.0, 0.0, 1.0]
     """
-    level = by_gene(numbers(expression, "The expression", 0))
-    logs, members = np.log2(level.to_numpy() + 1), _members(gene_sets, level.index, "expression")
-    means = pd.DataFrame(
-        [logs[at].mean(axis=0) for at in members.values()], list(members), level.columns
-    )
+    level = levels_of(expression)
+    logs, members = log_scale(level).to_numpy(), _members(gene_sets, level.index, "expression")
+    rows = [logs[at].mean(axis=0) for at in members.values()]
+    means = pd.DataFrame(rows, list(members), level.columns)
     if groups is not None:
         means = means.groupby(lambda name: groups.get(name, name), sort=False).max()
     return z_scores(means).rename_axis("gene_set")
 
 
 def marker_sets(atlas: pd.DataFrame, z: float = 2, variation: float = 1) -> dict[str, list[str]]:
-    """Return each sample of a gene × sample atlas → the varying genes that stand out in it."""
+    """Return each sample of a gene × sample atlas → the varying genes that stand out in it.
+
+    Examples
+    --------
+    >>> cg.tera.marker_sets(pd.DataFrame({"eye": [9], "gut": [0], "skin": [0]}, ["PAX6"]), z=1)
+    {'eye': ['PAX6'], 'gut': [], 'skin': []}
+    """
     atlas = numbers(atlas, "The atlas")
     scores = z_scores(atlas[np.ptp(atlas.to_numpy(), axis=1) >= variation])
     return {str(sample): list(scores.index[scores[sample] >= z]) for sample in scores}
@@ -202,6 +213,12 @@ def gwas_enrichment(
     -------
     DataFrame
         By trait, best first: ``observed``, ``expected``, ``odds_ratio``, ``p`` and ``q``.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> cg.tera.gwas_enrichment(study.regions("H3K27ac"), study.snps, study.controls).index[0]
+    'Planted trait'
     """
     snps = checked(with_columns(snps, "The SNPs", ["trait"]), "The SNPs")
     regions, controls = checked(regions)[COLUMNS], checked(controls, "The controls")[COLUMNS]

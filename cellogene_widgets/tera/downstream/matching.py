@@ -4,12 +4,16 @@ The paper draws 100 size-matched sets. A draw's count is a sum of one hypergeome
 class of sizes, so its whole distribution is a convolution, and no sampling is needed.
 """
 
+from collections.abc import Collection
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ...core.compute import checkpoint
-from ..checks import q_values
+from ..checks import numbers, shared_rows
+from ..statistics import q_values
 
 _CLASSES = 5
 _LEAST_P = 1e-12  # what the transforms resolve
@@ -47,6 +51,7 @@ def matched_test(
     size, factorial = next_fast_len(drawn + 2, True), gammaln(np.arange(len(hits) + 1) + 1)
 
     def ways(n: NDArray[np.int64], k: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Return the logarithm of n choose k."""
         inside = np.clip(k, 0, n)
         return np.where(
             k == inside, factorial[n] - factorial[inside] - factorial[n - inside], -np.inf
@@ -60,9 +65,25 @@ def matched_test(
             k, good = np.arange(taken + 1), having[batch, None]
             chance = np.exp(ways(good, k) + ways(total - good, taken - k) - ways(total, taken))
             spectrum = spectrum * rfft(chance, size)
-        p[batch] = (irfft(spectrum, size) * (np.arange(size) >= observed[batch, None])).sum(axis=1)
+        as_many = np.arange(size) >= observed[batch, None]
+        p[batch] = np.where(as_many, irfft(spectrum, size), 0).sum(axis=1)
     expected = sum((taken * having / total for total, taken, having in strata), 0.0 * observed)
     odds = [(count + 0.5) / (drawn - count + 0.5) for count in (observed, expected)]
     p = p.clip(_LEAST_P, 1)
     columns = {"observed": observed, "expected": expected, "odds_ratio": odds[0] / odds[1]}
     return pd.DataFrame(columns | {"p": p, "q": q_values(p)}, features.columns)
+
+
+def is_among(regions: pd.Index, among: Collection[Any] | None) -> np.ndarray:
+    """Tell which regions are among some, or all if none are named."""
+    inside = np.ones(len(regions), bool) if among is None else regions.isin(list(among))
+    if among is not None and len(among) and not inside.any():
+        shared_rows(regions, pd.Index(list(among)), ("binding", "chosen regions"))
+    return inside
+
+
+def lengths_of(regions: pd.Index, lengths: pd.Series | None) -> pd.Series | None:
+    """Return the checked lengths of some regions, if lengths are given."""
+    if lengths is None:
+        return None
+    return numbers(lengths.reindex(regions).to_frame("length"), "The lengths", 0)["length"]

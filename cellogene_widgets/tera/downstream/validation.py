@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ..activity.scores import Ranking, require_time_course
-from ..checks import note, numbers, shared_rows
-from ..motifs.gev import MAX_SCORE
-from ..motifs.library import by_gene, factors_of
-from ..signal.expression import changed
-from ..signal.regions import count_overlaps
+from ...core.limits.tera import MAX_BINDING_SCORE
+from ..activity.ranking import Ranking, require_time_course
+from ..checks import numbers, shared_rows
+from ..expression import by_gene, changed
+from ..motifs.factors import factors_of
+from ..notes import note
+from ..regions import count_overlaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,12 @@ def validate_with_chip(
     -------
     ChipValidation
         Of a factor's motifs the one with the best AUC stands, as in the paper. That flatters it.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> binding, regions = study.binding("H3K27ac"), study.regions("H3K27ac")
+    >>> auc = cg.tera.validate_with_chip(binding, regions, study.chip).factors.auc
     """
     from sklearn.metrics import roc_auc_score
 
@@ -65,7 +72,7 @@ def validate_with_chip(
         numbers(binding, "The binding").index, regions.index, ("binding", "regions")
     )
     binding, factors = binding.loc[shared], factors_of(binding.columns, motifs)
-    thresholds = pd.Index(np.linspace(0, MAX_SCORE, 61).round(1), name="threshold")
+    thresholds = pd.Index(np.linspace(0, MAX_BINDING_SCORE, 61).round(1), name="threshold")
     rows, curves = {}, {}
     for factor, called in peaks.items():
         true = count_overlaps(regions.loc[shared], called).to_numpy() > 0
@@ -112,6 +119,11 @@ def validate_with_screen(
     DataFrame
         By stage: the shares recovered by ``tera``, by ``expression`` and by ``chance`` (all
         screened motifs), and the numbers of ``motifs`` and ``genes`` that were ranked.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> shares = cg.tera.validate_with_screen(study.activities("H3K27ac"), study.screen.scores)
     """
     require_time_course(result, "Validation by a screen")
     screen = by_gene(numbers(screen, "The screen"))

@@ -7,6 +7,7 @@ The shape has SciPy's sign.
 
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,16 @@ from numpy.typing import NDArray
 
 from ...core.compute import checkpoint
 from ...core.errors import InputError
-from ..activity.covariates import remember_gc
-from ..checks import generator, note, within
-from .attributes import remember
-from .library import FILED_UNDER, GC, Motifs, base_frequencies
+from ...core.limits.tera import MAX_BINDING_SCORE
+from ..checks import within
+from ..notes import note
+from ..statistics import generator
+from .library import GC, Motifs, base_frequencies
+from .metadata import FILED_UNDER, remember, remember_gc
 from .trap import UNKNOWN, Bases, Sequences, encode, gc_content, scan
 
-MAX_SCORE = 6
-"""Bounded tails give p = 0, and no fit on a few thousand sequences says more than this."""
 _LEAST_PIECES, _PIECES = 100, 4000  # of background, in typical lengths
-_MOST_BASES, _STRETCH = 3_000_000, 2000
+_BACKGROUND_BASES, _STRETCH = 3_000_000, 2000
 _LENGTHS, _SHORTEST, _LONGEST = 5, 25, 5000
 
 
@@ -59,8 +60,14 @@ def binding(
     DataFrame
         Sequence × motif: −log10 p, at most 6. It remembers each sequence's GC content, for which
         `activities` corrects.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> cg.tera.binding(study.marks["H3K27ac"].sequences, study.motifs.select("PAX6")).shape
+    (800, 1)
     """
-    least = -np.log10(within("The p-value", p, 10.0**-MAX_SCORE, 1))
+    least = -np.log10(within("The p-value", p, 10.0**-MAX_BINDING_SCORE, 1))
     names, bases, bounds = encode(sequences)
     motifs, known = Motifs(motifs), bases != UNKNOWN
     if not known.any():
@@ -86,7 +93,8 @@ def binding(
         with np.errstate(divide="ignore"):
             distance = np.log(scores[:, column]) - np.polyval(location, at)
         standard = distance / np.maximum(np.polyval(scale, inside), 1e-6)
-        score = -np.log10(np.maximum(_tail(standard, np.polyval(shape, inside)), 10.0**-MAX_SCORE))
+        tail = _tail(standard, np.polyval(shape, inside))
+        score = -np.log10(np.maximum(tail, 10.0**-MAX_BINDING_SCORE))
         scores[:, column] = np.where(score > least, score, 0)
     table = pd.DataFrame(scores, names, list(motifs), copy=False)
     remember_gc(table, gc_content(names, bases, bounds))
@@ -98,7 +106,7 @@ def _background(bases: Bases, typical: float, gc: float, random: np.random.Gener
     """Return the known bases, or a sample of stretches of them if there are more than needed."""
     pool = bases[bases != UNKNOWN]
     typical = float(np.clip(typical, _SHORTEST, _LONGEST))
-    wanted = int(min(_PIECES * typical, _MOST_BASES))
+    wanted = int(min(_PIECES * typical, _BACKGROUND_BASES))
     if len(pool) < _LEAST_PIECES * typical:
         note(
             f"{len(pool):,} bases are too few to fit a background, so p-values are against random "
@@ -133,7 +141,7 @@ def _fit(
     for count in multiples:
         checkpoint()
         windows = np.lib.stride_tricks.sliding_window_view(tiles, count, axis=0)
-        fits.append(l_moment_fit(np.log(windows[:: -(-count // 4)].sum(axis=-1) + 1e-300)))
+        fits.append(l_moment_fit(np.log(windows[:: ceil(count / 4)].sum(axis=-1) + 1e-300)))
     lines = np.polyfit(np.log10(multiples * tile), np.reshape(fits, (len(fits), -1)), 1)
     return lines.reshape(2, 3, len(motifs)).T
 

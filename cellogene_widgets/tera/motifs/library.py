@@ -1,4 +1,8 @@
-"""Motifs, the factors that bind them, and a library without redundancy."""
+"""Motifs, and the names that they go by.
+
+A *motif* counts the bases at each position of a factor's known sites. In a clustered library a
+motif also stands for similar ones, which with their factors are *filed under* it.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -9,17 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import InputError, listing, unknown
-from ..checks import extra, note, numbers, q_values, within, z_scores
-from .attributes import remembered
+from ...core.errors import InputError, counted, listing, unknown
+from ...core.limits.tera import MAX_MOTIF_WIDTH
+from ..checks import within
+from ..notes import note
+from .metadata import FILED_UNDER, remembered
 
 Counts: TypeAlias = NDArray[np.float64]
-MAX_WIDTH = 100
 GC = 0.41
 """The paper's base frequencies, which sum to 0.92 as printed, normalised."""
-FILED_UNDER = "filed under"
-_SITES = 100
-_MAX_SIMILARITY = 10
+_SITES = 100  # that frequencies are taken to be counted from
 
 
 class Motifs(Mapping[str, Counts]):
@@ -78,8 +81,8 @@ class Motifs(Mapping[str, Counts]):
 
         Examples
         --------
-        >>> cg.tera.jaspar().find("IRF4")
-        'IRF9'
+        >>> cg.tera.jaspar().find("PAX6")
+        'PAX6'
         """
         return _find(name, self, self.filed_under)
 
@@ -89,7 +92,7 @@ class Motifs(Mapping[str, Counts]):
         return Motifs({name: self[name] for name in found}, self.factors, self.members)
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} motifs: {listing(self, 5)}>"
+        return f"<{counted(len(self), 'motif')}: {listing(self, 5)}>"
 
 
 def motif_in(binding: pd.DataFrame, name: str) -> str:
@@ -115,10 +118,10 @@ def _checked(name: str, matrix: Any) -> Counts:
         counts = np.array(matrix, float)
     except (TypeError, ValueError):
         counts = np.zeros(0)
-    if counts.ndim != 2 or counts.shape[1] != 4 or not 1 <= len(counts) <= MAX_WIDTH:
+    if counts.ndim != 2 or counts.shape[1] != 4 or not 1 <= len(counts) <= MAX_MOTIF_WIDTH:
         raise InputError(
-            f"The motif {name} needs a row for each of 1 to {MAX_WIDTH} positions, and a column "
-            "of numbers for each of A, C, G and T."
+            f"The motif {name} needs a row for each of 1 to {MAX_MOTIF_WIDTH} positions, and a "
+            "column of numbers for each of A, C, G and T."
         )
     if not np.isfinite(counts).all() or counts.min() < 0 or not counts.any():
         raise InputError(f"The motif {name} needs counts or frequencies, none negative or missing.")
@@ -128,18 +131,6 @@ def _checked(name: str, matrix: Any) -> Counts:
 def genes_in(motif: object) -> tuple[str, ...]:
     """Return the genes in a motif's name, such as ``FOS::JUN (MA0099.4)``."""
     return tuple(re.sub(r"\s*\(.*\)$", "", str(motif)).split("::"))
-
-
-def factors_of(names: Iterable[str], motifs: Mapping[str, Any] | None) -> dict[str, list[str]]:
-    """Return the factors of some motifs in capitals, in which genes are compared."""
-    known = getattr(motifs, "factors", {})
-    return {name: [gene.upper() for gene in known.get(name) or genes_in(name)] for name in names}
-
-
-def by_gene(table: pd.DataFrame) -> pd.DataFrame:
-    """Index a table by gene in capitals. Of genes that differ only in case, the first stays."""
-    table = table.set_axis(table.index.astype(str).str.upper())
-    return table[~table.index.duplicated()]
 
 
 def base_frequencies(gc: float) -> NDArray[np.float64]:
@@ -163,141 +154,3 @@ def draw_sites(counts: Counts, n: int, random: np.random.Generator) -> NDArray[n
 def spell(bases: NDArray[Any]) -> str:
     """Write bases from 0 to 3 as letters."""
     return np.frombuffer(b"ACGT", np.uint8)[bases].tobytes().decode()
-
-
-def relative_entropy(motifs: Mapping[str, Any], gc: float = GC) -> pd.Series:
-    """Return each motif's relative entropy to the background, in bits."""
-    from scipy.special import rel_entr
-
-    background = base_frequencies(gc)
-    nats = {n: rel_entr(frequencies(c), background).sum() for n, c in Motifs(motifs).items()}
-    return pd.Series(nats, name="bits") / np.log(2)
-
-
-def motif_similarity(motifs: Mapping[str, Any]) -> pd.DataFrame:
-    """Compare all motifs with Tomtom. It needs the ``genomics`` extra, and a minute on first use.
-
-    Parameters
-    ----------
-    motifs : mapping of name to counts
-
-    Returns
-    -------
-    DataFrame
-        Motif × motif: −log10 q, capped at 10 and averaged over the two directions.
-    """
-    motifs = Motifs(motifs)
-    matrices = [frequencies(each).T.copy() for each in motifs.values()]
-    p = extra("memelite", "Comparing motifs").tomtom(matrices, matrices)[0]
-    q = np.array([q_values(row) for row in p])
-    score = -np.log10(np.maximum(q, 10.0**-_MAX_SIMILARITY))
-    np.fill_diagonal(score, _MAX_SIMILARITY)
-    return pd.DataFrame((score + score.T) / 2, list(motifs), list(motifs))
-
-
-def cluster_motifs(similarity: pd.DataFrame, height: float = 7) -> pd.Series:
-    """Cluster motifs by Ward's method on the Euclidean distances between rows of 10 − similarity.
-
-    Parameters
-    ----------
-    similarity : DataFrame
-        From `motif_similarity`.
-    height : float
-        Where to cut the tree. The number of clusters at a height depends on the library.
-
-    Returns
-    -------
-    Series
-        Motif → cluster number.
-    """
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import pdist
-
-    distance = _MAX_SIMILARITY - numbers(similarity, "The similarity").to_numpy()
-    height = within("The height", height, 0, np.inf)
-    if len(distance) == 1:
-        return pd.Series(1, similarity.index, name="cluster")
-    tree = linkage(pdist(distance), "ward")
-    return pd.Series(fcluster(tree, height, "distance"), similarity.index, name="cluster")
-
-
-def representatives(
-    motifs: Mapping[str, Any], clusters: pd.Series, bits: float = 8, gc: float = GC
-) -> Motifs:
-    """Keep the most informative motif of each cluster, and give it the factors of all members.
-
-    Parameters
-    ----------
-    motifs : mapping of name to counts
-    clusters : Series
-        From `cluster_motifs`.
-    bits : float
-        The least relative entropy. Clusters below it are left out, with a note.
-    gc : float
-
-    Returns
-    -------
-    Motifs
-    """
-    motifs = Motifs(motifs)
-    if missing := [name for name in motifs if name not in clusters.index]:
-        raise InputError(f"The clusters lack the motifs {listing(missing, 3)}.")
-    entropy, factors, members, weak = relative_entropy(motifs, gc), {}, {}, []
-    for _, cluster in entropy.groupby(clusters, sort=False):
-        ranked = cluster.sort_values(ascending=False, kind="stable").index
-        if cluster.max() < bits:
-            weak.append(ranked[0])
-        else:
-            factors[ranked[0]] = list(dict.fromkeys(g for m in ranked for g in motifs.factors[m]))
-            members[ranked[0]] = [each for m in ranked for each in motifs.members[m]]
-    if not factors:
-        raise InputError(f"No motif has {bits:g} bits of relative entropy. Lower bits=.")
-    if weak:
-        note(f"{len(weak)} clusters have under {bits:g} bits and are left out: {listing(weak, 4)}.")
-    return Motifs({name: motifs[name] for name in factors}, factors, members)
-
-
-def assign_factors(
-    etfa: pd.DataFrame,
-    expression: pd.DataFrame | None = None,
-    motifs: Mapping[str, Any] | None = None,
-    prefer: Collection[str] = (),
-) -> pd.Series:
-    """Choose one factor for each motif, among those that bind it.
-
-    The choice has the highest |correlation with the motif's activity| × mean expression. With
-    fewer than three shared stages it has the highest expression, and without any it is the first.
-
-    Parameters
-    ----------
-    etfa : DataFrame
-        Motif × stage.
-    expression : DataFrame, optional
-        Gene × stage, in FPKM or a like unit.
-    motifs : Motifs, optional
-        Knows each motif's factors. By default they are read from its name.
-    prefer : collection of genes
-        Chosen before any other, such as the hits of a screen.
-
-    Returns
-    -------
-    Series
-        Motif → gene, in capitals.
-    """
-    pairs = pd.Series(factors_of(etfa.index, motifs)).explode()
-    score = np.zeros(len(pairs))
-    if expression is not None:
-        level = by_gene(numbers(expression, "The expression", 0)).add(1).transform(np.log2)
-        if not pairs.isin(level.index).any():
-            note(
-                f"The expression names {listing(level.index, 2)}, and none of the motifs' factors, "
-                f"such as {pairs.iloc[0]}. Name its genes by their symbols."
-            )
-        level = level.reindex(pairs.to_numpy(), fill_value=0.0)
-        score = level.mean(axis=1).to_numpy()
-        if len(stages := etfa.columns.intersection(level.columns)) >= 3:
-            both = z_scores(level[stages]).to_numpy() * z_scores(etfa[stages]).loc[pairs.index]
-            score = score * (both.sum(axis=1).abs().to_numpy() / (len(stages) - 1) + 1e-9)
-    preferred = pairs.isin([gene.upper() for gene in prefer]).to_numpy()
-    ranked = pairs.iloc[np.lexsort([-score, ~preferred])]
-    return ranked[~ranked.index.duplicated()].reindex(etfa.index).rename("factor")

@@ -12,6 +12,7 @@ motifs side by side. An unknown base has the factor 0, which skips every site th
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from itertools import pairwise
+from math import ceil
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,6 +58,12 @@ def affinity(
     -------
     DataFrame
         Sequence × motif, in the order given. A sequence shorter than a motif has 0.
+
+    Examples
+    --------
+    >>> otx2 = cg.tera.jaspar().select("OTX2")
+    >>> cg.tera.affinity({"with": "AGGGGATTAGT", "without": "ACACACACACA"}, otx2).OTX2.idxmax()
+    'with'
     """
     names, bases, bounds = encode(sequences)
     motifs = Motifs(motifs)
@@ -118,6 +125,15 @@ def scan(
     return found.T
 
 
+def occupancy(sequence: str, counts: Counts) -> NDArray[np.float64]:
+    """Return the chance that a motif's site at each start is bound. Their sum is the affinity."""
+    factors, bases = _factors(counts, base_frequencies(GC)), encode([sequence])[1]
+    padded = np.append(bases, np.full(len(counts), UNKNOWN))
+    sites = np.lib.stride_tricks.sliding_window_view(padded, len(counts))[: len(sequence)]
+    x = factors[np.arange(len(counts)), sites].prod(axis=1)  # start × strand
+    return 1 - 1 / (1 + x).prod(axis=1)
+
+
 def _factors(counts: Counts, background: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return position × base × strand factors, whose product along a site is x."""
     n = counts + 1
@@ -133,7 +149,7 @@ def _factors(counts: Counts, background: NDArray[np.float64]) -> NDArray[np.floa
 
 def _tables(factors: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     """Return step × word of three bases × (strand, motif) products."""
-    steps = max(4, -(-max(map(len, factors)) // _STEP))
+    steps = max(4, ceil(max(map(len, factors)) / _STEP))
     padded = np.ones((steps * _STEP, 5, 2, _LANES))
     for lane, each in enumerate(factors):
         padded[: len(each), :, :, lane] = each
@@ -146,6 +162,7 @@ def _task(task: tuple[Bases, NDArray[np.int64], NDArray[np.float64]]) -> NDArray
     bases, bounds, tables = task
     padded = np.concatenate([bases, np.full(_STEP * len(tables) + 2, UNKNOWN, np.uint8)])
     found = np.zeros((len(bounds) - 1, _LANES))
+    # The word at each place: three bases as the digits of a number in base 5.
     words = 25 * padded[:-2] + 5 * padded[1:-1] + padded[2:]
     _sum_sites(words, bounds, tables, np.ones((2, _LANES)), found)
     return found

@@ -8,8 +8,8 @@ import pandas as pd
 from ...core.errors import InputError
 from ...formats.files import FilePath
 from ...formats.table import keyword
-from ..signal.regions import COLUMNS, make_regions
-from .genome import CHROM
+from ..regions import COLUMNS, make_regions
+from .annotation import CHROM
 from .text import positional, reading, refuse, whole
 
 _HEADINGS = {
@@ -56,7 +56,9 @@ def read_bed(path: FilePath, first_base: int | None = None) -> pd.DataFrame:
 
     Examples
     --------
-    >>> cg.tera.read_bed("H3K27ac_ES_peaks.xls")
+    >>> _ = Path("peaks.bed").write_text("chr1 100 600")
+    >>> list(cg.tera.read_bed("peaks.bed").index)
+    ['chr1:100-600']
     """
     if first_base not in (None, 0, 1):
         raise InputError(f"first_base must be 0 or 1, not {first_base!r}.")
@@ -119,7 +121,8 @@ def _first_base(table: pd.DataFrame, columns: dict[str, int], words: list[str]) 
         return 1
     if columns["chrom"] == 0:
         # BED may have been given MACS's headings, but MACS's tables have no strand.
-        return int(bool(set(words) & set(MACS)) and columns is not _BED and "strand" not in words)
+        macs = set(words) & set(MACS) and columns is not _BED and "strand" not in words
+        return 1 if macs else 0
     if "chromstart" in words:
         return 0
     if any(word in MACS or re.match("peakid|geneid|cmd|namecmd", word) for word in words):

@@ -1,21 +1,25 @@
 """The sample sheet: a row for each file, with its type, mark and stage."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from ...core.errors import InputError, unknown
+from ...core.compute import checkpoint
+from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
 from ...formats.table import keyword, tables
-from ..checks import noting
+from ..notes import note, noting
 from ..signal.samples import SIGNAL, design, spelled
-from .calls import CALLS
-from .genome import TRAIT
+from .annotation import TRAIT
+from .differential import CHANGES
+from .methylation import CALLS
 from .peaks import MACS
-from .sequence import SEQUENCE, is_fasta
-from .tables import CHANGES, GENE, HAIRPIN, read_table
+from .sequences import SEQUENCE, is_fasta
+from .tables import GENE, HAIRPIN, read_table
 from .text import content, head, headed, reading
 
 TYPES = {
@@ -95,6 +99,12 @@ def sample_sheet(*files: FilePath | pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
         ``file``, ``type``, ``mark`` and ``stage``. Stages are in the order of their first rows.
+
+    Examples
+    --------
+    >>> _ = Path("ATAC_NE_rep1.bw").write_text("")
+    >>> cg.tera.sample_sheet("ATAC_NE_rep1.bw").iloc[0].tolist()
+    ['ATAC_NE_rep1.bw', 'reads', 'ATAC', 'NE']
     """
     parts = []
     for each in files:
@@ -116,17 +126,13 @@ def sample_sheet(*files: FilePath | pd.DataFrame) -> pd.DataFrame:
         if kind in BY_LIBRARY:
             guessed = design(stems).loc[stems].set_axis(rows.index)
             guessed["mark"] = "DNAme" if kind == "methylation" else guessed.mark
-            # Peaks without a stage serve all stages.
-            known = (
-                ["mark"]
-                if kind == "peaks" and len(set(guessed.mark)) == len(rows)
-                else ["mark", "stage"]
-            )
+            known = ["mark", "stage"]
+            if kind == "peaks" and guessed.mark.is_unique:  # a mark's only peaks serve all stages
+                known = ["mark"]
             sheet.loc[rows.index, known] = rows[known].where(rows[known] != "", guessed[known])
         elif kind == "chip":
-            sheet.loc[rows.index, "mark"] = rows.mark.where(
-                rows.mark != "", [re.split("[_.]", s)[0] for s in stems]
-            )
+            factors = [re.split("[_.]", stem)[0] for stem in stems]
+            sheet.loc[rows.index, "mark"] = rows.mark.where(rows.mark != "", factors)
     return sheet.assign(mark=sheet.mark.map(spelled))
 
 
@@ -151,13 +157,12 @@ def guess_type(path: FilePath) -> str:
         if is_fasta(file):
             short = start.count(">") > 1 or len(start) < _LONGEST_REGION
             return "sequences" if short else "genome"
-        return _table_type(
-            file, [row for table in tables(content(file)) for _, row in table.head[:10]]
-        )
+        return _table_type(file)
 
 
-def _table_type(file: Path, rows: Iterable[list[str]]) -> str:
-    rows = [row for row in rows if len(row) > 1] or list(rows)
+def _table_type(file: Path) -> str:
+    rows = [row for table in tables(content(file)) for _, row in table.head[:10]]
+    rows = [row for row in rows if len(row) > 1] or rows
     heads = [set(map(keyword, row)) for row in rows]
     for kind, wanted in {
         "sheet": [_HEADINGS["file"], [word for each in COLUMNS[1:] for word in _HEADINGS[each]]],
@@ -180,7 +185,40 @@ def _table_type(file: Path, rows: Iterable[list[str]]) -> str:
             table = read_table(file)
         if keyword(str(table.index.name)) in GENE:
             return "screen scores" if (table < 0).any(axis=None) else "expression"
-    return next(
-        (kind for kind in ("expression", "binding", "signal") if kind in file.name.lower()),
-        "counts",
-    )
+    named = [kind for kind in ("expression", "binding", "signal") if kind in file.name.lower()]
+    return named[0] if named else "counts"
+
+
+class Sheet:
+    """The rows of a sample sheet, and the reading of their files with progress."""
+
+    def __init__(self, rows: pd.DataFrame, progress: Callable[[str], None]) -> None:
+        self.used, self._progress = rows[rows["type"] != "unused"], progress
+        unused = [Path(each) for each in rows.file[rows["type"] == "unused"]]
+        if names := [each.name for each in unused if each.suffix[1:].lower() not in INDEXES]:
+            note(f"Not used: {listing(names, 5)}.")
+        if (self.used["type"] == "sheet").any():
+            raise InputError("A sample sheet cannot list another.")
+
+    def by(self, kind: str, column: str) -> dict[Any, pd.DataFrame]:
+        """Return the rows of one type, grouped by a column."""
+        return dict(list(self.used[self.used["type"] == kind].groupby(column, sort=False)))
+
+    def read(self, reader: Callable[..., Any], path: str, *arguments: Any) -> Any:
+        """Read a file, and say so."""
+        checkpoint()
+        self._progress(f"Reading {Path(path).name}")
+        return reader(path, *arguments)
+
+    def one(self, kind: str, reader: Callable[..., Any]) -> Any:
+        """Read the only file of a type, or return None if there is none."""
+        if len(paths := list(self.by(kind, "file"))) > 1:
+            # A workbook often comes with its own export.
+            if kind == "screen" and all(a.equals(b) for a, b in pairwise(map(reader, paths))):
+                return self.read(reader, paths[0])
+            names = listing(Path(each).name for each in paths)
+            raise InputError(
+                f"A study takes one file of the type {kind}, and these all are: {names}. "
+                'Give the others the type "unused".'
+            )
+        return self.read(reader, paths[0]) if paths else None

@@ -1,4 +1,4 @@
-"""Tables by region or gene: counts, expression, its changes, gene sets and screens."""
+"""Tables by region or gene: counts, expression, gene sets and screens."""
 
 import csv
 import io
@@ -12,20 +12,14 @@ from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
 from ...formats.matrix import read_matrix
 from ...formats.table import decode, is_workbook, keyword, tables
-from ..checks import note, numbers
-from ..signal.regions import COLUMNS, checked, make_regions
-from .genome import CHROM
-from .text import content, decimals, headed, reading, refuse, text
+from ..checks import numbers
+from ..notes import note
+from ..regions import COLUMNS, checked, make_regions
+from .annotation import CHROM
+from .text import content, reading, text
 
 HAIRPIN = ["cloneid", "clone", "hairpin", "hairpinid", "shrna", "sgrna", "guide"]
 GENE = ["gene", "targetgenesymbol", "genesymbol", "symbol", "genename", "geneid"]
-CHANGES = {
-    "log2_fold_change": ["log2foldchange", "logfc", "log2fc"],
-    "q": ["q", "qvalue", "padj", "fdr", "adjpval"],
-    "gene": GENE,
-    "before": ["before", "sample1"],
-    "after": ["after", "sample2"],
-}
 _PLACE = re.compile(r"(?:chrom|seq)?(start|end)(.*)")
 _ABOUT = {*CHROM, "length", "width", "strand", "summit"}
 _SUMS = r"(?i)^(?:(?:grand )?total|sum|__\w+)$"  # those of spreadsheets, and of HTSeq
@@ -35,9 +29,15 @@ _ID = r"^(.+)[:_](\d+)[-_](\d+)$"
 
 
 def read_table(path: FilePath) -> pd.DataFrame:
-    """Read a table of numbers whose first column names its rows: expression, signal or binding.
+    r"""Read a table of numbers whose first column names its rows: expression, signal or binding.
 
     Columns of text, and those that give a place or a length, are left out.
+
+    Examples
+    --------
+    >>> _ = Path("rna.csv").write_text("gene,ES,NE\nPAX6,0.5,80")
+    >>> cg.tera.read_table("rna.csv").NE.item()
+    80.0
     """
     with reading(path) as file:
         return _samples(_matrix(file), file.name)
@@ -46,7 +46,7 @@ def read_table(path: FilePath) -> pd.DataFrame:
 def read_counts(
     path: FilePath, assembly: str | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Read a table of regions and libraries, such as featureCounts or bedtools writes.
+    r"""Read a table of regions and libraries, such as featureCounts or bedtools writes.
 
     Parameters
     ----------
@@ -62,6 +62,11 @@ def read_counts(
         Region × library.
     regions : DataFrame or None
         From the columns chrom, start and end, or from names such as ``chr1:100-600``.
+
+    Examples
+    --------
+    >>> _ = Path("counts.csv").write_text("region,ES,NE\nchr1:100-600,3,9")
+    >>> counts, regions = cg.tera.read_counts("counts.csv")
     """
     with reading(path) as file:
         table = _matrix(file)
@@ -76,11 +81,9 @@ def read_counts(
                 note(f"{file.name} has places for {listing(places)}. Those for {key} are used.")
             chrom = chroms[0] if chroms else table.index.to_series()
             chrom = chrom.map(lambda name: f"{name:g}" if isinstance(name, float) else name)
-            # featureCounts counts from 1.
             start, end = table[places[key]["start"]], table[places[key]["end"]]
-            start = (
-                (pd.to_numeric(start, errors="coerce") - 1).clip(0) if first == "geneid" else start
-            )
+            if first == "geneid":  # featureCounts counts from 1
+                start = (pd.to_numeric(start, errors="coerce") - 1).clip(0)
             regions = pd.DataFrame({"chrom": chrom, "start": start, "end": end})
             if len(places) > 1:  # not every region can be lifted from one assembly to another
                 lost = (start.isna() & end.isna()) | ((start == -1) & (end == -1))
@@ -138,78 +141,15 @@ def _samples(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return numbers(table.loc[:, ~(about | texts)], "the table")
 
 
-def read_differential(
-    path: FilePath, before: str | None = None, after: str | None = None
-) -> pd.DataFrame:
-    """Read differential expression, as Cuffdiff, DESeq2, edgeR or limma writes it.
-
-    Parameters
-    ----------
-    path : str or path
-    before, after : str, optional
-        The stages to compare. DESeq2, edgeR and limma do not name them, so give as ``after`` the
-        one in which their positive fold changes are higher. A table with the columns ``before``
-        and ``after``, or Cuffdiff's ``sample_1`` and ``sample_2``, gives that comparison in the
-        direction asked for, and by default all that it holds.
-
-    Returns
-    -------
-    DataFrame
-        By gene: ``before``, ``after``, ``log2_fold_change`` and ``q``, which is 1 if missing.
-        A positive fold change means higher in ``after``.
+def read_gmt(path: FilePath) -> dict[str, list[str]]:
+    r"""Read gene sets: on each line a name, a description and genes, separated by tabs.
 
     Examples
     --------
-    >>> cg.tera.read_differential("NE_vs_ES.csv", before="ES", after="NE")
+    >>> _ = Path("sets.gmt").write_text("Brain\tneural genes\tPAX6\tOTX2")
+    >>> cg.tera.read_gmt("sets.gmt")
+    {'Brain': ['PAX6', 'OTX2']}
     """
-    with reading(path) as file:
-        table = headed(file, CHANGES, ["log2_fold_change", "q"])
-        named = "before" in table and "after" in table
-        before, after = ("" if each is None else str(each) for each in (before, after))
-        if bool(before) != bool(after) or (before and before == after) or not (named or before):
-            raise InputError(
-                'say which two stages it compares, as in "ES > NE" if positive fold changes are '
-                "higher in NE. Or give it the columns before and after."
-            )
-        sign = pd.Series(1, table.index)
-        if before and after:
-            if named:
-                sign = _direction(table, before, after, file.name)
-            table = table[sign != 0].assign(before=before, after=after)
-        q, fold = decimals(table.q, "q-value"), decimals(table.log2_fold_change, "fold change")
-        refuse((q < 0) | (q > 1), table.q, "a q-value from 0 to 1")
-        if (untested := q.isna() | fold.isna()).any():
-            note(f"{file.name}: {untested.sum():,} genes have no test, and count as unchanged.")
-        tests = {"log2_fold_change": fold.fillna(0) * sign[table.index], "q": q.mask(untested, 1)}
-        labels = {"gene": table.get("gene", table["first"]), **table[["before", "after"]]}
-        found = pd.DataFrame(labels | tests)
-        for name, what in (("gene", "a gene"), ("before", "a stage"), ("after", "a stage")):
-            refuse(found[name] == "", found[name], what)
-        return found.set_index("gene")
-
-
-def _direction(table: pd.DataFrame, before: str, after: str, name: str) -> pd.Series:
-    """Return 1 for the rows that compare two stages, −1 if the other way round, and else 0."""
-    held = list(dict.fromkeys(zip(table.before, table.after, strict=True)))
-    if held == [("q1", "q2")] and not {before, after} & {"q1", "q2"}:  # Cuffdiff without labels
-        note(f"{name}: q1 is taken for {before}, and q2 for {after}.")
-        before, after = held[0]
-    for first, second, sign in ((before, after, 1), (after, before, -1)):
-        if (first, second) in held:
-            chosen = (table.before == first) & (table.after == second)
-            if not chosen.all():
-                note(
-                    f"{name}: {chosen.sum():,} of {len(table):,} rows compare {first} and {second}."
-                )
-            return chosen * sign
-    pairs = listing(f"{first} > {second}" for first, second in held)
-    raise InputError(
-        f"it compares {pairs}, and not {before} with {after}. Name the stages alike in both."
-    )
-
-
-def read_gmt(path: FilePath) -> dict[str, list[str]]:
-    """Read gene sets: on each line a name, a description and genes, separated by tabs."""
     found: dict[str, list[str]] = {}
     with reading(path) as file, text(file) as lines:
         for number, row in enumerate(lines, 1):
@@ -228,12 +168,18 @@ def read_gmt(path: FilePath) -> dict[str, list[str]]:
 
 
 def read_screen(path: FilePath) -> pd.DataFrame:
-    """Read a screen's counts, such as the paper's workbook as it was published.
+    r"""Read a screen's counts, such as the paper's workbook as it was published.
 
     Returns
     -------
     DataFrame
         Indexed by gene and hairpin, with a column for each library.
+
+    Examples
+    --------
+    >>> _ = Path("screen.csv").write_text("gene,hairpin,NE_plus_1,NE_24h_1\nPAX6,a,5,60")
+    >>> list(cg.tera.read_screen("screen.csv").index)
+    [('PAX6', 'a')]
     """
     with reading(path) as file:
         table = _matrix(file).reset_index(allow_duplicates=True)
@@ -242,13 +188,19 @@ def read_screen(path: FilePath) -> pd.DataFrame:
         if len(keys := found[0] + found[1]) < 2:
             raise InputError("a screen needs the columns gene and hairpin, then its libraries.")
         table = table.astype(dict.fromkeys(keys, str)).set_index(keys)
-        return numbers(
-            table.rename_axis(["gene", "hairpin"]).select_dtypes("number"), "the table", 0
-        )
+        counts = table.rename_axis(["gene", "hairpin"]).select_dtypes("number")
+        return numbers(counts, "the table", 0)
 
 
 def read_screen_scores(path: FilePath) -> pd.DataFrame:
-    """Read gene × stage depletion scores, such as the first sheet of the paper's workbook."""
+    r"""Read gene × stage depletion scores, such as the first sheet of the paper's workbook.
+
+    Examples
+    --------
+    >>> _ = Path("scores.csv").write_text("gene,NE,ERG\nPAX6,1.5,0")
+    >>> cg.tera.read_screen_scores("scores.csv").NE.item()
+    1.5
+    """
     with reading(path) as file:
         for table in tables(content(file)):
             words = {keyword(cell) for _, cells in table.head for cell in cells}

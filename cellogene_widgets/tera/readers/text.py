@@ -116,7 +116,7 @@ def positional(path: Path, most: int) -> tuple[pd.DataFrame, list[str]]:
 def _require_room(file: IO[str], width: int) -> None:
     """Go through a file once, since a packed one does not tell its size."""
     size = 0
-    while chunk := file.read(1 << 24):
+    while chunk := file.read(2**24):
         size += 2 * len(chunk) + _CELL_BYTES * width * chunk.count("\n")
         require_memory(size, "reading it", "Keep only the rows you need.")
 
@@ -209,11 +209,11 @@ def _under(header: list[str], rows: dict[int, list[str]]) -> pd.DataFrame:
     """Return cells by their heading's place. R's row names, which have no heading, are at −1."""
     if not rows:
         raise InputError("it has a header and no rows.")
-    named = all(len(cells) == len(header) + 1 for cells in rows.values())
-    named &= any(cells[-1] for cells in rows.values())
+    one_more = all(len(cells) == len(header) + 1 for cells in rows.values())
+    first = -1 if one_more and any(cells[-1] for cells in rows.values()) else 0
+    width = len(header) - first
     for number, cells in rows.items():
-        if any(cells[len(header) + named :]):
+        if any(cells[width:]):
             raise InputError(f"line {number} has more cells than the header.")
-    width = len(header) + named
     even = [(cells + [""] * width)[:width] for cells in rows.values()]
-    return pd.DataFrame(even, list(rows), range(-named, len(header)))
+    return pd.DataFrame(even, list(rows), range(first, len(header)))

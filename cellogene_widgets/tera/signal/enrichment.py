@@ -1,4 +1,8 @@
-"""From counts in regions to enrichment, and tests of it against the input and between stages."""
+"""From counts in regions to enrichment, and tests of it against the input and between stages.
+
+*RPKM* is reads per kilobase of region and million of library. *Tiles* cut the genome into equal
+regions, for marks too broad to have peaks.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,9 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ..checks import note, numbers, q_values, shared_rows, within
+from ..checks import numbers, shared_rows, within
+from ..notes import note
+from ..regions import checked, make_regions, tiles
+from ..statistics import log_scale, q_values
 from .nbinom import CountModel, library_sizes
-from .regions import checked, make_regions, tiles
 from .samples import compared, note_unreplicated, stage_means, stages_of
 from .tracks import Track, require_reads
 
@@ -44,6 +50,12 @@ def enrichment(
     -------
     DataFrame
         Region × stage.
+
+    Examples
+    --------
+    >>> mark = cg.tera.simulate(genes=100).marks["H3K27ac"]
+    >>> list(cg.tera.enrichment(mark.counts, mark.regions))
+    ['Stem', 'Early', 'Mid', 'Late', 'Mature']
     """
     counts = numbers(counts, "The table of counts", 0)
     groups, kilobases = stages_of(counts.columns, stages), pd.Series(1.0, counts.index)
@@ -70,7 +82,7 @@ def enrichment(
             note(f"{empty:,} regions have no input reads, and are given one.")
         background = background.clip(lower=1 / (scale.max() * len(scale))) / kilobases[shared]
         level = level.loc[shared].div(background, axis=0)
-    return stage_means(quantile_normalise(level.add(1).transform(np.log2)), groups)
+    return stage_means(quantile_normalise(log_scale(level)), groups)
 
 
 def quantile_normalise(table: pd.DataFrame) -> pd.DataFrame:
@@ -107,6 +119,11 @@ def enriched_tiles(
     -------
     DataFrame
         Regions with ``count``, ``fold``, ``p`` and ``q``.
+
+    Examples
+    --------
+    >>> mark = cg.tera.simulate(genes=100).marks["H3K27ac"]
+    >>> tiles = cg.tera.enriched_tiles(mark.tracks["Mid"])
     """
     from scipy.special import gammainc
 
@@ -153,6 +170,11 @@ def differential(
     DataFrame
         A row for each row and step: ``before``, ``after``, ``log2_fold_change``, ``log_cpm``,
         ``p`` and ``q``, from a negative binomial likelihood-ratio test.
+
+    Examples
+    --------
+    >>> mark = cg.tera.simulate(genes=100).marks["H3K27ac"]
+    >>> changes = cg.tera.differential(mark.counts).query("q <= 0.05")
     """
     counts = numbers(counts, "The table of counts", 0)
     groups = stages_of(counts.columns, stages)

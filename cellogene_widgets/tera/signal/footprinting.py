@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from ...core.compute import checkpoint, with_progress
 from ...core.errors import InputError
-from ..checks import q_values, within
-from .regions import checked, line, make_regions, on_chromosomes
+from ..checks import within
+from ..regions import checked, line, make_regions, middles, on_chromosomes
+from ..statistics import q_values
 from .tracks import Fragments, Track
 
 BIN = 20
@@ -27,7 +28,7 @@ _BATCH = 5000
 
 def summits_of(peaks: pd.DataFrame) -> pd.DataFrame:
     """Return each peak's summit, or its middle if it has none, as a single base."""
-    middle = (peaks.start + peaks.end) // 2
+    middle = middles(peaks).start
     at = peaks.summit.fillna(middle).astype(np.int64) if "summit" in peaks else middle
     return peaks[["chrom"]].assign(start=at, end=at + 1)
 
@@ -51,6 +52,11 @@ def footprints(track: Track, peaks: pd.DataFrame, threshold: float = 0.9) -> pd.
         Regions with their ``peak`` and ``score``. The score is no test: shallow libraries have
         dips by chance. For reads, ``q`` is the false discovery rate of a binomial test of the
         window against the weaker flank, corrected for every window tried.
+
+    Examples
+    --------
+    >>> mark = cg.tera.simulate(genes=100).marks["H3K27ac"]
+    >>> deep = cg.tera.footprints(mark.tracks["Mid"], mark.peaks, threshold=0.5)
     """
     if not isinstance(track, Track):
         raise InputError("Give a track, such as cg.tera.read_track(path) returns.")

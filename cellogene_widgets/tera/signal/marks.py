@@ -1,19 +1,25 @@
-"""One mark across the stages: its regions, with their signal and their sequence."""
+"""One mark across the stages: its regions, with their signal and their sequence.
+
+A *mark* is what an assay measures: a histone modification, open chromatin or DNA methylation. A
+*library* is one sequenced sample of it, and an *input* is a control library without enrichment.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from ...core.compute import checkpoint, with_progress
 from ...core.errors import InputError
-from ..checks import note
+from ...core.limits.tera import MAX_TRACK_PEAKS
+from ..notes import note
+from ..regions import COLUMNS, union
 from .enrichment import differential, enriched_tiles, enrichment
 from .footprinting import footprints
 from .methylation import demethylation, differential_cpgs, differential_regions
-from .regions import COLUMNS, union
 from .samples import compared
 from .tracks import Fragments, Track
 
@@ -21,7 +27,6 @@ Library: TypeAlias = tuple[str, str, Callable[[], Track]]
 """Its name, its stage, and what reads it: libraries are large, so one is held at a time."""
 METHYLATION = ("DNAme", "WGBS", "RRBS")
 """Marks whose signal is the unmethylated share, so that it rises as a region opens."""
-_SHOWN = 200
 _TOP_SHARE = 0.1
 
 
@@ -109,19 +114,18 @@ def from_tracks(
     """Count each library in some regions, and find its footprints in its stage's ``peaks``."""
     if regions.empty:
         raise InputError(f"No region is left in which to count {libraries[0][0]}.")
-    counts, depths, dips, true = {}, {}, [], True
+    counts, depths, dips, all_reads = {}, {}, [], True
     mark = Mark(regions=regions, stages=pd.Series({name: stage for name, stage, _ in libraries}))
     for name, stage, read in _each(libraries, "Libraries"):
         track = read()
         counts[name], depths[name] = track.counts(regions), track.depth
-        true &= isinstance(track, Fragments)
+        all_reads &= isinstance(track, Fragments)
         if peaks:
             dips.append(footprints(track, peaks[stage]))
             if mark.peaks is None:
                 every = pd.concat(peaks.values()).drop_duplicates(COLUMNS)
-                mark.peaks = every.iloc[
-                    (-track.counts(every).to_numpy()).argsort(kind="stable")[:_SHOWN]
-                ]
+                order = np.argsort(-track.counts(every).to_numpy(), kind="stable")
+                mark.peaks = every.iloc[order[:MAX_TRACK_PEAKS]]
             if stage not in mark.tracks:
                 mark.tracks[stage] = track.near(mark.peaks)
     table = pd.DataFrame(counts)
@@ -131,7 +135,7 @@ def from_tracks(
     mark.signal = enrichment(
         table, regions, background if inputs else None, stages=mark.stages, depths=depths
     )
-    mark.counts, mark.footprints = table if true else None, union(*dips) if dips else None
+    mark.counts, mark.footprints = table if all_reads else None, union(*dips) if dips else None
     return mark
 
 

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError
-from ..checks import note, q_values, with_columns, within
-from .regions import COLUMNS, checked, containing, line, on_chromosomes, union
+from ..checks import with_columns, within
+from ..notes import note
+from ..regions import COLUMNS, checked, containing, line, on_chromosomes, union
+from ..statistics import q_values
 
 _READS = ["methylated", "total"]
 
@@ -35,6 +37,11 @@ def differential_cpgs(before: pd.DataFrame, after: pd.DataFrame, coverage: int =
     DataFrame
         The CpGs, with the levels ``before`` and ``after``, their ``difference``, its
         ``variance``, ``p`` and ``q``.
+
+    Examples
+    --------
+    >>> calls = cg.tera.simulate(genes=100).truth.calls
+    >>> cpgs = cg.tera.differential_cpgs(calls["Stem"], calls["Early"])
     """
     from scipy.stats import hypergeom
 
@@ -100,13 +107,18 @@ def differential_regions(
     DataFrame
         Regions with their ``differential`` and covered ``cpgs``, and the ``difference``, ``p`` and
         ``q`` of all of those by DerSimonian and Laird's model.
+
+    Examples
+    --------
+    >>> calls = cg.tera.simulate(genes=100).truth.calls
+    >>> found = cg.tera.differential_regions(cg.tera.differential_cpgs(calls["Mid"], calls["Late"]))
     """
     from scipy.special import ndtr
 
     with_columns(cpgs, "The CpGs", [*COLUMNS, "difference", "variance", "q"])
     chosen = cpgs[(cpgs.q < cpg_fdr) & (cpgs.difference.abs() > cpg_difference)]
     joined = union(chosen, gap=gap)
-    pad = 50 * (joined.members == 1)
+    pad = np.where(joined.members == 1, 50, 0)
     regions = union(
         joined.assign(start=(joined.start - pad).clip(0), end=joined.end + (pad - 1).clip(0))
     )
@@ -147,6 +159,11 @@ def demethylation(
     coverage : int
         The reads that a CpG needs. Regions without such a CpG at every stage are left out, with
         a note.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> signal = cg.tera.demethylation(study.regions("DNAme"), study.truth.calls)
     """
     regions, levels = checked(regions), {}
     for stage, each in calls.items():

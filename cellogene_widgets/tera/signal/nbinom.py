@@ -15,7 +15,7 @@ from scipy.special import chdtrc, gammaln, polygamma, xlogy
 
 from ...core.compute import checkpoint
 from ...core.errors import InputError, listing
-from ..checks import q_values
+from ..statistics import q_values
 
 Array: TypeAlias = NDArray[np.float64]
 _GRID = 0.1 * 2.0 ** np.linspace(-10, 10, 21)

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ..checks import note
+from ..notes import note
 
 SIGNAL = "signal"
 _MARKS = r"H[234][AB]?K\d+(?:ac|me[123]|ub)|ATAC|DNase|DNAme|WGBS|RRBS|RNA|input|WCE"
@@ -40,6 +40,11 @@ def design(names: Iterable[Any]) -> pd.DataFrame:
     library has the mark "signal". ``_rep1`` or ``_r1`` marks a replicate, and so does ``_1`` if
     two stages remain without it. What is left names the stage, less the folder and ending of a
     name such as ``bam/ES_1.bam``.
+
+    Examples
+    --------
+    >>> cg.tera.design(["H3K27ac_NE_rep1"]).iloc[0].tolist()
+    ['H3K27ac', 'NE']
     """
     rows, plain = {}, _without_paths(names)
     for name, text in plain.items():

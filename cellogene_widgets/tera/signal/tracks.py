@@ -1,8 +1,13 @@
-"""Coverage of the genome by one library, from its fragments or from a bigWig file."""
+"""Coverage of the genome by one library, from its fragments or from a bigWig file.
+
+A *fragment* is the piece of DNA that a read or a pair of reads came from. *Places* are positions on
+the line of `regions`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +17,7 @@ from numpy.typing import NDArray
 
 from ...core.compute import checkpoint
 from ...core.errors import InputError
-from .regions import STRIDE, Ints, checked, line, make_regions, on_chromosomes, tiles, union
+from ..regions import STRIDE, Ints, checked, line, make_regions, on_chromosomes, tiles, union
 
 FRAGMENT = 200
 _WINDOW, _GAP = 2_000_000, 20_000  # a bigWig is read in stretches, which end at a long gap
@@ -113,13 +118,8 @@ class Fragments(Track):
         start, end = line(union(regions, gap=2 * margin), self.sizes)
         spans = zip(self.before(start - margin), self.before(end + margin), strict=True)
         rows = np.sort(np.concatenate([np.arange(0), *(np.arange(*each) for each in spans)]))
-        made = Fragments.__new__(Fragments)
-        made.name, made.sizes, made.depth, made._area = (
-            self.name,
-            self.sizes,
-            self.depth,
-            self._area,
-        )
+        made = copy(self)
+        vars(made).pop("_ends", None)  # they are those of all fragments
         made._middles, made._lengths = self._middles[rows], self._lengths[rows]
         return made
 
@@ -133,6 +133,7 @@ class Fragments(Track):
         return [(each, np.append(0, each.cumsum())) for each in both]
 
     def _areas(self, places: Ints) -> NDArray[np.float64]:
+        # The area before a place is its distance from each start, less that from each end.
         # The sums may wrap around, but their differences are exact.
         passed = []
         for ordered, sums in self._ends:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from ...figures.palette import INK
 from ...figures.tera import Partnerships, partnerships, strongest
 from ...tera.analysis import Analysis
-from ...tera.downstream.shrna import RECIPES
+from ...tera.downstream.screen import RECIPES
 from ..framework.markup import shorten, swatch, tag
 from .drawing import heat_table, svg, text
 from .selection import View

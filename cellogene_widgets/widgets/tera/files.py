@@ -13,7 +13,7 @@ import pandas as pd
 from ...core.compute import checkpoint
 from ...core.errors import InputError, listing
 from ...formats.output import write_file
-from ...tera.checks import noting
+from ...tera.notes import noting
 from ...tera.pipeline import read_study
 from ...tera.readers.sheet import BY_LIBRARY, COLUMNS, TYPES, guess_type, read_sheet, sample_sheet
 from ...tera.study import Study

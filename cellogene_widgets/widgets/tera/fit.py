@@ -11,9 +11,10 @@ from markupsafe import Markup
 
 from ...figures.palette import COLOURS
 from ...figures.tera import top_rows
-from ...tera.activity.covariates import gc_of
-from ...tera.analysis import ALL, Analysis
-from ...tera.checks import noting
+from ...tera.analysis import Analysis
+from ...tera.choices import ALL
+from ...tera.motifs.metadata import gc_of
+from ...tera.notes import noting
 from ...tera.signal.marks import METHYLATION
 from ..explorer.views import charts
 from ..framework.markup import Panel, tag

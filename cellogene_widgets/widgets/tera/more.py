@@ -7,7 +7,8 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from ...tera.analysis import ANALYSES, OF_A_MOTIF, OF_THE_STUDY, Analysis, tables_of
+from ...tera.analysis import Analysis
+from ...tera.catalogue import ANALYSES, tables_of
 from ..framework.markup import tag
 from .drawing import plain_table
 from .selection import View
@@ -42,7 +43,7 @@ class MoreResults(View):
     def key(self, analysis: Analysis) -> Any:
         title = self.choice.value
         uses = ["study", "fdr", "gc", "center", "test"]
-        uses += [] if title in OF_THE_STUDY else ["mark", "components", "motif"]
+        uses += [] if "mark" not in ANALYSES[title].choices else ["mark", "components", "motif"]
         return [title, *(getattr(analysis, name) for name in uses)]
 
     def _choose(self) -> None:
@@ -54,7 +55,7 @@ class MoreResults(View):
         title, self._tables, self._draw = self.choice.value, {}, None
         self.caption("Computing…")
         self.part.layout.visibility = "hidden"
-        result = ANALYSES[title](analysis)
+        result = ANALYSES[title].compute(analysis)
         self._tables, self._draw = tables_of(result), figure_of(title, analysis, result)
         self.part.options = [(name or "main", name) for name in self._tables]
         self.part.value, self.part.layout.visibility = (
@@ -65,11 +66,11 @@ class MoreResults(View):
         if self._draw:
             image = b64encode(self.plot.to_bytes(self._draw(), "svg")).decode()
             self.picture.value = tag("img", src=f"data:image/svg+xml;base64,{image}", alt=title)
-        subject = "" if title in OF_THE_STUDY else f" in {analysis.mark or analysis.main}"
-        self._subject = (
-            f"{title}{f' of {analysis.chosen}' if title in OF_A_MOTIF else ''}{subject}."
+        subject = (
+            "" if "mark" not in ANALYSES[title].choices else f" in {analysis.mark or analysis.main}"
         )
-        if title not in OF_THE_STUDY and analysis.about_signal:
+        self._subject = f"{title}{subject}."
+        if "mark" in ANALYSES[title].choices and analysis.about_signal:
             self._subject += f" {analysis.about_signal}"
         self._show()
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from ...core.compute import Cancelled, quietly
 from ...tera.analysis import Analysis
-from ...tera.checks import noting
+from ...tera.notes import noting
 from ...tera.study import Missing, Study
 from ..framework.card import Card
 from ..framework.worker import Worker

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from ...figures.tera import COVERAGE, FOOTPRINT, Locus, locus
+from ...figures.tera import COVERAGE, FOOTPRINT
 from ...tera.analysis import Analysis
+from ...tera.downstream.loci import Locus, locus
+from ...tera.regions import union
 from ...tera.signal.marks import Mark
-from ...tera.signal.regions import union
 from ...tera.study import needed
 from ..framework.markup import Panel, shorten, tag
 from .drawing import points, svg, text

@@ -9,7 +9,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from ....core.errors import InputError, unknown
-from ....tera.activity.scores import Activities, Ranking
+from ....tera.activity.ranking import Ranking
+from ....tera.activity.scores import Activities
 from ....tera.motifs.library import Motifs, motif_in
 from ... import tera as shapes
 from ...palette import COLOURS

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from ....core.errors import InputError
-from ....tera.activity.scores import Ranking
-from ....tera.downstream.shrna import Screen
-from ....tera.signal.expression import Groups
+from ....tera.activity.ranking import Ranking
+from ....tera.downstream.clusters import Groups
+from ....tera.downstream.screen import Screen
 from ...tera import RAMP, strongest, top_rows
 from ..style import COLUMN, GREY, ROW, SMALL, TEXT, WIDE, axes, caption, name_rows, short
 

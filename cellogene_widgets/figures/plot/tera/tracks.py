@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.axes import Axes
 
+from ....tera.downstream.loci import locus
 from ....tera.signal.tracks import Track
-from ...tera import COVERAGE, FOOTPRINT, locus
+from ...tera import COVERAGE, FOOTPRINT
 from ..style import WIDE, axes, caption, name_rows, short
 
 

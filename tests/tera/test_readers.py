@@ -1,4 +1,4 @@
-"""TERA's readers, the sample sheet and the command."""
+"""TERA's readers and the sample sheet."""
 
 # ruff: noqa: E501
 
@@ -12,17 +12,12 @@ import pybigtools
 import pysam
 import pytest
 
-import cellogene_widgets as cg
 from cellogene_widgets import InputError, tera
-from cellogene_widgets.app.commands import main
-from cellogene_widgets.app.commands.tera import parser
 from cellogene_widgets.tera.readers.sheet import guess_type
-from cellogene_widgets.tera.signal.regions import make_regions
+from cellogene_widgets.tera.regions import make_regions
 
 from ..shared import shared
-from .studies import simulated
 
-pytestmark = pytest.mark.filterwarnings("ignore::cellogene_widgets.tera.Note")
 SAMPLES = {
     "a.narrowPeak": (tera.read_bed, "track name=x\nchr1\t10\t90\tp1\t5\t.\t1\t2\t3\t30\n\n2\t0\t8\tp2\t5\t.\t1\t2\t3\t-1\n"),
     "a.gtf": (tera.read_gtf, '#!x\nchr1\tx\tgene\t11\t50\t.\t+\t.\tgene_id "E1"; gene_name "Sox2";\nchr1\tx\ttranscript\t5\t90\t.\t-\t.\tgene_id "E2";\nchr1\tx\texon\t1\t2\t.\t+\t.\tgene_id "E1";\n'),
@@ -267,6 +262,7 @@ def test_a_bigwig_reads_as_zero_where_it_is_uncovered(tmp_path):
         tera.enriched_tiles(track)
 
 
+@pytest.mark.slow
 def test_real_tracks_have_reads_and_footprints():
     for path in shared("tera/small_bam").glob("*.bam"):
         with pysam.AlignmentFile(path) as file:
@@ -326,6 +322,7 @@ def sheet(tmp_path):
     return write(tmp_path, "samples.csv", "My samples\nFile,Type,Mark,Stage\n" + "\n".join(rows))
 
 
+@pytest.mark.slow
 def test_reads_lead_through_footprints_to_the_planted_factor(sheet):
     with pytest.warns(tera.Note) as notes:
         study = tera.read_study(sheet)
@@ -343,36 +340,3 @@ def test_reads_lead_through_footprints_to_the_planted_factor(sheet):
         tera.sample_sheet(sheet).query("mark not in ['H3K4me1', 'H3K27me3']"), scan="regions"
     )
     assert set(whole.marks["H3K27ac"].sequences.str.len()) == {1000}
-
-
-def test_the_command_runs_the_example_and_writes_everything(tmp_path, capsys, monkeypatch):
-    study = simulated(genes=100)
-    monkeypatch.setattr("cellogene_widgets.tera.example.simulate", lambda *_: study)
-    sheet = tera.write_example(tmp_path / "demo", genes=100)
-    rows = sheet.read_text().splitlines()
-    sheet.write_text("\n".join(row for row in rows if "methylation" not in row))
-    counts = pd.read_csv(path := tmp_path / "demo/simulated-counts.csv", index_col=0)
-    counts.filter(like="H3K27ac").to_csv(path)
-    main(["tera", str(sheet), "--out", str(out := tmp_path / "out"), "--motif", "PAX6"])
-    said = capsys.readouterr()
-    assert "Reading simulated-counts.csv" in said.err and "Failed" not in said.out
-    assert "Fitted with center=True, test='motif'" in said.out
-    assert "Skipped: Priming. This needs H3K4me1" in said.out
-    scores = pd.read_csv(out / "H3K27ac-TERA-scores.csv", index_col=[0, 1])
-    assert np.allclose(scores.score, study.activities("H3K27ac").table().score)
-    assert cg.read(out / "hypothetical-network.json").provenance.startswith("Hypotheses")
-    report = (out / "report.html").read_text("utf-8")
-    assert (
-        report.count("<img") == len(list(out.glob("*.svg"))) > 12 and "For the motif PAX6" in report
-    )
-    options = parser().parse_args(["--no-center", "--test", "refit"])
-    assert (options.center, options.test, options.gc) == (False, "refit", True)
-    assert parser().parse_args(["--gc"]).gc and not parser().parse_args(["--no-gc"]).gc
-    assert "corrected for GC" in said.out and "network. Better than chance" in said.out
-    for arguments, message in [
-        ([sheet, "--out", out], "not empty"),
-        ([sheet], "--out DIR"),
-        (["x.csv", "--out", "y"], "x.csv is not a file"),
-    ]:
-        with pytest.raises(SystemExit, match=message):
-            main(["tera", *map(str, arguments)])

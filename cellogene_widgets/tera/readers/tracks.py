@@ -9,12 +9,14 @@ import pandas as pd
 from ...core.compute import checkpoint
 from ...core.errors import InputError, whole_number
 from ...formats.files import FilePath
-from ..checks import extra, note
-from ..signal.regions import STRIDE, Ints, line
+from ..checks import extra
+from ..notes import note
+from ..regions import STRIDE, Ints, line
 from ..signal.tracks import FRAGMENT, Coverage, Fragments, Track
 from .peaks import intervals
 from .text import positional, reading
 
+# Bits of a read's flag, as the SAM format defines them.
 _UNUSABLE = 0x4 | 0x100 | 0x200 | 0x400 | 0x800  # unmapped, secondary, failed, duplicate, split
 _PAIRED, _PROPER, _REVERSE, _SECOND = 0x1, 0x2, 0x10, 0x80
 
@@ -37,6 +39,12 @@ def read_track(path: FilePath, fragment: int = FRAGMENT, quality: int = 10) -> T
     Returns
     -------
     Track
+
+    Examples
+    --------
+    >>> _ = Path("reads.bed").write_text("chr1 100 150 a 0 +")
+    >>> cg.tera.read_track("reads.bed").depth
+    1
     """
     fragment = whole_number("The fragment length", fragment, 1, 10_000)
     with reading(path) as file:
@@ -44,7 +52,7 @@ def read_track(path: FilePath, fragment: int = FRAGMENT, quality: int = 10) -> T
             return _bigwig(file)
         reads, sizes, total = _bam(file, quality) if ending in (".bam", ".sam") else _bed(file)
         # A read is its 5' end and a signed length, which is ±1 until it is extended.
-        reads = reads[:, np.lexsort(reads)]
+        reads = reads[:, np.lexsort(reads)]  # so that duplicates are neighbours
         ends, lengths = reads[:, np.diff(reads, prepend=-2).any(axis=0)]
         if total > len(ends) > 0:
             note(
@@ -52,7 +60,8 @@ def read_track(path: FilePath, fragment: int = FRAGMENT, quality: int = 10) -> T
                 "mapped, and are left out."
             )
         other = ends + lengths * np.where(abs(lengths) == 1, fragment, 1)
-        start = np.maximum(np.minimum(ends, other), ends - ends % STRIDE)
+        chromosome_start = ends - ends % STRIDE
+        start = np.maximum(np.minimum(ends, other), chromosome_start)
         return Fragments.on_line(start, np.maximum(ends, other), sizes, file.name)
 
 

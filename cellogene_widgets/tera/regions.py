@@ -2,6 +2,9 @@
 
 A set is a DataFrame with the columns chrom, start and end, counted from 0 with the end left out, as
 in BED. Its index names the regions. Start sites are such a set of single bases, indexed by gene.
+
+Chromosomes are laid end to end on one *line*, `STRIDE` apart. So one sorted array holds a genome,
+and each question about intervals is a binary search in it.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -11,13 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ...core.errors import InputError, listing, whole_number
-from ..checks import note, with_columns
+from ..core.errors import InputError, listing, whole_number
+from .checks import with_columns
+from .notes import note
 
 Ints: TypeAlias = NDArray[np.int64]
 COLUMNS = ["chrom", "start", "end"]
-STRIDE = 1 << 36
-"""Chromosomes lie this far apart on one line, so that one sorted array holds a genome."""
+STRIDE = 2**36
 
 
 def make_regions(chrom: Any, start: ArrayLike, end: ArrayLike, **columns: Any) -> pd.DataFrame:
@@ -52,13 +55,10 @@ def on_chromosomes(regions: pd.DataFrame, known: Collection[str], other: str) ->
         if not found.any():
             bare = {name.lower().removeprefix("chr") for name in known}
             renamed = any(name.lower().removeprefix("chr") in bare for name in missing)
+            hint = 'The names differ by "chr": make them match.' if renamed else "Is it one genome?"
             raise InputError(
                 f"The regions lie on {listing(missing, 3)}, but {other} has {listing(known, 3)}. "
-                + (
-                    'The names differ by "chr": make them match.'
-                    if renamed
-                    else "Is it one genome?"
-                )
+                + hint
             )
         note(f"{(~found).sum():,} regions lie on {listing(missing, 3)}, which {other} lacks.")
     return found
@@ -70,6 +70,12 @@ def line(regions: pd.DataFrame, chromosomes: Iterable[str]) -> tuple[Ints, Ints]
         pd.Index(list(chromosomes)).get_indexer(pd.Index(regions.chrom)).astype(np.int64) * STRIDE
     )
     return offset + regions.start.to_numpy(), offset + regions.end.to_numpy()
+
+
+def middles(regions: pd.DataFrame) -> pd.DataFrame:
+    """Return the middle of each region, as a single base."""
+    at = (regions.start + regions.end) // 2
+    return regions[["chrom"]].assign(start=at, end=at + 1)
 
 
 def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
@@ -85,6 +91,12 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
     -------
     DataFrame
         The regions in order, each with the number of its ``members``.
+
+    Examples
+    --------
+    >>> peaks = pd.DataFrame({"chrom": "1", "start": [0, 50, 5000], "end": [100, 200, 5100]})
+    >>> list(cg.tera.union(peaks).index)
+    ['1:0-200', '1:5000-5100']
     """
     if not sets:
         raise InputError("Give at least one set of regions.")
@@ -93,6 +105,7 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
         return make_regions([], [], [], members=0)
     names = np.array(sorted(regions.chrom.unique()), object)
     start, end = map(np.sort, line(regions, names))
+    # With starts and ends sorted apart, a union begins where a start passes the end before it.
     firsts = np.flatnonzero(np.append(True, start[1:] - end[:-1] > gap))
     lasts = np.append(firsts[1:], len(start)) - 1
     chrom = names[start[firsts] // STRIDE]
@@ -102,7 +115,14 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
 
 
 def count_overlaps(regions: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
-    """Return how many of ``others`` each region overlaps."""
+    """Return how many of ``others`` each region overlaps.
+
+    Examples
+    --------
+    >>> peaks = pd.DataFrame({"chrom": "1", "start": [0, 50, 5000], "end": [100, 200, 5100]})
+    >>> cg.tera.count_overlaps(peaks, peaks[:2]).tolist()
+    [2, 2, 0]
+    """
     regions, others = checked(regions), checked(others)
     names = others.chrom.unique()
     if len(names) and not regions.chrom.isin(names).any():
@@ -141,6 +161,12 @@ def nearest_gene(regions: pd.DataFrame, tss: pd.DataFrame) -> pd.DataFrame:
     DataFrame
         ``gene``, and the ``distance`` from the region's nearer edge, which is 0 if it holds the
         site. On a chromosome without genes they are missing and infinite.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> cg.tera.nearest_gene(study.regions("H3K27ac"), study.tss).gene.iloc[0]
+    'POU5F1'
     """
     regions, tss = checked(regions), checked(tss, "The start sites")
     names = tss.chrom.unique()
@@ -156,7 +182,14 @@ def nearest_gene(regions: pd.DataFrame, tss: pd.DataFrame) -> pd.DataFrame:
 
 
 def distal(regions: pd.DataFrame, tss: pd.DataFrame, distance: int = 1000) -> pd.DataFrame:
-    """Return the regions at least ``distance`` bases from every start site: putative enhancers."""
+    """Return the regions at least ``distance`` bases from every start site: putative enhancers.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> len(cg.tera.distal(study.regions("H3K27ac"), study.tss, 2000))
+    600
+    """
     return regions[(nearest_gene(regions, tss).distance >= distance).to_numpy()]
 
 

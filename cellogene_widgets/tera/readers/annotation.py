@@ -9,8 +9,8 @@ import pandas as pd
 from ...core.compute import checkpoint
 from ...core.errors import InputError
 from ...formats.files import FilePath
-from ..checks import note
-from ..signal.regions import checked, make_regions
+from ..notes import note
+from ..regions import checked, make_regions
 from .text import headed, reading, refuse, text, whole
 
 CHROM = ["chrom", "chr", "chromosome", "chrid"]
@@ -20,13 +20,19 @@ _GENE = [re.compile(rf'\b{key}[ =]"*([^";]+)') for key in ("gene_name", "gene_id
 
 
 def read_gtf(path: FilePath) -> pd.DataFrame:
-    """Read the start sites of a GTF file's genes and transcripts, or else of their exons.
+    r"""Read the start sites of a GTF file's genes and transcripts, or else of their exons.
 
     Returns
     -------
     DataFrame
         Single bases with their ``strand``, indexed by ``gene_name``, or else ``gene_id``. A gene
         has a row for each distinct start, the one farthest upstream first.
+
+    Examples
+    --------
+    >>> _ = Path("genes.gtf").write_text("1\t.\tgene\t11\t50\t.\t+\t.\tgene_name PAX6")
+    >>> cg.tera.read_gtf("genes.gtf").start.to_dict()
+    {'PAX6': 10}
     """
     found: dict[bool, list[tuple[Any, ...]]] = {True: [], False: []}
     with reading(path) as file, text(file) as lines:
@@ -56,12 +62,18 @@ def read_gtf(path: FilePath) -> pd.DataFrame:
 
 
 def read_snps(path: FilePath) -> pd.DataFrame:
-    """Read SNPs with a chromosome, a position counted from 1, and a trait, as the GWAS Catalog's.
+    r"""Read SNPs with a chromosome, a position counted from 1, and a trait, as the GWAS Catalog's.
 
     Returns
     -------
     DataFrame
         Single bases with their ``trait``. The Catalog's chromosomes, ``CHR_ID``, get "chr".
+
+    Examples
+    --------
+    >>> _ = Path("snps.csv").write_text("chrom,position,trait\nchr1,11,Height")
+    >>> cg.tera.read_snps("snps.csv").trait.to_dict()
+    {'chr1:10-11': 'Height'}
     """
     with reading(path) as file:
         table = headed(file, _SNPS | {"catalog": ["chrid"]}, list(_SNPS))

@@ -8,7 +8,7 @@ import pandas as pd
 from ...core.errors import InputError, listing
 from ...formats.files import FilePath
 from ...formats.table import keyword
-from ..checks import note
+from ..notes import note
 from ..signal.methylation import checked_calls
 from .text import decimals, head, positional, reading, refuse, whole
 
@@ -18,6 +18,7 @@ CALLS = re.compile(
 )
 """Finds a line of calls, in files whose endings do not tell them from tables or peaks."""
 _MODKIT = r"(?:[a-zACGT]|\d+)(?:,\w+,\d+)?"  # a modification's code, and perhaps its motif
+_OTHER_CONTEXT = re.compile(r"\b(CH[GH]) methylation")  # in MethylDackel's title
 _PERCENTAGE = re.compile(r"(?m)^\S+\s+\d+\s+\d+\s+\d+\.?(\d*)\s")  # finds its decimals
 
 
@@ -35,14 +36,14 @@ def read_methylation(path: FilePath) -> pd.DataFrame:
 
     Examples
     --------
-    >>> cg.tera.read_methylation("ES.CpG_report.txt.gz")
+    >>> _ = Path("ES.cov").write_text("chr1 11 11 75 3 1")
+    >>> cg.tera.read_methylation("ES.cov").to_numpy().tolist()
+    [['chr1', 10, 11, 3, 4]]
     """
     with reading(path) as file:
         table, header = positional(file, 12)
         refuse(table[0].isna(), table[0], "a chromosome")
-        if context := re.search(
-            r"\b(CH[GH]) methylation", " ".join(header)
-        ):  # MethylDackel's title
+        if context := _OTHER_CONTEXT.search(" ".join(header)):
             raise InputError(f"it has calls for {context[1]}, and none for 5mC at CpGs.")
         width, words = table.shape[1], [keyword(cell) for cell in header[2:4]]
         report = width >= 5 and str(table[2].iloc[0]) in ("+", "-")
@@ -69,9 +70,8 @@ def read_methylation(path: FilePath) -> pd.DataFrame:
             methylated, total = reads(11), reads(9)
         elif width >= 11:
             total = reads(9)
-            methylated = (
-                (decimals(table[10], "percentage") * total / 100).round().where(total > 0, 0)
-            )
+            percentage = decimals(table[10], "percentage")
+            methylated = (percentage * total / 100).round().where(total > 0, 0)
         else:
             raise InputError(
                 "it is none of Bismark's coverage or cytosine report, MethylDackel's bedGraph, "
@@ -117,4 +117,4 @@ def _first_base(start: pd.Series, end: pd.Series, file: Path) -> int:
         return 1
     decimal_places = set(map(len, _PERCENTAGE.findall(head(file))))
     merged = "merged_cpg_evidence" in file.name.lower() or decimal_places == {6}
-    return int(merged and (end == start + 1).all())
+    return 1 if merged and (end == start + 1).all() else 0

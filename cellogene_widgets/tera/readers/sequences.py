@@ -1,9 +1,7 @@
 """The sequence of regions: read as they are, or cut out of a genome."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ from ...core.errors import InputError
 from ...formats.files import FilePath
 from ...formats.table import decode
 from ..checks import extra
-from ..signal.regions import checked, on_chromosomes
+from ..regions import checked, on_chromosomes
 from .text import content, head, headed, reading, refuse, text
 
 SEQUENCE = ["sequence", "seq"]
@@ -23,21 +21,23 @@ _PLAIN_BYTES = 100_000
 
 
 def read_sequences(path: FilePath) -> pd.Series:
-    """Read regions' sequences from FASTA, or from a table with a column ``sequence``.
+    r"""Read regions' sequences from FASTA, or from a table with a column ``sequence``.
 
     Returns
     -------
     Series
         Name → sequence. A FASTA record's name is its first word, and a row's is its first cell.
+
+    Examples
+    --------
+    >>> _ = Path("regions.fa").write_text(">peak1\nGATTACA")
+    >>> cg.tera.read_sequences("regions.fa").to_dict()
+    {'peak1': 'GATTACA'}
     """
     with reading(path) as file:
         if is_fasta(file):
-            records = [
-                each.splitlines() or [""]
-                for each in re.split(r"(?:\A|[\r\n])\s*>", decode(content(file)))[1:]
-            ]
-            names = [(title.split() or [""])[0] for title, *_ in records]
-            found = pd.Series(["".join("".join(rows).split()) for _, *rows in records], names)
+            names, bases = zip(*_records(decode(content(file)).splitlines()), strict=True)
+            found = pd.Series(bases, list(names)).str.replace(r"[ \t]", "", regex=True)
         else:
             table = headed(file, {"sequence": SEQUENCE, "name": ["region", "name"]}, ["sequence"])
             refuse(table.sequence == "", table.sequence, "a sequence")
@@ -67,6 +67,12 @@ def region_sequences(genome: FilePath | Mapping[str, Any], regions: pd.DataFrame
     -------
     Series
         Region → sequence.
+
+    Examples
+    --------
+    >>> regions = pd.DataFrame({"chrom": ["1"], "start": 1, "end": 5})
+    >>> cg.tera.region_sequences({"1": "GATTACA"}, regions).item()
+    'ATTA'
     """
     regions = checked(regions)
     if isinstance(genome, Mapping):
@@ -89,15 +95,21 @@ def _chromosomes(file: Path) -> Iterator[tuple[str, str]]:
     if not is_fasta(file):
         raise InputError('it is not FASTA, which starts with ">".')
     with text(file) as lines:
-        name = ""
-        for is_title, rows in groupby(lines, lambda row: row.startswith(">")):
+        yield from _records(lines)
+
+
+def _records(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield the name and the bases of each record of FASTA."""
+    name, bases = None, io.StringIO()
+    for row in map(str.strip, lines):
+        if row.startswith(">"):
             checkpoint()
-            if is_title:
-                name = (list(rows)[-1][1:].split() or [""])[0]
-            elif name:
-                bases = io.StringIO()
-                bases.writelines(map(str.strip, rows))
+            if name is not None:
                 yield name, bases.getvalue()
+            name, bases = (row[1:].split() or [""])[0], io.StringIO()
+        else:
+            bases.write(row)
+    yield name or "", bases.getvalue()
 
 
 def _cut(chromosomes: Iterable[tuple[str, Any]], regions: pd.DataFrame) -> pd.Series:

@@ -11,9 +11,10 @@ import pandas as pd
 
 from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
-from ..checks import note, noting
-from ..motifs.library import Motifs, representatives
-from .motif_names import parse_title
+from ..motifs.clustering import representatives
+from ..motifs.library import Motifs
+from ..notes import note, noting
+from .motif_titles import parse_title
 from .text import reading, text
 
 _DATA = Path(__file__).parents[1] / "data"
@@ -38,7 +39,7 @@ class _Record:
 
 
 def read_motifs(path: FilePath, rows: str | None = None) -> Motifs:
-    """Read motifs in the format of JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP or TRANSFAC.
+    r"""Read motifs in the format of JASPAR, MEME, HOMER, HOCOMOCO, CIS-BP or TRANSFAC.
 
     Parameters
     ----------
@@ -54,7 +55,9 @@ def read_motifs(path: FilePath, rows: str | None = None) -> Motifs:
 
     Examples
     --------
-    >>> cg.tera.read_motifs("known.motifs").select(["GATA1"])
+    >>> _ = Path("mine.jaspar").write_text(">Otx2\nA 0 9\nC 0 0\nG 9 0\nT 0 0")
+    >>> cg.tera.read_motifs("mine.jaspar")
+    <1 motif: OTX2>
     """
     if rows not in (None, *_ROWS):
         raise unknown("kind of rows", rows, _ROWS)
@@ -211,6 +214,11 @@ def jaspar(clustered: bool = True) -> Motifs:
     clustered : bool
         Whether to give the 752 `representatives` of the clusters at the paper's height, or all
         1,019.
+
+    Examples
+    --------
+    >>> len(cg.tera.jaspar())
+    752
     """
     if not clustered:
         return read_motifs(_DATA / "jaspar.txt.gz")

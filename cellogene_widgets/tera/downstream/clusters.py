@@ -1,9 +1,10 @@
-"""Gene expression: levels, changes, and clusters of genes with one course.
+"""Rows sorted by their *course*, which is their values over the stages.
 
-Changes are a DataFrame indexed by gene, with ``before``, ``after``, ``log2_fold_change`` and ``q``.
+*Modules* sort all regions by the components of a fit, *patterns* sort one motif's sites, and
+*clusters* sort genes. A *medoid* is the member of a cluster that lies nearest to the others.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,35 +13,12 @@ from numpy.typing import NDArray
 
 from ...core.compute import checkpoint, require_memory, with_progress
 from ...core.errors import InputError, whole_number
-from ..checks import note, numbers, with_columns, z_scores
-from ..motifs.library import by_gene
-
-CHANGES = ["before", "after", "log2_fold_change", "q"]
-FDR = 0.1
-_LEAST_GENES = 10
-
-
-def changed(changes: pd.DataFrame, before: str, after: str) -> pd.Series:
-    """Return gene → log2 fold change, for those that differ between two stages at an FDR of 0.1."""
-    called = changes[with_columns(changes, "The differential expression", CHANGES).q <= FDR]
-    forward = called[(called.before == before) & (called.after == after)].log2_fold_change
-    backward = called[(called.before == after) & (called.after == before)].log2_fold_change
-    return by_gene(pd.concat([forward, -backward]).to_frame()).log2_fold_change
-
-
-def check_signs(changes: pd.DataFrame, expression: pd.DataFrame) -> None:
-    """Refuse fold changes that run against the levels: most tables do not say which way they go."""
-    level = by_gene(expression)
-    for before, after in changes[["before", "after"]].drop_duplicates().to_numpy():
-        if before in level and after in level:
-            agreement = (changed(changes, before, after) * (level[after] - level[before])).dropna()
-            against = (agreement < 0).sum()
-            if against >= _LEAST_GENES and against > 3 * (agreement > 0).sum():
-                raise InputError(
-                    f"For {before} > {after}, {against:,} of {len(agreement):,} fold changes run "
-                    f"against the expression. A positive one must mean higher in {after}. If it "
-                    f'means higher in {before}, give the stage as "{after} > {before}".'
-                )
+from ..activity.scores import Activities, check_activities
+from ..checks import numbers, shared_rows
+from ..expression import levels_of
+from ..motifs.library import motif_in
+from ..notes import note
+from ..statistics import generator, log_scale, z_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +43,90 @@ class Groups:
         return self.profiles.assign(size=self.members.value_counts()).round(2).to_html()
 
 
+def modules(result: Activities) -> Groups:
+    """Assign each region to the PLS component on which it lies farthest out (Extended Data 2d).
+
+    A component contrasts two sets of motifs, so each gives two modules, such as "1+" and "1−".
+
+    Returns
+    -------
+    Groups
+        Profiles are the median signal. Details are motif × module: the correlation of a motif's
+        binding with the module's side of its component.
+
+    Examples
+    --------
+    >>> found = cg.tera.modules(cg.tera.simulate(genes=100).activities("H3K27ac"))
+    """
+    check_activities(result)
+    binding, latent = result.binding.to_numpy(), result.latent
+    latent = latent * np.where((latent**3).sum(axis=0) < 0, -1, 1)
+    sides = np.stack([latent, -latent], axis=2).reshape(len(latent), -1)
+    names = pd.Index([f"{k}{side}" for k in result.weights for side in "+−"], name="module")
+    members = pd.Series(names[sides.argmax(axis=1)], result.signal.index)
+    used = names[names.isin(members)]
+    spread = result.binding.std(ddof=0).to_numpy() * np.sqrt(len(binding))
+    links = binding.T @ sides / np.where(spread > 0, spread, np.inf)[:, None]
+    details = pd.DataFrame(links, result.etfa.index, names)[used]
+    return Groups(members, result.signal.groupby(members).median().loc[used], details)
+
+
+def site_patterns(
+    signals: Mapping[str, pd.DataFrame],
+    binding: pd.DataFrame,
+    motif: str,
+    patterns: int = 5,
+    *,
+    genes: pd.Series | None = None,
+    expression: pd.DataFrame | None = None,
+    seed: int | None = 0,
+) -> Groups:
+    """Sort a motif's sites into dynamic patterns of one or more marks, by k-means (Fig. 5b).
+
+    Parameters
+    ----------
+    signals : mapping of mark to region × stage signal
+    binding : DataFrame
+    motif : str
+    patterns : int
+    genes : Series, optional
+        Region → nearest gene.
+    expression : DataFrame, optional
+    seed : int or None
+
+    Returns
+    -------
+    Groups
+        Profiles have a column for each mark and stage. With ``genes`` and ``expression``, the
+        details are pattern × stage z-scores of the targets' median expression.
+
+    Examples
+    --------
+    >>> study = cg.tera.simulate(genes=100)
+    >>> signals = {"H3K27ac": study.marks["H3K27ac"].signal}
+    >>> found = cg.tera.site_patterns(signals, study.binding("H3K27ac"), "PAX6")
+    """
+    from scipy.cluster.vq import kmeans, vq
+
+    motif, sites = motif_in(binding, motif), binding.index
+    for mark, signal in signals.items():
+        sites = shared_rows(sites, numbers(signal, mark).index, ("binding", f"{mark} signal"))
+    sites = sites[binding.loc[sites, motif] > 0]
+    if len(sites) < whole_number("The number of patterns", patterns, 1, 100):
+        raise InputError(f"{motif} has {len(sites)} sites, too few for {patterns} patterns.")
+    parts = [signal.loc[sites].add_prefix(f"{mark} ") for mark, signal in signals.items()]
+    scaled = np.hstack([each / (each.to_numpy().std() or 1) for each in parts])
+    centres, _ = kmeans(scaled, patterns, seed=generator(seed))
+    members = in_order_of_peak(pd.Series(vq(scaled, centres)[0], sites), parts[0]).rename("pattern")
+    details = None
+    if genes is not None and expression is not None:
+        level = log_scale(levels_of(expression))
+        targets = pd.DataFrame({"gene": genes.reindex(sites).str.upper(), "pattern": members})
+        targets = targets.drop_duplicates().join(level, on="gene", how="inner")
+        details = z_scores(targets.groupby("pattern")[list(level)].median())
+    return Groups(members, pd.concat(parts, axis=1).groupby(members).median(), details)
+
+
 def cluster_expression(
     expression: pd.DataFrame, clusters: int | Iterable[int] = range(10, 21)
 ) -> Groups:
@@ -81,6 +143,12 @@ def cluster_expression(
     -------
     Groups
         Profiles are z-scores of log2(expression + 1), and details the silhouette of each number.
+
+    Examples
+    --------
+    >>> levels = pd.DataFrame({"ES": [90, 40, 1, 2], "NE": [1, 2, 70, 30]})
+    >>> cg.tera.cluster_expression(levels, 2).members.tolist()
+    [1, 1, 2, 2]
     """
     from scipy.spatial.distance import pdist, squareform
     from sklearn.metrics import silhouette_score
@@ -102,7 +170,7 @@ def cluster_expression(
         medoids = around_medoids(distance, medoids, count)
         labels[count] = distance[medoids].argmin(axis=0)
         widths[count] = silhouette_score(distance, labels[count], metric="precomputed")
-    scores = z_scores(level.add(1).transform(np.log2))
+    scores = z_scores(log_scale(level))
     members = in_order_of_peak(
         pd.Series(labels[max(widths, key=widths.__getitem__)], level.index), scores
     )

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ..checks import note
 from ..motifs.library import genes_in
+from ..notes import note
 
 _ACCESSION = re.compile(r"MP\d+|MA\d{4}\.\d+|M\d+_\d\.\d+")  # PlantTFDB, JASPAR, CIS-BP
 _CIS_BP = re.compile(r"\((.+?)\)_\(.*")

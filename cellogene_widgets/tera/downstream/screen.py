@@ -1,4 +1,8 @@
-"""A pooled shRNA screen, from counts of hairpins to scores of genes."""
+"""A pooled shRNA screen, from counts of hairpins to scores of genes.
+
+A *hairpin* knocks down one gene. At each stage, hairpins are counted in the *selected* cells and in
+one or more *control* populations. A gene is *depleted* if the selected cells lose its hairpins.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing, unknown
-from ..checks import note, numbers, with_columns, within
-from ..motifs.library import by_gene
+from ..checks import numbers, with_columns, within
+from ..expression import levels_of
+from ..notes import note
 from ..signal.nbinom import CountModel, library_sizes
 
 RECIPES = {
@@ -66,7 +71,7 @@ class Screen:
             raise InputError(
                 "The empirical FDR needs the screen's counts, and not only its scores."
             )
-        level = by_gene(numbers(expression, "The expression", 0))
+        level = levels_of(expression)
         if not (stages := [each for each in self.scores if each in level]):
             raise InputError(
                 f"The screen's stages ({listing(self.scores)}) are not among the expression's "
@@ -115,6 +120,11 @@ def score_screen(
     Returns
     -------
     Screen
+
+    Examples
+    --------
+    >>> cg.tera.score_screen(cg.tera.simulate(genes=100).truth.hairpins)
+    <Screen of 64 genes: 9 depleted>
     """
     if recipe not in ("published", "printed"):
         raise unknown("recipe", recipe, ["published", "printed"])
@@ -171,7 +181,8 @@ def _gene_scores(test: pd.DataFrame, fdr: float, all_hairpins: bool) -> pd.Serie
         return values.groupby(level="gene", sort=False).transform("sum")
 
     depletion, weight = -test.log2_fold_change, test.log_cpm.clip(lower=1e-3)
-    vote = depletion.transform(np.sign) * (test.q <= fdr)
+    vote = depletion.transform(np.sign).where(test.q <= fdr, 0)
     agrees = vote * total(vote) > 0
-    score = total(depletion * weight * agrees) / total(weight if all_hairpins else weight * agrees)
+    agreeing = weight.where(agrees, 0)
+    score = total(depletion * agreeing) / total(weight if all_hairpins else agreeing)
     return score.where(total(agrees) >= 2, 0.0).groupby(level="gene", sort=False).first()

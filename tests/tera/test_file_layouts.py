@@ -10,9 +10,7 @@ import pandas as pd
 import pytest
 
 from cellogene_widgets import InputError, tera
-from cellogene_widgets.tera.signal.regions import make_regions
-
-pytestmark = pytest.mark.filterwarnings("ignore::cellogene_widgets.tera.Note")
+from cellogene_widgets.tera.regions import make_regions
 
 
 @pytest.fixture
@@ -261,6 +259,7 @@ def test_regions_that_one_assembly_lacks_are_left_out(file):
         (lambda path: tera.read_differential(path, "NE", "ES"), {"": CUFFDIFF}),
     ],
 )
+@pytest.mark.slow
 def test_damaged_files_never_crash(file, reader, samples):
     random = np.random.default_rng(0)
     pieces = ["", "|", "\n", ",", '"', "-", "x", "9" * 25, "1e999", "nan", ">", " ", "#", "."]
