@@ -3,7 +3,6 @@
 import base64
 import json
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -56,7 +55,7 @@ STATES = {
 
 def assert_same(found, state):
     scene = Scene(found)
-    assert replace(found, start=0) == replace(state.settings, start=0)
+    assert found.changed(start={}) == state.settings.changed(start={})
     assert scene.starts.tolist() == state.scene.starts.tolist()
 
 

@@ -3,7 +3,7 @@
 A link holds the whole model, so it does not depend on the examples of the release that opens it.
 """
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cache
 from itertools import product
 from pprint import pformat
@@ -23,7 +23,7 @@ from ...model import Model
 from ...model.states import Values, check_genes, check_values, decode
 from ..framework.link import Code, call, faults_reported, pack, unpack
 from .scene import Scene
-from .settings import SECTIONS, Settings
+from .settings import ASKED, SECTIONS, Settings
 
 _KINDS: dict[str, Any] = {
     "model": dict,
@@ -88,7 +88,7 @@ def from_data(data: Any, positions: dict[str, Any]) -> Settings:
     if isinstance(data["view"], dict):
         data["view"] = Projection(**data["view"])
     data |= {name: kind.from_data(data[name]) for name, kind in SECTIONS.items()}
-    return Scene(Settings(model.with_provisional_signs(), **data)).settings
+    return Scene(Settings.opening(model).changed(**data)).settings
 
 
 def _counted(start: Any) -> Any:
@@ -144,7 +144,7 @@ def as_python(settings: Settings, positions: dict[str, Any] | None = None) -> st
     lines = ["import cellogene_widgets as cg", "", f"model = {model_code(model)}"]
     changed = {
         name: value
-        for name in (each.name for each in fields(Settings))
+        for name in (*ASKED, "gene", "view", *SECTIONS)
         if (value := getattr(settings, name)) != getattr(opening, name) or name in ("beta", "start")
     }
     if isinstance(start := settings.start, Attractor):

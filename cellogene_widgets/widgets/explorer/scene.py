@@ -13,21 +13,16 @@ from numpy.typing import NDArray
 
 from ... import figures
 from ...core.errors import InputError
-from ...core.limits.pages import MAX_LISTED_STARTS
 from ...figures.palette import COLOURS, GREYS, is_grouped, named_colours, paler, with_groups
 from ...figures.projection import check_view, marked_starts
 from ...inference.evidence.problem import Problem
 from ...landscape import OTHER_ATTRACTORS, Attractor, Landscape, Mixture, SampledLandscape, transfer
-from ...landscape.build import check_method
-from ...landscape.energy.sampled.attractors import SampledAttractor
-from ...landscape.energy.walk import check_locked
-from ...model.states import check_genes, check_values, decode
+from ...model.states import check_genes
 from ..framework.scene import BaseScene, derived
 from .sampling import Sampling
-from .settings import SECTIONS, Settings
+from .settings import ASKED, SECTIONS, Settings
 
 _MAX_SOLVED = 1 << 24
-_ASKED = ("start", "fixed", "background", "locked", "beta", "stays")
 
 
 class Scene(BaseScene):
@@ -40,36 +35,32 @@ class Scene(BaseScene):
     settings: Settings
 
     def __init__(self, settings: Settings, before: Scene | None = None) -> None:
-        model = settings.model
-        settings = settings.changed(fixed=check_values(settings.fixed, model.genes))
-        super().__init__(settings, before)
-        same_genes = before is not None and before.settings.model.genes == model.genes
+        genes = settings.model.genes
+        if before:
+            settings = settings.sharing_landscape(before.settings)
+        checked = {name: getattr(settings, name).checked(settings) for name in SECTIONS}
+        gene, view = check_genes([settings.gene], genes)[0], check_view(settings.view, genes)
+        super().__init__(settings.changed(gene=gene, view=view, **checked), before)
+        self.landscape  # noqa: B018  (it refuses a model that is too large for its method)
+        same_genes = before is not None and before.settings.model.genes == genes
         self._before: Mapping[Attractor, str] = before.coloured if before and same_genes else {}
-        locked = check_locked(settings.locked, model.genes)
-        walk = self.landscape.walk(settings.beta, settings.stays, locked)
-        self.settings = settings.changed(
-            beta=walk.beta,
-            stays=walk.stays,
-            locked=tuple(gene for gene in model.genes if gene in locked),
-            start=self._portable(settings.start),
-            gene=check_genes([settings.gene], model.genes)[0],
-            view=check_view(settings.view, model.genes),
-            **{name: getattr(settings, name).checked(settings) for name in SECTIONS},
-        )
 
     def describe(self, names: Collection[str]) -> str:
         """Say the settings that have these names in words, for a saved file."""
         now = self.settings
-        words = [now.model.name]
-        words += [f"{name} = {getattr(now, name)}" for name in _ASKED if name in names]
+        asked = [name for name in ASKED if name in names or "question" in names]
+        question = now.question
+        if "fixed" not in asked and {"held", "background"} & set(names):
+            asked.append("fixed")
+            question = question if "held" in names else question.replace(fixed=now.background)
+        words = [now.model.name, question.caption(*asked) if asked else ""]
         words += [getattr(now, name).describe(self, names) for name in SECTIONS if name in names]
         return "; ".join(filter(None, words))
 
     @derived
     def landscape(self) -> Landscape:
         """The landscape, with the page's genes held."""
-        now = self.settings
-        return now.model.landscape(now.fixed, check_method(now.method_for(now.fixed)))
+        return self.settings.asking("fixed", "method").landscape
 
     @derived
     def coloured(self) -> dict[Attractor, str]:
@@ -224,37 +215,3 @@ class Scene(BaseScene):
             if problem.requirements and not any(map(problem.needs_landscape, problem.requirements)):
                 return problem
         return None
-
-    def _portable(self, start: Any) -> Any:
-        """Say a start in terms that survive a change of logic or of held genes."""
-        land = self.landscape
-        given, start = start, land.portable(start)
-        if isinstance(start, SampledAttractor):
-            if start.size == 1 << len(start.genes) - len(start.values):
-                return land.values(start)
-            return decode(start.state, start.genes) | dict(start.fixed)  # its states are not kept
-        if not isinstance(start, Mixture):
-            return start
-        if isinstance(given, Mixture):  # it has been through here
-            return start.map(self._in_genes)
-        values = land.values(start)
-        cube = 1 << len(land.model.genes) - len(values)
-        if sum(start.counts) == len(start.starts) == cube == land.count(start):
-            return values
-        literal = isinstance(given, list) and all(isinstance(each, dict) for each in given)
-        if len(start.starts) > MAX_LISTED_STARTS and not literal:
-            raise InputError(
-                f"The page can start from {MAX_LISTED_STARTS:,} different states at most, not "
-                f"{len(start.starts):,}. Choose some of them, or give the genes that they share."
-            )
-        return start.map(self._in_genes)
-
-    def _in_genes(self, start: Any) -> Any:
-        """Say a part of a mixture in gene values alone, which outlast a cell type's name."""
-        land = self.landscape
-        if isinstance(start, str):
-            return land.model.named_states()[start]
-        start = self._portable(start)
-        if isinstance(start, Attractor):
-            return self._portable([land.values(state) for state in land.states(start)])
-        return start

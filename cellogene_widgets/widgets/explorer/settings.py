@@ -6,21 +6,31 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ...core.errors import InputError
+from ...core.errors import InputError, unknown
 from ...landscape.build import QUICK_GENES
+from ...landscape.question import LANDSCAPE, Question
 from ...model import Model
 from ..editor.settings import EditorSettings
 from ..finder.settings import SearchSettings
-from ..framework.scene import BaseSettings
+from ..framework.scene import BaseSettings, recording
 from ..planner.settings import PlanSettings
 from .section import Edit, Section
+from .start import kept_start
 
 SECTIONS: dict[str, type[Section]] = {
     "search": SearchSettings,
     "plan": PlanSettings,
     "editor": EditorSettings,
 }
-_MAX_GENES_FOR_THREE_STAYS = 300
+ASKED = ("start", "fixed", "locked", "beta", "stays", "method")
+"""The settings of a `Question` that the page has controls for."""
+_NAMES = ("model", *ASKED, "question", "gene", "view", *SECTIONS)
+_THREE_STAYS_UP_TO_GENES = 300
+
+
+def _of_question(name: str) -> Any:
+    """Make a setting of one field of the question, so that a card can depend on it alone."""
+    return property(lambda settings: getattr(settings.question, name))
 
 
 @dataclass(frozen=True)
@@ -29,54 +39,84 @@ class Settings(BaseSettings):
 
     Attributes
     ----------
-    model : Model
-    beta : float
-    start : str, dict, Attractor or Mixture
-        A name in the model, or gene values, so that it keeps its meaning as genes are held.
-    fixed : dict
-        The medium, knock-outs and over-expressions.
-    locked : tuple of str
-    stays : int
-    view : str or Projection
-        See `figures.project`.
+    question : Question
+        What is asked. Its ``model``, ``start``, ``fixed``, ``locked``, ``beta``, ``stays`` and
+        ``method`` can be read and changed as settings too.
     gene : str
         The gene being edited.
+    view : str or Projection
+        See `figures.project`.
     search, plan, editor : Section
         What the other pages keep.
-    method : {"auto", "exact", "sampled"}
-        "auto" is exact up to 20 free genes.
     """
 
-    model: Model
-    beta: float
-    start: Any
+    question: Question
     gene: str
-    fixed: dict[str, int] = field(default_factory=dict)
-    locked: tuple[str, ...] = ()
-    stays: int = 3
     view: Any = "merged"
-    method: str = "auto"
     search: SearchSettings = field(default_factory=SearchSettings)
     plan: PlanSettings = field(default_factory=PlanSettings)
     editor: EditorSettings = field(default_factory=EditorSettings)
 
     selections = ("gene",)
 
+    start, fixed, locked, beta, stays = map(_of_question, ASKED[:-1])
+
+    @property
+    def model(self) -> Model:
+        """The model, with the edits made on the page."""
+        return self.question.model
+
+    @property
+    def method(self) -> str:
+        """How fates are found. The page's "auto" is a question's "quick"."""
+        return "auto" if self.question.method == "quick" else self.question.method
+
     @property
     def held(self) -> dict[str, int]:
         """Every held gene: those of ``fixed``, and those that the model came with."""
-        return self.model.fixed | self.fixed
+        return self.question.held
 
     @property
     def background(self) -> dict[str, int]:
         """The held genes that no click in the planner holds. Plans start from these."""
         return {gene: on for gene, on in self.fixed.items() if gene not in self.plan.applied}
 
+    def asking(self, *names: str) -> Question:
+        """Return the question, for a result that depends only on the model and these settings."""
+        for name in ("model", *names):
+            getattr(self, name)  # so that it is recorded
+        with recording(None):
+            return self.question
+
     def changed(self, **changes: Any) -> Self:
-        """Return a copy with other values."""
-        if "question" in changes:
-            changes["search"] = changes.pop("question")
-        return super().changed(**changes)
+        """Return a copy with other values. A ``question`` may be a search's."""
+        given = changes.pop("question", None)
+        if isinstance(given, Question):
+            changes = {name: getattr(given, name) for name in ("model", *ASKED)} | changes
+        elif given is not None:
+            changes["search"] = given
+        for name in changes.keys() - set(_NAMES):
+            raise unknown("setting", name, _NAMES)
+        asked = {name: changes.pop(name) for name in ("model", *ASKED) if name in changes}
+        if asked.get("method") == "auto":
+            asked["method"] = "quick"
+        with recording(None):
+            question = self.question
+            if "start" in asked:  # it is read in the new landscape
+                start = asked.pop("start")
+                question = question.replace(start={}, **asked)
+                asked = {"start": kept_start(question.landscape, start)}
+            return super().changed(
+                question=question.replace(**asked) if asked else question, **changes
+            )
+
+    def sharing_landscape(self, other: Settings) -> Self:
+        """Return these settings with the other's landscape, if that is the same, as after Undo."""
+        mine, theirs = self.question, other.question
+        if mine.key(*LANDSCAPE) != theirs.key(*LANDSCAPE) or mine.landscape is theirs.landscape:
+            return self
+        asked = {name: getattr(mine, name) for name in ASKED}
+        return super().changed(question=theirs.replace(**asked))
 
     def carried_over(
         self, model: Model, genes: Mapping[str, str], cell_types: Mapping[str, str]
@@ -113,14 +153,11 @@ class Settings(BaseSettings):
         few = len(model.free) <= QUICK_GENES
         anywhere = {} if few else dict.fromkeys(model.genes, 0)
         joined = (gene for gene in model.rules if len(model.regulators(gene)) > 1)
-        return cls(
-            model,
-            model.default_beta,
-            start=next(iter(model.named_states(predicted=False)), anywhere),
-            gene=next(joined, model.genes[0]),
-            # With f flat moves a marble takes about f ** stays updates, and f grows with the genes.
-            stays=3 if len(model.free) <= _MAX_GENES_FOR_THREE_STAYS else 2,
-        )
+        # With f flat moves a marble takes about f ** stays updates, and f grows with the genes.
+        stays = 3 if len(model.free) <= _THREE_STAYS_UP_TO_GENES else 2
+        start = next(iter(model.named_states(predicted=False)), anywhere)
+        question = Question(model, start, stays=stays, method="quick")
+        return cls(question, gene=next(joined, model.genes[0]))
 
     def method_for(self, held: Iterable[str]) -> str:
         """Return "exact" or "sampled", for the model with some more genes held."""

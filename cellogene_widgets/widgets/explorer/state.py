@@ -1,6 +1,7 @@
 """The explorer's store, which its parts share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ import traitlets
 
 from ...core.errors import InputError
 from ...landscape import Landscape
+from ...landscape.question import Question
 from ...model import Model
 from ...model.states import with_value
 from ..framework.store import Store
@@ -74,7 +76,8 @@ class ExplorerState(Store):
             Any of ``model``, ``beta``, ``start``, ``fixed``, ``locked``, ``stays``, ``view``,
             ``gene``, ``question`` and ``method``. A model with other genes is opened afresh.
         """
-        model = changes.pop("model", self.model)
+        asked = changes.get("question")
+        model = changes.pop("model", asked.model if isinstance(asked, Question) else self.model)
         if getattr(model, "genes", None) == self.model.genes:
             super().update(model=model.with_provisional_signs(), background=background, **changes)
         else:
@@ -116,6 +119,10 @@ class ExplorerState(Store):
     def prepare(self, scene: Scene) -> None:
         """Find the attractors, which every view needs."""
         scene.coloured  # noqa: B018
+
+    def kept(self, settings: Settings) -> Settings:
+        """Leave out the question's landscape, which may take a hundred megabytes."""
+        return replace(settings, question=replace(settings.question))
 
     def to_data(self, settings: Settings) -> dict[str, Any]:
         """Write settings as plain data for a link."""

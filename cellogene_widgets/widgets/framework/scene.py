@@ -95,7 +95,10 @@ class BaseScene:
     def __init__(self, settings: Any, before: "BaseScene | None" = None) -> None:
         self.settings = settings
         self._results: dict[derived, tuple[Any, Reads]] = {}
-        self._earlier = (before.settings, before._results.copy()) if before else (None, {})
+        if before:
+            for which, (value, reads) in before._results.copy().items():
+                if not differ(before.settings, settings, reads):
+                    self._results[which] = value, reads
 
     def changed(self, **changes: Any) -> Self:
         """Return the scene for some other settings, without showing it."""
@@ -109,9 +112,6 @@ class BaseScene:
 
     def _result(self, which: "derived") -> tuple[Any, Reads]:
         if which not in self._results:
-            settings, earlier = self._earlier
-            if which in earlier and not differ(settings, self.settings, earlier[which][1]):
-                return self._results.setdefault(which, earlier[which])
             reads: Reads = set()
             try:
                 with recording(reads):

@@ -82,7 +82,7 @@ class Store(traitlets.HasTraits):
     def __init__(self, scene: BaseScene | None = None) -> None:
         super().__init__()
         self.scene = scene or BaseScene(BaseSettings())
-        self.history = History(self.settings)
+        self.history = History(self.kept(self.settings))
         self.cards: list[Any] = []
         self._good = self.scene, self.history
         self._last_drag: tuple[Any, float] = None, 0.0
@@ -96,6 +96,10 @@ class Store(traitlets.HasTraits):
 
     def prepare(self, scene: Any) -> None:
         """Do the slow work that every card needs. If it fails, the change is taken back."""
+
+    def kept(self, settings: Any) -> Any:
+        """Return settings as the history should keep them: without large things that they hold."""
+        return settings
 
     def to_data(self, settings: Any) -> dict[str, Any]:
         """Write settings as plain data for a link. The key "page" is taken."""
@@ -138,10 +142,10 @@ class Store(traitlets.HasTraits):
                 if getattr(old, each.name) != getattr(scene.settings, each.name)
             }
             if changed.difference(old.selections) and not self._continues_drag():
-                past = (*history.past, Step(old, history.opening))[-_UNDO_STEPS:]
+                past = (*history.past, Step(self.kept(old), history.opening))[-_UNDO_STEPS:]
                 history = History(history.opening, past)
             if opens:
-                history = history._replace(opening=scene.settings)
+                history = history._replace(opening=self.kept(scene.settings))
             self._show(scene if changed else self.scene, history)
         self.redraw(background)
 
@@ -149,7 +153,7 @@ class Store(traitlets.HasTraits):
         """Take on settings and their history in place of the present ones, as after a reload."""
         with self._changing:
             scene = self._scene_for(settings, opens=True)
-            self._show(scene, history or History(scene.settings))
+            self._show(scene, history or History(self.kept(scene.settings)))
         self.redraw(background)
 
     @property
@@ -167,7 +171,7 @@ class Store(traitlets.HasTraits):
         with self._changing:
             opening, past, future = self.history
             if past:
-                now = Step(self.settings, opening)
+                now = Step(self.kept(self.settings), opening)
                 self._go_to(past[-1], past[:-1], (*future, now))
         self.redraw(background)
 
@@ -176,7 +180,7 @@ class Store(traitlets.HasTraits):
         with self._changing:
             opening, past, future = self.history
             if future:
-                now = Step(self.settings, opening)
+                now = Step(self.kept(self.settings), opening)
                 self._go_to(future[-1], (*past, now), future[:-1])
         self.redraw(background)
 
