@@ -196,7 +196,13 @@ class Card(ipw.VBox):
 
     def on_value(self, control: ipw.Widget, action: Callable[[Any], None]) -> None:
         """Call ``action`` with the new value when the user changes a control."""
-        control.observe(self.handler(lambda change: action(change.new)), "value")
+
+        def act(change: Any) -> None:
+            if not self.instant:  # the change may be taken back before the card has drawn it
+                self._draw_version += 1
+            action(change.new)
+
+        control.observe(self.handler(act), "value")
 
     def button_for(self, label: str, action: Callable[[], None], **look: Any) -> ipw.Button:
         """Make a button that calls ``action``."""
