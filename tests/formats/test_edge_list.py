@@ -54,7 +54,7 @@ def test_files_as_people_save_them(text, tmp_path):
         (CLEAN.encode() + b'"A,B,1\nC,D,1\n', "line 5 has a cell that runs onto the next"),
         (CLEAN.encode() + b"4-Oct,B,1\n", 'line 5 has the date "4-Oct"'),
         (CLEAN.encode() + b"A\x00,B,1\n", "line 5 has an invisible character"),
-        (b"%PDF-1.4\n\x81\x8d", "it is not text"),
+        (b"%PDF-1.4\n\x81\x8d", "it is a PDF"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged or incomplete .gz"),
         (b"A,B,1\n" + CLEAN.encode(), "line 1 is an edge above the header"),
         pytest.param(b" " * (MAX_BYTES + 1), "over 100 MB", id="large"),
