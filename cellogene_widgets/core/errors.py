@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -47,3 +47,12 @@ def whole_number(what: str, value: Any, least: int, most: int) -> int:
         span = f"from {least} to {most:,}" if most < 2**64 else f"{least} or more"
         raise InputError(f"{what} must be a whole number {span}, not {value!r}.")
     return int(value)
+
+
+def real_number(what: str, value: Any, least: float, most: float) -> float:
+    """Return ``value`` as a float, if it is a number in the range."""
+    if not isinstance(value, Real) or not least <= float(value) <= most:
+        raise InputError(
+            f"{what} must be a number from {least:,.10g} to {most:,.10g}, not {value!r}."
+        )
+    return float(value)

@@ -36,19 +36,24 @@ def opened(content: bytes, name: str) -> Iterator[bytes]:
     """Yield a file's unpacked content, and put the file's name before the errors in a block."""
     _check_size(len(content), name)
     try:
-        if content.startswith(b"\xd0\xcf\x11\xe0"):
-            raise InputError("it is an old .xls file. Save it as .xlsx.")
-        if content.startswith(b"%PDF-"):
-            raise InputError("it is a PDF. Open the table or the model that it was made from.")
         yield unpacked(content)
     except InputError as error:
         error.args = (f"{name}: {error.args[0]}",)
         raise
 
 
+def is_gzipped(start: bytes) -> bool:
+    """Tell from a file's first bytes whether it is gzipped. Refuse the kinds that none can read."""
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("it is an old .xls file. Save it as .xlsx.")
+    if start.startswith(b"%PDF-"):
+        raise InputError("it is a PDF. Open the table or the model that it was made from.")
+    return start.startswith(b"\x1f\x8b")
+
+
 def unpacked(content: bytes) -> bytes:
     """Return what a gzipped file holds, or any other file as it is."""
-    if not content.startswith(b"\x1f\x8b"):
+    if not is_gzipped(content):
         return content
     try:
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)

@@ -1,5 +1,4 @@
 """What the page is set to, and the results that follow. No widgets here."""
-# ruff: noqa: D401
 
 from __future__ import annotations
 

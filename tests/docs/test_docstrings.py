@@ -1,0 +1,25 @@
+"""The examples in the docstrings give what they show. `cg` and `Path` need no import."""
+
+import doctest
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import cellogene_widgets as cg
+
+PACKAGE = Path(cg.__file__).parent
+NAMES = {"cg": cg, "Path": Path}
+MODULES = [
+    ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for file in sorted(PACKAGE.rglob("*.py"))
+    if ">>> " in file.read_text("utf-8")
+]
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    failed, tried = doctest.testmod(import_module(name), extraglobs=NAMES, optionflags=flags)
+    assert tried and not failed
