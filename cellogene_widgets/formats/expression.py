@@ -28,7 +28,7 @@ _UNREAD = {
 
 
 def read_expression(path: FilePath, sheet: str | None = None) -> Any:
-    """Read an expression table, for `binarize`.
+    r"""Read an expression table, for `binarize`.
 
     Parameters
     ----------
@@ -44,7 +44,9 @@ def read_expression(path: FilePath, sheet: str | None = None) -> Any:
 
     Examples
     --------
-    >>> cg.binarize(cg.read_expression("levels.csv"), model)  # doctest: +SKIP
+    >>> _ = Path("levels.csv").write_text("gene,stem,neuron\nOct4,9.5,0.2")
+    >>> cg.read_expression("levels.csv").loc["Oct4"].tolist()
+    [9.5, 0.2]
     """
     return _read_h5ad(path) if _is_h5ad(path) else parse_expression(*load(path), sheet)
 
