@@ -37,8 +37,8 @@ MEASURE = """async ([selector, turn]) => {
 CONTROLS = {
     "β": ".cg-NoiseSlider [role=slider]",
     "operator": ".cg-tree > select",
-    "medium": ".cg-MediumToggles .widget-toggle-button",
-    "knock-out": ".cg-GenePicker .widget-toggle-button",
+    "medium": ".cg-MediumToggles .cg-switch button",
+    "knock-out": ".cg-GenePicker .cg-switch button",
     "start": ".cg-StartPicker select",
     "gene": ".cg-GenePicker select",
     "lock": ".cg-WalkOptions button:first-child",

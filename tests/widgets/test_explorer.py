@@ -1,6 +1,7 @@
 """The explorer without a browser: set controls, and read marks."""
 
 import random
+import re
 import threading
 
 import ipywidgets
@@ -28,9 +29,13 @@ def settled(page):
     return page
 
 
+def pressed(panel):
+    return re.findall('aria-pressed="true"[^>]*>([^<]*)', panel.html)
+
+
 def bars(page):
     chart = settled(page).fates.chart
-    return dict(zip(chart.names.text, chart.bars.x[:, 1], strict=True))
+    return dict(zip(page.fates.table.index, chart.bars.x[:, 1], strict=True))
 
 
 def expect(page, fates):
@@ -47,9 +52,9 @@ def test_every_control_reaches_the_library(page):
     model = cg.cases.reprogramming()
     expect(page, model.landscape().fates(1, "MEF"))
     page.noise.slider.value = 1.4
-    page.medium.toggles["LIF"].value = "OFF"
+    page.medium.switches.click("hold", "LIF", 0)
     page.gene.menu.value = "Oct4"
-    page.gene.hold.value = "over-express"
+    page.gene.switch.click("hold", "Oct4", 1)
     page.operators.tree.act("Tcf3", "operator", [], "UBOR")
     page.start.menu.value = "iPSC"
     page.walk.locks.act("Klf4")
@@ -67,8 +72,8 @@ def test_every_control_reaches_the_library(page):
 def test_python_moves_the_controls(page):
     page.state.update(beta=12, fixed={"LIF": 1, "Sox2": 0}, gene="Sox2", start="A")
     assert (page.noise.number.value, page.noise.slider.value) == (12, 5)
-    assert page.medium.toggles["LIF"].value == "ON"
-    assert (page.gene.hold.value, page.start.menu.value) == ("knock out", "A")
+    assert pressed(page.medium.switches) == ["ON"] and pressed(page.gene.switch) == ["knock out"]
+    assert page.start.menu.value == "A"
     assert page.state.settings.beta == 12
 
 
@@ -121,7 +126,7 @@ def test_a_landscape_that_does_not_fit_leaves_the_last_good_one(monkeypatch):
 def test_an_edit_says_what_it_changed(page):
     page.state.hold("Sox2", 0)
     assert "iPSC no longer holds" in page.attractors.news
-    assert "Lost: A, B, C" in page.attractors.news
+    assert "Lost: C, A, B" in page.attractors.news
     page.state.undo()
     assert "iPSC now holds" in page.attractors.news
 
@@ -201,7 +206,7 @@ def test_rapid_random_use_ends_current_and_leaks_nothing(page):
                     "Sox2", "operator", [], draw.choice(list(cg.Operator)).name
                 ),
                 lambda: setattr(page.gene.menu, "value", draw.choice(genes)),
-                lambda: setattr(page.gene.hold, "value", draw.choice(page.gene.hold.options)),
+                lambda: page.gene.switch.act("hold", draw.choice(genes), draw.choice([0, 1, None])),
                 lambda: page.start.chips.act(draw.choice(genes)),
                 page.toolbar.undo.click,
                 page.marbles.button.click,

@@ -46,7 +46,7 @@ def test_every_view_works_and_says_that_it_is_sampled():
         view.activate(False)
     page.hypercube.choose(5)
     assert page.state.scene.start_values == land.values(corners.state[5])
-    page.medium._hold_all("start")
+    page.medium.all.click("start")
     page.state.update(gene="g149", view="hyperplane", start={}, locked=["g20"])
     assert not errors(page) and set(page.state.settings.fixed) == set(model.medium)
     assert page.state.scene.start_name == "any state"
@@ -87,7 +87,8 @@ def test_a_start_beyond_the_coloured_attractors_keeps_its_own_fate(method):
     assert last.name in [owner[0] for owner in page.hypercube.canvas.corners["owners"] if owner]
 
     groups = scene.landscape.attractors.groups
-    page.attractors._act("list", 1)
+    page.attractors.panel.click("list", 1)
+    page.state.wait(60)
     assert page.attractors.panel.html.count("cg-status") == (groups.members == 1).sum()
 
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 import cellogene_widgets as cg
 from cellogene_widgets.widgets import ExplorerState, Question
 from cellogene_widgets.widgets.explorer import link
+from cellogene_widgets.widgets.explorer.code import as_python
 from cellogene_widgets.widgets.explorer.scene import Scene
 
 ODD = "<img src=x>'\"\\n\n$x$ #&?"
@@ -77,7 +78,7 @@ def test_a_link_restores_the_state(state):
 @pytest.mark.parametrize("state", STATES.values(), ids=STATES)
 def test_the_python_reproduces_the_state(state):
     names = {}
-    exec(link.as_python(state.settings), names)
+    exec(as_python(state.settings), names)
     assert_same(names["page"].state.settings, state)
 
 

@@ -1,29 +1,30 @@
-"""The explorer's settings as data for a link, as Python, and as a Binder link.
+"""The explorer's settings as plain data, for a link or a .json file.
 
 A link holds the whole model, so it does not depend on the examples of the release that opens it.
 """
 
 from dataclasses import asdict
-from functools import cache
 from itertools import product
-from pprint import pformat
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
-from ... import cases
 from ...core.errors import InputError, whole_number
 from ...core.limits.pages import MAX_LINK_CELLS, MAX_LINK_STATES
 from ...figures import Projection
+from ...figures.palette import COLOURS
 from ...formats import document
 from ...formats.document import check_fields
+from ...formats.reading import Opened
 from ...landscape import Attractor, Mixture
 from ...model import Model
-from ...model.states import Values, check_genes, check_values, decode
-from ..framework.link import Code, call, faults_reported, pack, unpack
+from ...model.states import Values, check_genes, check_values
+from ..finder.settings import SearchSettings
+from ..framework.link import call as call
+from ..framework.link import faults_reported, pack, unpack
+from .code import model_code as model_code
 from .scene import Scene
-from .settings import ASKED, SECTIONS, Settings
+from .settings import SECTIONS, Settings
 
 _KINDS: dict[str, Any] = {
     "model": dict,
@@ -39,6 +40,7 @@ _KINDS: dict[str, Any] = {
     "search": dict,
     "plan": dict | str,
     "editor": dict,
+    "colours": list,
 }
 
 
@@ -55,7 +57,7 @@ def parse(text: str) -> tuple[Settings, dict[str, Any]]:
         return from_data(data, positions), positions
 
 
-def to_data(settings: Settings) -> dict[str, Any]:
+def to_data(settings: Settings, colours: tuple[str, ...] = ()) -> dict[str, Any]:
     """Write settings as plain data."""
     start, plateau, view = settings.start, None, settings.view
     if isinstance(start, Attractor):
@@ -67,6 +69,7 @@ def to_data(settings: Settings) -> dict[str, Any]:
         "model": document.to_data(settings.model),
         "start": "" if plateau else _counted(start),
         "plateau": plateau,
+        "colours": list(colours),
         "view": asdict(view) if isinstance(view, Projection) else view,
         **{name: getattr(settings, name).to_data() for name in SECTIONS},
     }
@@ -75,7 +78,8 @@ def to_data(settings: Settings) -> dict[str, Any]:
 def from_data(data: Any, positions: dict[str, Any]) -> Settings:
     """Read what `to_data` wrote, or a link of format 1, checking it as any input."""
     if isinstance(data, dict) and "question" in data:  # format 1
-        data = {"method": "auto", "plan": positions.pop("plan", {}), "editor": {}} | data
+        newer = {"method": "auto", "plan": positions.pop("plan", {}), "editor": {}, "colours": []}
+        data = newer | data
         data["search"] = data.pop("question")
     check_fields("link", data, _KINDS)
     model, plateau = document.from_data(data.pop("model")), data.pop("plateau")
@@ -87,6 +91,7 @@ def from_data(data: Any, positions: dict[str, Any]) -> Settings:
         data["start"] = _mixture(start)
     if isinstance(data["view"], dict):
         data["view"] = Projection(**data["view"])
+    data["colours"] = tuple(each for each in data["colours"] if each in COLOURS)
     data |= {name: kind.from_data(data[name]) for name, kind in SECTIONS.items()}
     return Scene(Settings.opening(model).changed(**data)).settings
 
@@ -138,115 +143,24 @@ def _attractor(model: Model, data: Any) -> Attractor:
     )
 
 
-def as_python(settings: Settings, positions: dict[str, Any] | None = None) -> str:
-    """Write code that opens the explorer with these settings and positions, as plain literals."""
-    model, opening = settings.model, Settings.opening(settings.model)
-    lines = ["import cellogene_widgets as cg", "", f"model = {model_code(model)}"]
-    changed = {
-        name: value
-        for name in (*ASKED, "gene", "view", *SECTIONS)
-        if (value := getattr(settings, name)) != getattr(opening, name) or name in ("beta", "start")
-    }
-    if isinstance(start := settings.start, Attractor):
-        states = [decode(state, start.genes) | dict(start.fixed) for state in start.states]
-        start = _union(model, states, settings.fixed)
-    changed["start"] = _literal(start)
-    if isinstance(view := changed.get("view"), Projection):
-        changed["view"] = Code(call("cg.figures.Projection", asdict(view), 2))
-    changed |= {name: Code(changed[name].python()) for name in SECTIONS if name in changed}
-    lines.append(f"page = {call('cg.explore', {'model': Code('model'), **changed})}")
-    if positions:
-        lines.append(f"page.state.place({pformat(positions, sort_dicts=False)})")
-    return "\n".join([*lines, "page"])
+def file_data(settings: Settings) -> tuple[Model, dict[str, Any]]:
+    """Return what a .json file keeps: the model with the held genes and β, and the settings."""
+    data = to_data(settings)
+    own = {"fixed": settings.held, "beta": settings.beta}
+    return document.from_data(data.pop("model") | own), data
 
 
-def _literal(start: Any) -> Any:
-    """Write a mixture as a list with repeats."""
-    if not isinstance(start, Mixture):
-        return start
-    return [
-        _literal(each) if count == 1 else Code(f"*[{_literal(each)!r}] * {count}")
-        for each, count in zip(start, start.counts, strict=True)
-    ]
-
-
-@cache
-def _case_data(case: str) -> dict[str, Any]:
-    return document.to_data(getattr(cases, case)())
-
-
-def model_code(model: Model) -> str:
-    """Write an expression that gives a model."""
-    data = document.to_data(model)
-    for case in cases.__all__:
-        known = _case_data(case)
-        if known | {"logic": None} == data | {"logic": None}:
-            edits = {
-                gene: rule
-                for gene, rule in data["logic"].items()
-                if known["logic"].get(gene) != rule
-            }
-            return f"cg.cases.{case}()" + f".with_logic({pformat(edits, sort_dicts=False)})" * bool(
-                edits
-            )
-    return call(
-        "cg.Model.from_edges",
-        {name: value for name, value in data.items() if value or name in ("edges", "medium")},
-    )
-
-
-def binder_link(
-    repository: str,
-    dashboard: str = "dashboards/index.ipynb",
-    state: Any = None,
-    ref: str = "HEAD",
-    hub: str = "https://mybinder.org",
-) -> str:
-    """Build a link that opens a dashboard of a repository on Binder.
-
-    Parameters
-    ----------
-    repository : str
-        "owner/name" on GitHub, or the URL of any git repository.
-    dashboard : str
-        The notebook's path in the repository, or the name of one of ours, such as "toy".
-    state : ExplorerState, Explorer or link, optional
-        The settings to open with.
-    ref : str
-        A branch, tag or commit. For a paper, use one that will not move.
-    hub : str
-        The BinderHub.
-
-    Returns
-    -------
-    str
-    """
-    place = (
-        repository.strip()
-        .removesuffix("/")
-        .removesuffix(".git")
-        .removeprefix("https://github.com/")
-    )
-    if "://" in place:
-        spec = f"git/{quote(repository.strip(), safe='')}"
-    elif place.count("/") == 1 and all(place.split("/")):
-        spec = f"gh/{quote(place)}"
-    else:
-        raise InputError(f'A repository is "owner/name" or a URL, not {repository!r}.')
-    if not dashboard.endswith(".ipynb"):
-        dashboard = f"dashboards/{dashboard}.ipynb"
-    path = f"voila/render/{quote(dashboard.lstrip('/'))}"
-    if state is not None:
-        settings, page = (
-            parse(state)
-            if isinstance(state, str)
-            else (getattr(state, "state", state).settings, {})
+def from_file(opened: Opened) -> Settings:
+    """Return the settings that a file opens with: those of `file_data`, or an .lgn file's run."""
+    model, run = opened.model, opened.run
+    if opened.question is None:
+        settings = Settings.opening(model)
+        if run is None:
+            return settings
+        return settings.changed(
+            search=SearchSettings(operators=run.operators, pinned=run.pinned, medium="free")
         )
-        path += f"?state={encode(settings, page)}"
-    return f"{hub.rstrip('/')}/v2/{spec}/{quote(ref, safe='')}?urlpath={quote(path, safe='')}"
-
-
-def binder_badge(*arguments: Any, **options: Any) -> str:
-    """Return Markdown for a badge that opens `binder_link`, which takes the same arguments."""
-    link = binder_link(*arguments, **options)
-    return f"[![Open in Binder]({link.partition('/v2/')[0]}/badge_logo.svg)]({link})"
+    with faults_reported("file's question"):
+        data = opened.question
+        own = {gene: on for gene, on in model.fixed.items() if gene not in data["fixed"]}
+        return from_data(data | {"model": document.to_data(model.with_fixed(own))}, {})

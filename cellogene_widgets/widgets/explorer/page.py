@@ -10,6 +10,7 @@ from ... import cases
 from ...formats import load, open_file, read_cell_types
 from ...formats.column_choice import Columns
 from ...formats.files import FilePath
+from ...formats.reading import Opened
 from ...model import Model
 from ...model.columns import ColumnsError
 from ..editor.chooser import is_database
@@ -18,11 +19,12 @@ from ..editor.page import Editor
 from ..finder.page import LogicFinder
 from ..framework.layout import box, tabs
 from ..planner import Planner
-from .controls.cell import MediumToggles, NoiseSlider, StartPicker, WalkOptions
-from .controls.gene import GenePicker
+from . import link
+from .controls.cell import NoiseSlider, StartPicker, WalkOptions
+from .controls.hold import GenePicker, MediumToggles
 from .controls.operators import OperatorPicker, RuleList
 from .controls.share import Share
-from .controls.toolbar import Toolbar, question_of
+from .controls.toolbar import Toolbar
 from .state import ExplorerState
 from .views.attractors import AttractorTable
 from .views.fates import AttractorFates, FateBars, TransferGrid
@@ -64,7 +66,8 @@ def explore_file(
     ----------
     path, cell_types, genes, columns
         As for `read`. The page asks for columns that are in doubt, and which genes of a database
-        to keep. The run of an .lgn file becomes the question of the search.
+        to keep. The run of an .lgn file becomes the question of the search, and a .json file that
+        the page saved opens with its settings.
 
     Returns
     -------
@@ -72,15 +75,17 @@ def explore_file(
     """
     with_choices = cell_types or genes is not None or columns
     try:
-        model, run, _ = open_file(path, genes, columns)
+        opened = open_file(path, genes, columns)
     except ColumnsError:
         if with_choices:
             raise
     else:
         if cell_types:
-            model = read_cell_types(model, *load(cell_types))
-        if with_choices or not is_database(model):
-            return explore(model, question=question_of(run))
+            opened = Opened(read_cell_types(opened.model, *load(cell_types)), opened.run)
+        if with_choices or not is_database(opened.model):
+            state = ExplorerState(opened.model)
+            state.resume(link.from_file(opened), None)
+            return Explorer(state)
     page = explore(cases.reprogramming())
     page.toolbar.open_bytes(*load(path))
     return page
@@ -93,7 +98,7 @@ class Explorer(ipw.VBox):
         self.state = state
         # Parts are redrawn in the order in which they are made. The hypercube takes the browser
         # longest, so it is painted while the rest is computed.
-        self.toolbar = Toolbar(state)
+        self.toolbar = Toolbar(state, on_new=lambda: self.show("Edit"))
         self.hypercube = HypercubeView(state)
         self.fates = FateBars(state)
         self.attractors = AttractorTable(state)
@@ -101,7 +106,7 @@ class Explorer(ipw.VBox):
         self.network = NetworkView(state)
         self.start = StartPicker(state)
         self.noise = NoiseSlider(state)
-        self.medium = MediumToggles(state)
+        self.medium = MediumToggles(state, chips=False)
         self.gene = GenePicker(state)
         self.operators = OperatorPicker(state)
         self.rules = RuleList(state)
@@ -140,7 +145,7 @@ class Explorer(ipw.VBox):
         state.remember("page", self.page)
         state.remember("beside", beside, "selected_index")
         state.remember("below", below, "selected_index")
-        bar.arrange(self.page, bar.cases, bar.upload, bar.save, bar.history, self.share)
+        bar.arrange(self.page, bar.new, bar.cases, bar.upload, bar.save, bar.history, self.share)
         state.redraw()
         super().__init__([self.toolbar, self._body])
         self.add_class("cg-explorer")

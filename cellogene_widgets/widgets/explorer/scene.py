@@ -17,7 +17,9 @@ from ...figures.projection import check_view, marked_starts
 from ...inference.evidence.problem import Problem
 from ...landscape import OTHER_ATTRACTORS, Attractor, Landscape, Mixture, SampledLandscape, transfer
 from ...model.states import check_genes
-from ..framework.scene import BaseScene, derived
+from ..framework.scene import BaseScene, derived, recording
+from .code import model_words
+from .news import News, Outline, compare
 from .sampling import Sampling
 from .settings import ASKED, SECTIONS, Settings
 
@@ -41,8 +43,12 @@ class Scene(BaseScene):
         gene, view = check_genes([settings.gene], genes)[0], check_view(settings.view, genes)
         super().__init__(settings.changed(gene=gene, view=view, **checked), before)
         self.landscape  # noqa: B018  (it refuses a model that is too large for its method)
-        same_genes = before is not None and before.settings.model.genes == genes
-        self._before: Mapping[Attractor, str] = before.coloured if before and same_genes else {}
+        self._before: Mapping[Attractor, str] | None = None
+        self._outline_before: Outline | None = None
+        if before and before.settings.model.genes == genes:
+            changed = before.landscape is not self.landscape
+            self._before = before.coloured
+            self._outline_before = before.outline if changed else before._outline_before
 
     def describe(self, names: Collection[str]) -> str:
         """Say the settings that have these names in words, for a saved file."""
@@ -52,7 +58,7 @@ class Scene(BaseScene):
         if "fixed" not in asked and {"held", "background"} & set(names):
             asked.append("fixed")
             question = question if "held" in names else question.replace(fixed=now.background)
-        words = [now.model.name, question.caption(*asked) if asked else ""]
+        words = [model_words(now.model), question.caption(*asked) if asked else ""]
         words += [getattr(now, name).describe(self, names) for name in SECTIONS if name in names]
         return "; ".join(filter(None, words))
 
@@ -64,7 +70,28 @@ class Scene(BaseScene):
     @derived
     def coloured(self) -> dict[Attractor, str]:
         """The attractors that plots tell apart, with their colours. The rest are pooled."""
-        return figures.colours(self.landscape, self._before)
+        chosen = figures.colours(self.landscape, self._before)
+        with recording(None):  # they count only in the scene that a link opens
+            linked = self.settings.colours
+        if self._before is None and len(linked) == len(chosen):
+            return dict(zip(chosen, linked, strict=True))
+        return chosen
+
+    @derived
+    def own_colours(self) -> tuple[str, ...]:
+        """The colours of `coloured`, if they are not those that a new page would choose."""
+        own = tuple(self.coloured.values())
+        return () if own == tuple(figures.colours(self.landscape).values()) else own
+
+    @derived
+    def outline(self) -> Outline:
+        """What the next landscape is compared with."""
+        return Outline.of(self.landscape)
+
+    @derived
+    def news(self) -> News:
+        """What the last change of the landscape did. Opening a model or a link is no change."""
+        return compare(self._outline_before, self.outline)
 
     @derived
     def shown(self) -> dict[Attractor, str]:

@@ -10,6 +10,7 @@ from ...core.errors import InputError, unknown
 from ...landscape.build import QUICK_GENES
 from ...landscape.question import LANDSCAPE, Question
 from ...model import Model
+from ...model.states import with_value
 from ..editor.settings import EditorSettings
 from ..finder.settings import SearchSettings
 from ..framework.scene import BaseSettings, recording
@@ -24,7 +25,7 @@ SECTIONS: dict[str, type[Section]] = {
 }
 ASKED = ("start", "fixed", "locked", "beta", "stays", "method")
 """The settings of a `Question` that the page has controls for."""
-_NAMES = ("model", *ASKED, "question", "gene", "view", *SECTIONS)
+_NAMES = ("model", *ASKED, "question", "gene", "view", "colours", *SECTIONS)
 _THREE_STAYS_UP_TO_GENES = 300
 
 
@@ -46,6 +47,8 @@ class Settings(BaseSettings):
         The gene being edited.
     view : str or Projection
         See `figures.project`.
+    colours : tuple of str
+        For the attractors of a link, if its sender's edits had left them other than the usual.
     search, plan, editor : Section
         What the other pages keep.
     """
@@ -53,11 +56,12 @@ class Settings(BaseSettings):
     question: Question
     gene: str
     view: Any = "merged"
+    colours: tuple[str, ...] = field(default=(), compare=False)
     search: SearchSettings = field(default_factory=SearchSettings)
     plan: PlanSettings = field(default_factory=PlanSettings)
     editor: EditorSettings = field(default_factory=EditorSettings)
 
-    selections = ("gene",)
+    selections = ("gene", "colours")
 
     start, fixed, locked, beta, stays = map(_of_question, ASKED[:-1])
 
@@ -109,6 +113,15 @@ class Settings(BaseSettings):
             return super().changed(
                 question=question.replace(**asked) if asked else question, **changes
             )
+
+    def holding(self, values: Mapping[str, Any]) -> Self:
+        """Return a copy in which each of some genes is held ON (1) or OFF (0), or free (None)."""
+        model, fixed = self.model, self.fixed
+        for gene, value in values.items():
+            fixed = with_value(fixed, gene, value, model.genes)
+            if gene in model.fixed:  # so that it has one value
+                model = model.with_fixed(with_value(model.fixed, gene, None, model.genes))
+        return self.changed(model=model, fixed=fixed)
 
     def sharing_landscape(self, other: Settings) -> Self:
         """Return these settings with the other's landscape, if that is the same, as after Undo."""

@@ -11,9 +11,9 @@ from ...core.errors import InputError
 from ...landscape import Landscape
 from ...landscape.question import Question
 from ...model import Model
-from ...model.states import with_value
 from ..framework.store import Store
 from . import link
+from .code import as_python
 from .scene import Scene
 from .settings import Settings
 
@@ -106,11 +106,7 @@ class ExplorerState(Store):
 
     def hold(self, gene: str, value: int | None, *, background: bool = False) -> None:
         """Hold one gene ON (1) or OFF (0), or set it free (None)."""
-        model = self.model
-        fixed = with_value(self.settings.fixed, gene, value, model.genes)
-        if gene in model.fixed and value != model.fixed[gene]:  # so that it has one value
-            model = model.with_fixed(with_value(model.fixed, gene, None, model.genes))
-        self.update(model=model, fixed=fixed, background=background)
+        self.set(self.settings.holding({gene: value}), background=background)
 
     def set_rule(self, gene: str, text: str, *, background: bool = False) -> None:
         """Give one gene a new rule."""
@@ -126,7 +122,8 @@ class ExplorerState(Store):
 
     def to_data(self, settings: Settings) -> dict[str, Any]:
         """Write settings as plain data for a link."""
-        return link.to_data(settings)
+        shown = self.shown
+        return link.to_data(settings, shown.own_colours if settings is shown.settings else ())
 
     def from_data(self, data: dict[str, Any], positions: dict[str, Any]) -> Settings:
         """Read what `to_data` wrote."""
@@ -137,4 +134,4 @@ class ExplorerState(Store):
 
     def python(self) -> str:
         """Return code that opens the explorer as it is now."""
-        return link.as_python(self.settings, self.moved)
+        return as_python(self.settings, self.moved)

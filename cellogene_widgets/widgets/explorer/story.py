@@ -22,6 +22,8 @@ class Story(ipw.VBox):
     Parameters
     ----------
     model : Model
+    title : str, optional
+        By default the model's name.
     **settings
         As for `explore`.
 
@@ -31,11 +33,11 @@ class Story(ipw.VBox):
         Shared by all panels.
     """
 
-    def __init__(self, model: Model, **settings: Any) -> None:
+    def __init__(self, model: Model, *, title: str = "", **settings: Any) -> None:
         self.state = ExplorerState(model, **settings)
         self.noise, self.share = NoiseSlider(self.state), Share(self.state)
         self.state.same_network = True
-        self.toolbar = Toolbar(self.state)
+        self.toolbar = Toolbar(self.state, name=title)
         self.toolbar.arrange(self.noise, self.toolbar.history, self.share)
         super().__init__([self.toolbar], _dom_classes=["cg-explorer", "cg-story-bar"])
 

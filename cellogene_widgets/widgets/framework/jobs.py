@@ -245,9 +245,13 @@ class JobCard(Card):
                 text = f"Stopped before there was a result. {text}"
         self._status.value = tag(look, text, role="status") if text else ""
 
+    @property
+    def ending(self) -> str:
+        """What a file adds to its question if the work is not complete."""
+        if self._job and self._job.stopped:
+            return "; stopped early"
+        return "; unfinished" if self.running else ""
+
     def question(self, answer: Answer) -> str:
         """Say what a result answers, and whether its work was cut short."""
-        job, text = self._job, super().question(answer)
-        if job and job.stopped:
-            return f"{text}; stopped early"
-        return text if job and job.ended else f"{text}; unfinished"
+        return super().question(answer) + self.ending

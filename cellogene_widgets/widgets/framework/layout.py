@@ -43,9 +43,3 @@ def tabs(parts: Mapping[str, Any]) -> ipw.Tab:
     made = ipw.Tab(pages, titles=list(parts))
     made.observe(switch, "selected_index")
     return made
-
-
-def discard(widget: ipw.Widget) -> None:
-    """Close a control together with its layout and style, which would otherwise stay open."""
-    for each in (widget.layout, widget.style, widget):
-        each.close()

@@ -48,15 +48,15 @@ def unpack(text: str, name: str = "state") -> Any:
 
 
 @contextmanager
-def faults_reported() -> Iterator[None]:
+def faults_reported(what: str = "link") -> Iterator[None]:
     """Turn whatever a link's content causes in a block into one message."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"This link cannot be opened. {error}") from None
+        raise InputError(f"This {what} cannot be opened. {error}") from None
     except (*_FAULTS, zlib.error):
         raise InputError(
-            "This link is damaged, so what it holds is not shown. Was it cut short when it was "
+            f"This {what} is damaged, so what it holds is not shown. Was it cut short when it was "
             "copied?"
         ) from None
 

@@ -124,6 +124,11 @@ class Store(traitlets.HasTraits):
         """The present settings."""
         return self.scene.settings
 
+    @property
+    def shown(self) -> Any:
+        """The last scene that was prepared: the present one, unless the page is catching up."""
+        return self._good[0]
+
     def update(self, *, background: bool = False, **changes: Any) -> None:
         """Change some settings. This can be undone."""
         self.set(self.settings.changed(**changes), background=background)
@@ -190,7 +195,7 @@ class Store(traitlets.HasTraits):
         self.set(self.history.opening, background=background)
 
     def _scene_for(self, settings: Any, opens: bool = False) -> BaseScene:
-        return type(self.scene)(settings, None if opens else self._good[0])
+        return type(self.scene)(settings, None if opens else self.shown)
 
     def _continues_drag(self) -> bool:
         (last, when), control, now = self._last_drag, _dragged.get(), time.monotonic()
@@ -294,7 +299,7 @@ class Store(traitlets.HasTraits):
 
     def _roll_back(self, failed: BaseScene) -> None:
         with self._changing:
-            if self.scene is failed and failed is not self._good[0]:
+            if self.scene is failed and failed is not self.shown:
                 self._show(*self._good)
 
     def _draw_in_background(self) -> None:

@@ -23,12 +23,12 @@ class GeneChips(Panel):
         """Show gene → chip."""
         self._chips, many = chips, len(chips) > _FEW
         self.search.layout.display = None if many else "none"
-        text = self.search.value.strip().lower() * many
+        text = self.search.value.strip().lower() if many else ""
         found = [chip for gene, chip in chips.items() if text in gene.lower()]
         more = f"{len(found) - _MOST:,} more: search by name." if len(found) > _MOST else ""
         note = "No gene has this in its name." if many and not found else more
         self.html = tag(
-            "div.cg-chips" + ".cg-many" * many,
+            "div.cg-chips.cg-many" if many else "div.cg-chips",
             found[:_MOST],
             tag("span.cg-help", note) if note else None,
         )

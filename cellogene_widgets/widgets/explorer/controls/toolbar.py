@@ -1,22 +1,23 @@
 """The top of the page: which network, where its data come from, open and save, undo and reset."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 import ipywidgets as ipw
 from markupsafe import Markup
 
 from .... import cases, formats
-from ....core.errors import listing
+from ....core.errors import counted, listing
 from ....formats.reading import Opened
 from ....model import Model
 from ....model.rewrite import NEUTRAL
 from ...editor.chooser import GeneChooser, is_database
 from ...editor.columns import ColumnChooser, network_upload
-from ...finder.settings import SearchSettings
 from ...framework.cards import UndoButtons
 from ...framework.markup import Panel, menu, report_list, tag
+from .. import link
 from ..part import Part
 from ..scene import Scene
 
@@ -34,17 +35,15 @@ _CASES = {
 _PROMPT = "Examples…"
 
 
-def question_of(run: formats.Run | None) -> SearchSettings:
-    """Return the question that an .lgn file asks, or the usual one."""
-    return (
-        SearchSettings(operators=run.operators, pinned=run.pinned, medium="free")
-        if run
-        else SearchSettings()
-    )
-
-
 class Toolbar(Part):
     """Names the model and its provenance, opens another, saves it, and undoes and resets.
+
+    Parameters
+    ----------
+    on_new : callable, optional
+        Called after "New" has opened an empty network.
+    name : str, optional
+        A title in place of the model's name.
 
     Attributes
     ----------
@@ -56,6 +55,12 @@ class Toolbar(Part):
 
     instant = True
 
+    def __init__(
+        self, source: Any, on_new: Callable[[], None] = lambda: None, name: str = "", **options: Any
+    ) -> None:
+        self._on_new, self._name = on_new, name
+        super().__init__(source, **options)
+
     def build(self) -> Iterable[ipw.Widget]:
         self._about, self.notes = ipw.HTML(), Panel(self.handler(lambda _: self.columns.revisit()))
         self.columns = ColumnChooser(self._open)
@@ -63,12 +68,13 @@ class Toolbar(Part):
         self._below = ipw.VBox([self.notes])
         self.cases = ipw.Dropdown(options=[_PROMPT, *_CASES])
         self.on_value(self.cases, self._open_case)
+        self.new = self.button_for("New", self._open_new, tooltip="Build a network from nothing")
         self.upload = network_upload(self, self.open_bytes).add_class("cg-open")
         self.save = Panel(self.handler(self._save)).add_class("cg-save-model")
         self.history = UndoButtons(self.state)
         self.undo, self.redo, self.reset = self.history.undo, self.history.redo, self.history.reset
         self.row = ipw.HBox()
-        self.arrange(self.cases, self.upload, self.save, self.history)
+        self.arrange(self.new, self.cases, self.upload, self.save, self.history)
         return [self.row, self._notice, self.columns, self._below]
 
     def arrange(self, *controls: ipw.Widget) -> None:
@@ -77,7 +83,7 @@ class Toolbar(Part):
 
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
-        self._about.value = about(model)
+        self._about.value = about(model, self._name)
         again = tag("button", "Columns…", action=["columns"], title="Read the table another way")
         self.notes.html = tag(
             "div.cg-notes", again if self.columns.gave(model) else None, notes(model)
@@ -92,8 +98,9 @@ class Toolbar(Part):
         if genes is None and is_database(opened.model):
             self._ask(GeneChooser(opened.model, partial(self._open, opened), self._ask))
         else:
-            model = opened.model if genes is None else self.columns.with_genes(genes)
-            self.state.open(model, search=question_of(opened.run), background=True)
+            if genes is not None:
+                opened = Opened(self.columns.with_genes(genes), opened.run)
+            self.state.set(link.from_file(opened), opens=True, background=True)
             self._ask()
 
     def _ask(self, chooser: GeneChooser | None = None) -> None:
@@ -102,26 +109,38 @@ class Toolbar(Part):
         if old:
             old.close()
 
+    def _open_new(self) -> None:
+        self.state.open(Model.from_edges([], ["A"], name="New network"), background=True)
+        self._on_new()
+
     def _open_case(self, name: str) -> None:
         if name != _PROMPT:
             self.cases.value = _PROMPT
             self.state.open(_CASES[name](), background=True)
 
     def _save(self, choice: str) -> None:
-        model, asked = self.state.model, self.state.settings.search
-        suffix, _, neutral = choice.partition(" ")
-        run = formats.Run(asked.operators, asked.pinned, formats.USUAL_TRIES)
-        if suffix == ".html":
-            from ....reports import analyze
-
-            report = analyze(model, self.state.settings.beta, self.state.settings.fixed)
-            content, lost = report.html().encode(), ""
-        else:
-            content, lost = formats.to_bytes(model, suffix, neutral or "keep", run)
-        name = (re.sub(r"\W+", "-", model.name).strip("-")[:80] or "network") + suffix
+        name, content, lost = self.model_file(choice)
         self.save.send({"file": name}, [content])
         if lost:
             self.tell(f"Saved {name}. {lost}")
+
+    def model_file(self, choice: str) -> tuple[str, bytes, str]:
+        """Return the name and the content of a file in the Save menu, and what it leaves out."""
+        now = self.state.settings
+        suffix, _, neutral = choice.partition(" ")
+        name = (re.sub(r"\W+", "-", now.model.name).strip("-")[:80] or "network") + suffix
+        if suffix == ".html":
+            from ....reports import analyze  # it loads matplotlib, which is slow
+
+            return name, analyze(now.model, now.beta, now.fixed).html().encode(), ""
+        if suffix == ".json":
+            model, question = link.file_data(now)
+            return name, *formats.to_bytes(model, suffix, question=question)
+        run = formats.Run(now.search.operators, now.search.pinned, formats.USUAL_TRIES)
+        content, lost = formats.to_bytes(now.model, suffix, neutral or "keep", run)
+        if now.fixed:
+            lost = f"{lost} The genes held on this page are not in it: .json keeps them.".lstrip()
+        return name, content, lost
 
 
 def _files(model: Model) -> Iterable[tuple[str, str]]:
@@ -135,16 +154,17 @@ def _files(model: Model) -> Iterable[tuple[str, str]]:
     yield ".html", ".html: a report of attractors and fates"
 
 
-def about(model: Model) -> str:
+def about(model: Model, name: str = "") -> str:
     """Build a model's title, with its provenance."""
+    name = name or model.name
     summary, _, details = model.provenance.partition(". ")
-    size = f"{len(model.genes):,} gene{'s' * (len(model.genes) > 1)}. "
+    size = f"{counted(len(model.genes), 'gene')}. "
     if details:
         about = tag("details", tag("summary", size, summary, "."), tag("p", details))
     else:
         about = tag("span", size, summary)
     home = tag("a.cg-home", "‹ All", href="index.ipynb", title="All dashboards")
-    return tag("div.cg-about", home, tag("h2", model.name, title=model.name), about)
+    return tag("div.cg-about", home, tag("h2", name, title=name), about)
 
 
 def notes(model: Model) -> Markup:
@@ -152,8 +172,8 @@ def notes(model: Model) -> Markup:
     unknown = model.assumed_signs()
     assumed = f"Some signs are unknown. The present rules assume that {listing(unknown, 4)}."
     checks = sum(line.startswith("Check") for line in model.report)
-    title = f"Import report: {len(model.report)} note{'s' * (len(model.report) > 1)}"
-    summary = tag("summary", title, f", {checks} to check" * bool(checks))
+    title = f"Import report: {counted(len(model.report), 'note')}"
+    summary = tag("summary", title, f", {checks} to check" if checks else None)
     return tag(
         "div",
         tag("details", summary, report_list(model.report), open=checks > 0)

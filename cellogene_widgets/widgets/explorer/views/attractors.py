@@ -1,7 +1,7 @@
 """The attractor table, which also tells what the last edit changed."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import ipywidgets as ipw
 import numpy as np
@@ -9,29 +9,19 @@ import pandas as pd
 from markupsafe import Markup
 
 from .... import figures
-from ....core.errors import listing
+from ....core.errors import counted
 from ....figures.attractors import Column, columns, holding, telling_genes
 from ....figures.labels import percent
-from ....figures.palette import same
 from ....landscape import Attractor, SampledLandscape
 from ....landscape.attractors import few_stay
 from ....model.state_names import note_of
-from ....model.states import Values
+from ....model.states import Values, switches
 from ...framework.markup import Panel, chip, gene_cells, gene_heads, pager, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
 _PAGE = 15
-_COMPARED = 100
 _ALL, _LEADERS = "all", "leaders"
-
-
-class _Shown(NamedTuple):
-    genes: tuple[str, ...]
-    attractors: list[Attractor]
-    total: int
-    holding: list[str]
-    exact: bool
 
 
 class AttractorTable(Part):
@@ -48,13 +38,25 @@ class AttractorTable(Part):
     title = "Attractors"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.news = ""
-        self._before: _Shown | None = None
-        self._gained: list[Attractor] = []
         self._list: str | int = _ALL
-        self._first, self._scene = 0, self.state.scene
-        self.panel = Panel(self.handler(self._act))
+        self._first = 0
+        self.panel = Panel(self.on_result(self._act))
         return [self.panel]
+
+    @property
+    def news(self) -> str:
+        """What the last change of the landscape did."""
+        return self.state.scene.news.text
+
+    def key(self, scene: Scene) -> Any:
+        return scene.landscape  # an equal one that was reached another way has other news
+
+    def compute(self, scene: Scene) -> Scene:
+        land = scene.landscape
+        columns(land, [0])  # the slow step, done before anything on the page changes
+        self._list = _ALL if land.exact or len(land.attractors) <= _PAGE else _LEADERS
+        self._first = 0
+        return scene
 
     def to_table(self, scene: Scene) -> pd.DataFrame:
         land = scene.landscape
@@ -72,34 +74,18 @@ class AttractorTable(Part):
     def to_figure(self, scene: Scene, ax: Any = None) -> Any:
         return figures.plot.attractors(scene.landscape, scene.palette, ax=ax, **_walk(scene))
 
-    def draw(self, scene: Scene) -> None:
-        land = scene.landscape
-        if self._before and land is self._scene.landscape:  # only the cells that stay can differ
-            self._scene = scene
-            self._show_page(self._first)
-            return
-        columns(land, [0])  # the slow step, done before anything on the page changes
-        types = land.model.named_states(predicted=False)
-        found = [land.name(name) for name in types if land.attractors.containing(name) is not None]
-        known = list(dict.fromkeys([*scene.coloured, *land.attractors[:_COMPARED]]))
-        now = _Shown(land.model.genes, known, len(land.attractors), found, land.exact)
-        self.news, self._gained = _compare(self._before, now)
-        self._before, self._first = now, 0
-        self._scene = scene
-        self._list = _ALL if land.exact or now.total <= _PAGE else _LEADERS
-        self._show_page(0)
-
-    def _act(self, kind: str, value: str | int) -> None:
-        if kind == "list":
-            self._list = value
-            self._show_page(0)
-        elif kind == "page":
-            self._show_page(int(value))
-        else:
+    def _act(self, scene: Scene, kind: str, value: Any) -> None:
+        if kind == "start":
             self.change(start=value)
+        elif kind == "medium":
+            settings = self.state.settings.holding(_own_medium(scene, value))
+            self.state.set(settings, background=True)
+        else:
+            self._list, self._first = (value, 0) if kind == "list" else (self._list, value)
+            self.redraw()
 
     def _positions(self) -> Sequence[int]:
-        found = self._scene.landscape.attractors
+        found = self.scene.landscape.attractors
         if self._list in (_ALL, _LEADERS):
             return range(len(found)) if self._list == _ALL else found.groups.leaders
         leader = found.groups.leaders[int(self._list)]
@@ -108,7 +94,7 @@ class AttractorTable(Part):
 
     def _lists(self) -> Markup:
         """Build the buttons that choose all attractors, one group, or the leader of each."""
-        scene, found = self._scene, self._scene.landscape.attractors
+        scene, found = self.scene, self.scene.landscape.attractors
         choices: dict[str | int, Any] = {_LEADERS: "One of each group", _ALL: f"All {len(found):,}"}
         for group, size in enumerate(np.bincount(found.groups.members).tolist()):
             name = found.names[found.groups.leaders[group]]
@@ -120,8 +106,8 @@ class AttractorTable(Part):
             title="A group has the attractors most like its leader",
         )
 
-    def _show_page(self, first: int) -> None:
-        scene, self._first = self._scene, first
+    def draw(self, scene: Scene) -> None:
+        first, news = self._first, scene.news
         land, model = scene.landscape, scene.settings.model
         found, held, types = land.attractors, land.fixed, model.named_states(predicted=False)
         listed = self._positions()
@@ -144,13 +130,12 @@ class AttractorTable(Part):
         rows, staying = [], land.staying(present, **_walk(scene))
         for at, each in enumerate(shown):
             status = _status(each, staying)
-            status += tag("mark", "new") if each in self._gained else ""
+            status += tag("mark", "new") if each in news.gained else ""
             status += "" if each.checked else tag("mark", "not fully checked", title=_UNCHECKED)
             cells = [column.cells[at] for column in numbers]
             rows.append(tag("tr", row(each.name, status, each.values | held, cells)))
         for name, values in absent.items():
-            status = tag("span.cg-down", "✗ does not hold" if land.exact else "✗ not found")
-            rows.append(tag("tr.cg-absent", row(name, status, values, [])))
+            rows.append(tag("tr.cg-absent", row(name, _absent(scene, name), values, [])))
         head = tag(
             "tr",
             tag("th", "Cell type", colspan=2),
@@ -158,15 +143,12 @@ class AttractorTable(Part):
             gene_heads(genes, held),
         )
         self.panel.html = (
-            tag("div.cg-news", self.news, role="status", title=self.news)
+            tag("div.cg-news", news.text, role="status", title=news.text)
             + (self._lists() if len(found) > _PAGE else "")
             + tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
             + pager(first, _PAGE, len(listed))
         )
-        about, title = (
-            "Stable states, deepest first.",
-            f"{len(found):,} attractor{'s' * (len(found) > 1)}",
-        )
+        about, title = "Stable states, deepest first.", counted(len(found), "attractor")
         if isinstance(land, SampledLandscape):
             title += " found"
             about = (
@@ -200,24 +182,23 @@ def _status(attractor: Attractor, staying: pd.DataFrame) -> Markup:
     return tag("span.cg-up", f"✓ {text}", title=hint)
 
 
-def _compare(old: _Shown | None, new: _Shown) -> tuple[str, list[Attractor]]:
-    """Say what changed between two landscapes of one network, and list the attractors gained."""
-    if old is None or old.genes != new.genes:
-        return "", []
-    failed = [name for name in old.holding if name not in new.holding]
-    mended = [name for name in new.holding if name not in old.holding]
-    news = [f"{name} no longer holds." for name in failed] + [f"{n} now holds." for n in mended]
-    gained = []
-    if not (old.exact and new.exact):  # two samples differ by chance
-        return " ".join(news).replace("no longer holds", "is no longer found"), []
-    if max(old.total, new.total) <= _COMPARED:  # beyond that, only the deepest are known here
-        gained = [a for a in new.attractors if not any(same(a, b) for b in old.attractors)]
-        lost = [b for b in old.attractors if not any(same(a, b) for a in new.attractors)]
-        if names := [each.name for each in gained if each.name not in mended]:
-            news.append(f"Gained: {listing(names, 5)}.")
-        if lost := [each for each in lost if each.name not in failed]:
-            names = [b.name if b.contains else f"one with {b.description}" for b in lost]
-            news.append(f"Lost: {listing(names, 3)}.")
-    if old.total != new.total:
-        news.append(f"From {old.total:,} attractors to {new.total:,}.")
-    return " ".join(news) or "The last edit gained and lost no attractor.", gained
+def _absent(scene: Scene, name: str) -> Markup:
+    """Say that a cell type does not hold, or that it would with its own medium held."""
+    if not scene.landscape.exact:
+        return tag("span.cg-down", "✗ not found")
+    question = scene.settings.asking("fixed", "method")
+    medium = _own_medium(scene, name)
+    if medium:
+        held = question.replace(start=None, fixed=question.fixed | medium).landscape
+        if held.attractors.containing(name) is not None:
+            hint = f"The medium is free to change here. Click to hold {switches(medium, 8)}."
+            text = "≈ holds only with its medium held"
+            return tag("button.cg-plain.cg-differs", text, title=hint, action=["medium", name])
+    return tag("span.cg-down", "✗ does not hold")
+
+
+def _own_medium(scene: Scene, name: str) -> dict[str, int]:
+    """Return a cell type's values of the medium genes that are free."""
+    model, held = scene.settings.model, scene.settings.held
+    values = model.named_states()[name]
+    return {gene: values[gene] for gene in model.medium if gene in values and gene not in held}

@@ -6,9 +6,10 @@ from typing import Any
 import ipywidgets as ipw
 import pandas as pd
 
-from .... import figures
+from .... import cases, figures
 from ....landscape.transfer import check_media
 from ....reports.paper import INDEPENDENT, compare_with_paper
+from ...framework.cards import Answer
 from ...framework.jobs import Job
 from ...framework.markup import Panel, swatch, tag, titled_table
 from ..part import JobPart, Part
@@ -115,6 +116,8 @@ class PaperTable(JobPart):
 
     def build(self) -> Iterable[ipw.Widget]:
         self._case = self.state.model.name.split()[0].lower()
+        known = self._case in cases.__all__  # the work says so if it is not
+        self._shipped = getattr(cases, self._case)() if known else self.state.model
         self.panel = Panel()
         return self.bar(), self._notice, self.panel
 
@@ -122,7 +125,14 @@ class PaperTable(JobPart):
         compare_with_paper(self._case, lambda table: job.show(table, len(table) / 11))
 
     def draw_controls(self, scene: Scene) -> None:
-        self.caption("Only the rows marked independent check anything.")
+        edited = scene.settings.model != self._shipped
+        self.caption(
+            f"For the model as shipped{', and not as edited on this page' if edited else ''}: no "
+            "control changes it. Only the rows marked independent check anything."
+        )
+
+    def question(self, answer: Answer) -> str:
+        return f"{self._shipped.name}, as shipped{self.ending}"
 
     def draw(self, table: pd.DataFrame) -> None:
         rows = (
@@ -136,7 +146,7 @@ class PaperTable(JobPart):
             )
             for what, paper, ours, agrees, basis, why in table.to_numpy()
         )
-        self.panel.html = titled_table(["What", "The paper", "Ours", "", "Basis"], rows)
+        self.panel.html = titled_table(["What", "The paper", "Ours, as shipped", "", "Basis"], rows)
 
     def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
         return table

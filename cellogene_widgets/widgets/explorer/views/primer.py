@@ -1,4 +1,4 @@
-"""Panels that explain the method (Figure 1 of the paper)."""
+"""Panels that explain the method."""
 
 from collections.abc import Iterable
 
@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
+from ....core.errors import counted, whole_number
 from ....figures.labels import percent
 from ....figures.palette import energy_colours
 from ....figures.projection import MAX_DIMENSIONS, Projection
@@ -15,6 +16,7 @@ from ...framework.markup import Panel, bar, signed, tag, titled_table
 from ..part import Part
 from ..scene import Scene
 
+_STEP = "Take a step"
 _EFFECTS = {
     1: tag("td.cg-up", "+1 activates"),
     0: tag("td", "0 neutral"),
@@ -93,63 +95,67 @@ class DimensionSlider(Part):
     title, instant = "Genes shown", True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.slider = ipw.IntSlider(1, min=1, max=MAX_DIMENSIONS)
-        self.on_value(self.slider, self._show)
+        self.slider = self.slider_for(self._show, 1, MAX_DIMENSIONS, 1)
         return [self.slider]
 
     def draw(self, scene: Scene) -> None:
-        genes, view = scene.settings.model.genes, scene.settings.view
-        self.slider.max = min(MAX_DIMENSIONS, len(genes))
-        self.slider.value = count = (
-            len(view.groups) if isinstance(view, Projection) else self.slider.max
-        )
-        self.caption(f"{1 << count} states, each with {count} neighbour{'s' * (count > 1)}.")
+        free, view = scene.landscape.genes, scene.settings.view
+        count = most = min(MAX_DIMENSIONS, len(free))
+        if isinstance(view, Projection):  # a held gene has no sector
+            count = sum(any(gene in free for gene in group) for group in view.groups)
+        self.slider.slider.max = max(most, 1)
+        self.slider.value = count
+        self.caption(f"{counted(2**count, 'state')}, each with {counted(count, 'neighbour')}.")
 
     def _show(self, count: int) -> None:
-        genes = self.state.model.genes
-        self.change(
-            view=Projection([{gene: 1} for gene in genes[:count]], dict.fromkeys(genes[count:], 0))
-        )
+        free = self.state.landscape.genes
+        shown = free[: whole_number("The genes shown", count, 1, min(MAX_DIMENSIONS, len(free)))]
+        rest = {gene: 0 for gene in self.state.model.genes if gene not in shown}
+        self.change(view=Projection([{gene: 1} for gene in shown], rest))
 
 
 class MarbleStep(Part):
-    """Shows the odds of a marble's next update, and takes it."""
+    """Shows the odds of a marble's next update, and takes it. Any other change starts a new one."""
 
     title = "A marble's step"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._random, self._stayed, self._at = np.random.default_rng(0), 0, -1
-        self.button = ipw.Button(description="Take a step", button_style="primary")
-        self.button.on_click(self.handler(lambda _: self.step()))
+        self._random, self._stays = np.random.default_rng(0), 0
+        self.button = self.button_for(_STEP, self.step, button_style="primary")
         self.panel, self._said = Panel(), ipw.HTML()
-        return self.panel, ipw.HBox([self.button, self._said]).add_class("cg-job")
-
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return self._moves(scene)
+        row = ipw.HBox([self.button.add_class("cg-repeats"), self._said])
+        return self.panel, row.add_class("cg-job")
 
     def step(self) -> None:
-        """Draw one update, and move the page's start there."""
-        scene, moves = self.state.scene, self.table
+        """Draw one update, and move the page's start there. After a stop, set a new marble down."""
+        if self._stays >= self.state.settings.stays:
+            self._say(0, "A new marble starts here.")
+            return
+        scene, moves = self.state.scene, self.result
         move = moves.iloc[self._random.choice(len(moves), p=moves.probability)]
-        here = int(scene.starts[0])
-        self._stayed = (
-            0
-            if move.state != here
-            else 1 + self._stayed * (self._at == here) % scene.settings.stays
-        )
-        self._at = int(move.state)
-        text = f"It stayed, {self._stayed} in a row." if self._stayed else f"{move.name} flipped."
-        self._said.value = tag(
-            "span", text, " The marble has stopped." * (self._stayed == scene.settings.stays)
-        )
-        self.change(start=scene.landscape.values(self._at))
+        stays = self._stays + 1 if move.state == scene.starts[0] else 0
+        self.change(start=scene.landscape.values(int(move.state)))
+        self._say(stays, f"It stayed, {stays} in a row." if stays else f"{move.name} flipped.")
 
-    def draw(self, scene: Scene) -> None:
-        moves, values = self._moves(scene), scene.landscape.values(scene.starts[0])
-        labels = [
-            "stay",
-            *(f"{gene} turns {'OFF' if values[gene] else 'ON'}" for gene in moves.index[1:]),
-        ]
+    def notice(self) -> None:
+        self._say(0, "")
+
+    def _say(self, stays: int, text: str) -> None:
+        self._stays, stopped = stays, stays >= self.state.settings.stays
+        self._said.value = tag("span", f"{text} The marble has stopped." if stopped else text)
+        self.button.description = "New marble" if stopped else _STEP
+
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        now = scene.settings
+        return scene.landscape.moves(int(scene.starts[0]), now.beta, now.locked)
+
+    def to_table(self, moves: pd.DataFrame) -> pd.DataFrame:
+        return moves
+
+    def draw(self, moves: pd.DataFrame) -> None:
+        scene = self.scene
+        values = scene.landscape.values(scene.starts[0])
+        flips = (f"{gene} turns {'OFF' if values[gene] else 'ON'}" for gene in moves.index[1:])
         rows = (
             tag(
                 "tr",
@@ -157,15 +163,11 @@ class MarbleStep(Part):
                 tag("td", signed(change, True)),
                 tag("td.cg-bar", percent(p), style=bar([("#52606d", p)])),
             )
-            for label, change, p in zip(labels, moves.change, moves.probability, strict=True)
+            for label, change, p in zip(
+                ["stay", *flips], moves.change, moves.probability, strict=True
+            )
         )
         self.panel.html = titled_table(["Move", "Change of energy", "Probability"], rows)
         self.caption(
             f"Each move has the weight exp(−β × change), with β = {scene.settings.beta:g}."
-        )
-
-    @staticmethod
-    def _moves(scene: Scene) -> pd.DataFrame:
-        return scene.landscape.moves(
-            int(scene.starts[0]), scene.settings.beta, scene.settings.locked
         )

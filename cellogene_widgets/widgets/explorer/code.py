@@ -1,0 +1,78 @@
+"""The explorer's model and settings as Python, and the model in words."""
+
+import json
+import zlib
+from dataclasses import asdict
+from functools import cache, lru_cache
+from pprint import pformat
+from typing import Any
+
+from ... import cases
+from ...core.errors import listing
+from ...figures import Projection
+from ...formats.document import to_data
+from ...model import Model
+from ..framework.link import Code, call
+from .settings import ASKED, SECTIONS, Settings
+
+_NAMED_RULES = 3
+
+
+def as_python(settings: Settings, positions: dict[str, Any] | None = None) -> str:
+    """Write code that opens the explorer with these settings and positions, as plain literals."""
+    opening = Settings.opening(settings.model)
+    changed = {
+        name: getattr(settings, name)
+        for name in (*ASKED, "gene", "view", *SECTIONS)
+        if name == "beta" or getattr(settings, name) != getattr(opening, name)
+    }
+    changed["start"] = Code(settings.question.code("start")["start"])
+    if isinstance(settings.view, Projection):
+        changed["view"] = Code(call("cg.figures.Projection", asdict(settings.view), depth=2))
+    changed |= {name: Code(changed[name].python()) for name in SECTIONS if name in changed}
+    lines = [
+        "import cellogene_widgets as cg\n",
+        f"model = {model_code(settings.model)}",
+        f"page = {call('cg.explore', {'model': Code('model'), **changed})}",
+    ]
+    if positions:
+        lines.append(f"page.state.place({pformat(positions, sort_dicts=False)})")
+    return "\n".join([*lines, "page"])
+
+
+def model_code(model: Model) -> str:
+    """Write an expression that gives a model."""
+    case, rules = _example_behind(model)
+    if case is None:
+        given = {k: v for k, v in to_data(model).items() if v or k in ("edges", "medium")}
+        return call("cg.Model.from_edges", given)
+    edits = f".with_logic({pformat(rules, sort_dicts=False)})" if rules else ""
+    return f"cg.cases.{case}(){edits}"
+
+
+@lru_cache(1)
+def model_words(model: Model) -> str:
+    """Name a model so that no other has the same words: by its edits, or else by a checksum."""
+    case, rules = _example_behind(model)
+    if case and not rules:
+        return model.name
+    if case and len(rules) <= _NAMED_RULES:
+        return f"{model.name} with {listing(f'{gene} = {rule}' for gene, rule in rules.items())}"
+    checksum = zlib.crc32(json.dumps(to_data(model)).encode())
+    return f"{model.name} (checksum {checksum:08x})"
+
+
+def _example_behind(model: Model) -> tuple[str | None, dict[str, str]]:
+    """Return the example that a model is but for some rules, if there is one, and those rules."""
+    data = to_data(model)
+    for case in cases.__all__:
+        known = _example_data(case)
+        if known | {"logic": None} == data | {"logic": None}:
+            logic = data["logic"].items()
+            return case, {gene: rule for gene, rule in logic if known["logic"].get(gene) != rule}
+    return None, {}
+
+
+@cache
+def _example_data(case: str) -> dict[str, Any]:
+    return to_data(getattr(cases, case)())
