@@ -19,6 +19,11 @@ _SIGNS[0] = ("cg-unknown", "?", "has an unknown or dual effect on")
 _HELD = [("free", "free"), ("1", "ON"), ("0", "OFF")]
 
 
+def blank_model() -> Model:
+    """Return the network that "New" opens. Its one gene gives way to the first that are added."""
+    return Model.from_edges([], ["Gene 1"], medium=[], name="My network")
+
+
 class GeneEditor(Part):
     """Adds, renames and removes genes and edges, flips signs, and marks the medium."""
 
