@@ -8,8 +8,8 @@ from .palette import colours, energy_colours, home
 from .projection import Projection, project
 from .strength import BasinStrength, basin_strength
 
-# matplotlib is slow to load, so `plot` waits until it is asked for.
-__getattr__, _, _ = lazy_loader.attach(__name__, ["plot"])
+# These are slow to load, so they wait until they are asked for.
+__getattr__, _, _ = lazy_loader.attach(__name__, ["charts", "plot"])
 
 __all__ = [
     "BasinStrength",

@@ -189,7 +189,9 @@ class Chart:
     marks : sequence of marks
     title : str
     caption : str
-        How to read the chart, and the question that it answers.
+        How to read the chart.
+    question : str
+        What it answers: the model and every setting that matters. Print adds it to the caption.
     legend_title : str
     colour_bar : ColourBar, optional
     equal : bool
@@ -212,6 +214,7 @@ class Chart:
     _: KW_ONLY
     title: str = ""
     caption: str = ""
+    question: str = ""
     legend_title: str = ""
     colour_bar: ColourBar | None = None
     equal: bool = False
@@ -237,6 +240,13 @@ def legend_of(charts: Sequence[Chart]) -> list[Entry]:
             if not isinstance(mark, Text | Pixels) and mark.label:
                 entries.setdefault(mark.label, _entry(mark))
     return list(entries.values())
+
+
+def words_of(charts: Sequence[Chart]) -> tuple[str, str]:
+    """Return one caption for some charts, and one question, with nothing said twice."""
+    captions = dict.fromkeys(chart.caption for chart in charts)
+    questions = dict.fromkeys(chart.question for chart in charts)
+    return " ".join(filter(None, captions)), " ".join(filter(None, questions))
 
 
 def _entry(mark: Line | Area | Polygons | Dots) -> Entry:

@@ -1,5 +1,7 @@
 """Numbers and names as plots write them."""
 
+from unicodedata import east_asian_width
+
 import numpy as np
 import pandas as pd
 
@@ -43,3 +45,10 @@ def short(name: object, most: int = 25) -> str:
         return f"{short(plain(name), most)} ({short(name.note, 41)})"
     text, half = str(name), (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def text_width(text: str) -> int:
+    """Count the letters' widths that a text takes. An East Asian character takes two."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if east_asian_width(each) in "WF" else 1 for each in text)

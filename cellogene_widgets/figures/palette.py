@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.limits.figures import MAX_COLOURED
 from ..landscape import LIKE, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Landscape
 from ..model import Model
 
@@ -14,15 +15,15 @@ COLOURS = (
     *("#332288", "#999933", "#882255", "#44aa99", "#ddcc77", "#aa4499", "#117733", "#cc6677"),
 )
 _RESERVED = 9
-MAX_COLOURED = 10
-GREYS = {OTHER_ATTRACTORS: "#6f7780", STILL_MOVING: "#d9c9a3", OTHER: "#c3c8ce"}
+INK, GREY, FAINT, PALE, WHITE = "#1f2933", "#7b8794", "#c3c8ce", "#eceff2", "#ffffff"
+GREYS = {OTHER_ATTRACTORS: "#6f7780", STILL_MOVING: "#d9c9a3", OTHER: FAINT}
 GROUP = " group"
 """After a leader's name, the label of its whole group."""
-INK, GREY, PALE, WHITE = "#1f2933", "#7b8794", "#eceff2", "#ffffff"
 EDGE_COLOURS = {1: "#3e4c59", -1: "#d1301f", 0: "#b08900"}
 GENE_FILLS = {1: INK, 0: WHITE, None: "#aab2bb"}
 # Dark for deep, and never so pale that an ON sector looks OFF.
 ENERGY_RAMP = ("#10102e", "#44197a", "#93307f", "#d9587a", "#f7a584")
+GAIN_RAMP = ("#b23a18", "#f4f5f7", "#084594")  # from a loss, through no change, to a gain
 
 
 def named_colours(model: Model) -> dict[str, str]:
@@ -90,7 +91,7 @@ def with_groups(colours: Mapping[str, str]) -> dict[str, str]:
 
 def paler(colour: str) -> str:
     """Mix a colour with white."""
-    return "#" + bytes((channel + 255) // 2 for channel in bytes.fromhex(colour[1:])).hex()
+    return codes((channels([colour]) + 255.0) // 2)[0]
 
 
 def same(a: Attractor, b: Attractor) -> bool:
@@ -102,7 +103,12 @@ def same(a: Attractor, b: Attractor) -> bool:
 
 def channels(colours: Sequence[str]) -> NDArray[np.uint8]:
     """Return a row of red, green and blue for each colour, which is written "#rrggbb"."""
-    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], np.uint8)
+    return np.frombuffer(bytes.fromhex("".join(colours).replace("#", "")), np.uint8).reshape(-1, 3)
+
+
+def codes(rgb: NDArray) -> list[str]:
+    """Write rows of red, green and blue as "#rrggbb"."""
+    return ["#" + each for each in rgb.round().astype(np.uint8).tobytes().hex(" ", 3).split()]
 
 
 def ramp(values: ArrayLike, low: float, high: float, stops: Sequence[str]) -> NDArray[np.str_]:
@@ -117,8 +123,7 @@ def ramp(values: ArrayLike, low: float, high: float, stops: Sequence[str]) -> ND
     places = np.linspace(low, high, len(stops))
     rgb = np.column_stack([np.interp(values.ravel(), places, each) for each in channels(stops).T])
     rgb[np.isnan(values.ravel())] = 255
-    found = ["#" + colour.tobytes().hex() for colour in rgb.round().astype(np.uint8)]
-    return np.array(found, str).reshape(values.shape)
+    return np.array(codes(rgb), str).reshape(values.shape)
 
 
 def energy_colours(energies: Iterable[int], low: int, high: int) -> list[str]:

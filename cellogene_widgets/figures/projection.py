@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
+from ..core.limits.figures import MAX_DIMENSIONS
 from ..landscape import Attractor, Landscape, State
 from ..landscape.energy.sampled.words import state_array, state_bits
 from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
 
-MAX_DIMENSIONS = 7
 _ENOUGH_DIMENSIONS = 5
 _PLATEAU_TRIES, _MAX_MARKED = 16, 1024
 AUTOMATIC = ("merged", "hyperplane")

@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 from ..core.errors import listing
 from ..model.state_names import note_of, with_note
 from ..model.states import switches
+from .palette import GAIN_RAMP, ramp
 
 UNPERTURBED = "Unperturbed"
-MAX_PAIRED = 14
+_PAIRED_GENES = 14
 _RELEASED = "held, then released, so every cell settles twice"
 _KEPT = "held for good, so only the others tell the fate"
-_WORSE, _SAME, _BETTER = np.array([[178, 58, 24], [244, 245, 247], [8, 69, 148]])
 
 
 def label(perturbation: dict[str, int]) -> str:
@@ -52,7 +52,7 @@ def pairs(table: pd.DataFrame) -> pd.DataFrame:
         frozenset(each.items()): at for at, each in enumerate(table.perturbation) if len(each) < 3
     }
     ranked = dict.fromkeys(gene for each in table.perturbation if len(each) < 3 for gene in each)
-    shown = set(list(ranked)[:MAX_PAIRED])
+    shown = set(list(ranked)[:_PAIRED_GENES])
     moves = [(g, on) for on in (1, 0) for g in table.attrs.get("genes", ranked) if g in shown]
     names = [label(dict([move])) for move in moves]
     return pd.DataFrame(
@@ -62,9 +62,7 @@ def pairs(table: pd.DataFrame) -> pd.DataFrame:
 
 def gain_colours(gains: ArrayLike, most: float) -> list[str]:
     """Return red for a loss and blue for a gain, at full strength from ``most``."""
-    shares = np.clip(np.asarray(gains, float) / most, -1, 1)[:, None]
-    rgb = _SAME + np.abs(shares) * (np.where(shares > 0, _BETTER, _WORSE) - _SAME)
-    return ["#" + colour.tobytes().hex() for colour in rgb.round().astype(np.uint8)]
+    return ramp(gains, -most, most, GAIN_RAMP).tolist()
 
 
 def widest_gain(table: pd.DataFrame) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,12 +29,15 @@ class BasinStrength:
     starts : int
     basis : str
         Whether the fates are exact, or how they were sampled.
+    question : Question or None
+        That of the fates.
     """
 
     dominated: pd.Series
     bands: pd.DataFrame
     starts: int
     basis: str
+    question: Any = None
 
 
 def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> BasinStrength:
@@ -74,4 +78,5 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
         pd.DataFrame(np.transpose(means), cuts[1:] / len(order), labels),
         len(order),
         basis(fates),
+        fates.attrs.get("question"),
     )

@@ -1,10 +1,12 @@
+"""Printed figures: their layout, their text and their files."""
+
+import inspect
 import io
 import subprocess
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from itertools import combinations
-from xml.etree import ElementTree
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -12,123 +14,41 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.patches import StepPatch
 from PIL import Image
 
 import cellogene_widgets as cg
-from cellogene_widgets.figures import plot
+from cellogene_widgets.figures import axes, charts, marks, plot
+from cellogene_widgets.figures.chart import Area, Axis, Chart, Dots, Line, Pixels, Text
+from cellogene_widgets.figures.plot import fonts
 
-from ..networks import random_model, switches
+from ..networks import random_model
+from .reading import layout_faults, svg_text
+from .results import LONG, MODELS, NAMES, ODD, PLANS, given, switch
 
-NAMES = """network rule hypercube attractors fates marbles attractor_fates basin_strength noise_scan
-transfers prevalence ranking fate_spread extra_attractors rule_shares""".split()  # noqa: SIM905
-ODD = ["$x$", "_a", "<img>", r"$\bad{$"]
-
-
-def switch(genes, types):
-    """A toggle switch between two cell types, with a medium gene and a reporter."""
-    a, b, medium, reporter = genes
-    edges = [(a, b, -1), (b, a, -1), (a, a, 1), (b, b, 1), (medium, a, 1), (a, reporter, 1)]
-    states = [{a: on, b: 1 - on, medium: on, reporter: on} for on in (1, 0)]
-    return cg.Model.from_edges(edges, cell_types=dict(zip(types, states, strict=True)))
-
-
-LONG = [f"A very long name that someone has given to number {at}" for at in range(6)]
-MODELS = {
-    "toy": cg.cases.toy,
-    "pluripotency": cg.cases.pluripotency,
-    "reprogramming": cg.cases.reprogramming,
-    "odd": lambda: switch(ODD, ["$t$", "_u"]),
-    "long": lambda: switch(LONG[:4], LONG[4:]),
-    "one": lambda: cg.Model.from_edges([("A", "A", 1)], cell_types={"on": {"A": 1}}),
-    "many": lambda: switches(6).with_cell_types(
-        {"first": {f"{gene}{at}": int(gene == "a") for gene in "ab" for at in range(6)}}
-    ),
-}
-
-
-@cache
-def arguments(case):
-    """What each figure is called with."""
-    model = MODELS[case]()
-    land, start = model.landscape(), model.cell_types.index[0]
-    gene = max(model.genes, key=lambda each: len(model.regulators(each)))
-    sample, exact = cg.ensemble(model, n=12), land.fates(1.5, start)
-    return {
-        "network": (model, gene, land.values(start)),
-        "rule": (model, gene),
-        "hypercube": (land, "merged", start),
-        "attractors": (land,),
-        "fates": (exact, land),
-        "marbles": (land.marble_repeats(start, 1.5, 300), exact, land),
-        "attractor_fates": (land.attractor_fates(1.5), land),
-        "basin_strength": (cg.figures.basin_strength(land.fates(1.5)), land),
-        "noise_scan": (land.noise_scan(start), land),
-        "transfers": (cg.transfer(model, None if model.medium else [{}, {gene: 1}], 1.5), model),
-        "prevalence": (cg.prevalence(model, n=500), model),
-        "ranking": (sample.found.ranking(),),
-        "fate_spread": (sample.spread(start), model),
-        "extra_attractors": (sample.extra_attractors, model),
-        "rule_shares": (sample.rules,),
-    }
+RED, BLUE, WHITE = "#ff0000", "#0000ff", "#ffffff"
 
 
 def drawn(name, case="toy"):
-    """Return a figure's Axes, and the data that it was given."""
-    given = arguments(case)[name]
-    return getattr(plot, name)(*given), given[0]
+    return getattr(plot, name)(*given(name, case))
 
 
 def texts(ax):
     return [each.get_text() for each in ax.texts]
 
 
-def rows(ax):
-    return [each.get_text() for each in ax.get_yticklabels()]
-
-
-def widths(ax):
-    return [bar.get_width() for bar in ax.containers[-1]]
-
-
-def whiskers(ax):
-    (lines,) = ax.containers[-1].errorbar.lines[2]
-    return [(right - left) / 2 for (left, _), (right, _) in lines.get_segments()]
-
-
-def dot_table(ax):
-    """Read the dots back: 1, 0 or None for each row and gene."""
-    values = {"ON": 1, "OFF": 0, "either": None}
-    found = sorted(
-        (y, x, values[dots.get_label()])
-        for dots in ax.collections
-        if dots.get_label() in values
-        for x, y in dots.get_offsets().tolist()
-    )
-    return np.reshape([value for *_, value in found], (len(rows(ax)), -1)).tolist()
-
-
-def layout_faults(ax):
-    """List the texts that leave the figure or lie on each other."""
-    FigureCanvasAgg(ax.figure).draw()
-    labels = [*ax.texts, ax.xaxis.label, ax.yaxis.label]
-    for axis in (ax.xaxis, ax.yaxis):
-        low, high = sorted(axis.get_view_interval())
-        ticks = zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=True)
-        labels += [label for at, label in ticks if low <= at <= high]
-    labels += ax.get_legend().get_texts() if ax.get_legend() else []
-    boxes = [(t.get_text(), t.get_window_extent().padded(-0.5)) for t in labels if t.get_text()]
-    page = ax.figure.bbox
-    clipped = [text for text, box in boxes if not all(page.contains(*p) for p in box.corners())]
-    return clipped + [(s, t) for (s, a), (t, b) in combinations(boxes, 2) if a.overlaps(b)]
-
-
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("case", MODELS)
 def test_figures_fit_a_journal_with_no_text_clipped_or_covered(case, name):
-    ax, _ = drawn(name, case)
+    ax = drawn(name, case)
     assert ax.figure.get_figwidth() in (3.4, 7)
+    assert layout_faults(ax) == []
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_so_do_the_figures_of_a_plan(name):
+    ax = drawn(name)
+    assert 3.4 <= ax.figure.get_figwidth() <= 7
     assert layout_faults(ax) == []
 
 
@@ -137,45 +57,107 @@ def test_a_large_network_and_a_deep_rule_stay_readable():
     assert layout_faults(plot.rule(random_model(28, 0, inputs=(20, 20)), "g3")) == []
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_draws_on_the_given_axes_only(name):
-    figure = Figure()
-    left, right = figure.subplots(1, 2)
-    assert getattr(plot, name)(*arguments("toy")[name], ax=right) is right
-    assert right.has_data() and not left.has_data()
-    assert figure.axes == [left, right]
+@pytest.mark.parametrize("count", [3, 6, 8, 12, 40])
+def test_the_labels_of_a_tree_never_overlap(count):
+    names = [f"{LONG[0][: 6 + 3 * (at % 7)]} {at}" for at in range(count)]
+    land = random_model(1, 0).landscape()
+    levels = {"energies": np.zeros(count), "saddles": np.ones(count - 1), "total": count}
+    found = replace(cg.planner.tree(land), names=tuple(names), **levels)
+    ax = plot.tree(found)
+    assert len(ax.texts) == min(count, 10) and layout_faults(ax) == []
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"ranking"}))
+def test_every_chart_has_a_twin_that_draws_on_the_given_axes_only():
+    assert set(charts.__all__) == {*NAMES, *PLANS} - {"hypercube"}
+    for name in NAMES:
+        figure = Figure()
+        left, right = figure.subplots(1, 2)
+        assert getattr(plot, name)(*given(name), ax=right) is right
+        assert right.has_data() and not left.has_data()
+        assert figure.axes == [left, right] and not figure.texts
+    assert list(inspect.signature(plot.fates).parameters) == ["series", "colours", "ax"]
+    assert "ax : Axes" in plot.fates.__doc__
+
+
+@pytest.mark.parametrize("name", sorted({*NAMES, *PLANS} - {"ranking"}))
 def test_names_are_drawn_literally(name):
-    svg = ElementTree.fromstring(plot.to_bytes(drawn(name, "odd")[0], "svg"))
-    written = " ".join(each.text or "" for each in svg.iter("{http://www.w3.org/2000/svg}text"))
-    genes = ["network", "hypercube", "attractors", "prevalence", "extra_attractors"]
+    genes = ["network", "hypercube", "attractors", "prevalence", "extra_attractors", "pair_map"]
     expected = ODD if name in genes else ODD[:3] if name.startswith("rule") else ["$t$", "_u"]
-    assert [each for each in expected if each not in written] == []
+    written = svg_text(drawn(name, "odd"))
+    assert [
+        each
+        for each in (ODD[:2] if name in ("orders", "climb") else expected)
+        if each not in written
+    ] == []
 
 
-def test_network_shows_edges_values_and_the_chosen_gene():
-    model = cg.cases.toy()
-    ax = plot.network(model, "B", {"A": 1, "B": 0})
-    edges = [line for line in ax.lines if len(line.get_xdata()) > 1]
-    assert len(edges) == len(model.edges)
-    assert sum(line.get_alpha() == 1 for line in edges) == len(model.regulators("B"))
-    fills = list(map(to_hex, ax.collections[0].get_facecolors()))
-    assert fills[:3] == ["#1f2933", "#ffffff", "#aab2bb"]
-    assert texts(ax) == list(model.genes)
+def test_marks_land_where_the_chart_puts_them():
+    ring = [0, 4, 4, 0, np.nan, 1, 1, 3, 3], [6, 6, 10, 10, np.nan, 7, 9, 9, 7]
+    shapes = [
+        Pixels((6, 10), (10, 6), np.array([[0, 1], [1, 1]]), [RED, BLUE]),
+        Area(*ring, RED),
+        marks.bars([4], BLUE, at=[1], thickness=2),
+        Line([0, 4, np.nan, 6, 10], 4, RED, 8),
+        Dots(8, 1, BLUE, 9),
+    ]
+    ax = plot.draw(Chart(Axis(0, 10), Axis(0, 10), shapes))
+    FigureCanvasAgg(ax.figure).draw()
+    picture = np.asarray(ax.figure.canvas.buffer_rgba())[::-1] / 255
+    expected = {(7, 9): RED, (9, 9): BLUE, (7, 7): BLUE, (0.5, 8): RED, (2, 8): WHITE}
+    expected |= {(3, 1): BLUE, (5, 1): WHITE, (2, 4): RED, (5, 4): WHITE, (8, 1): BLUE}
+    for place, colour in expected.items():
+        x, y = ax.transData.transform(place).astype(int)
+        assert to_hex(picture[y, x]) == colour, place
 
 
-def test_rule_is_a_tree_of_its_operators():
-    ax = plot.rule(cg.cases.toy(), "B")  # (A UBAND ~E) UBOR D
-    assert rows(ax) == ["A", "~E", "D"]
-    places = {each.get_text(): each.xy for each in ax.texts}
-    assert places == {"UBAND": (1, 0.5), "UBOR": (2, 1.25), "B": (3, 1.25)}
-    assert "no regulators" in texts(plot.rule(cg.cases.reprogramming(), "LIF"))[0]
+def test_panels_share_a_legend_and_a_caption():
+    def panel(label):
+        shapes = [Line([1, 100], [0, 1], label="both"), Dots(10, 0.5, label=label), Text(1, 0, "")]
+        words = {"title": label, "caption": "How to read it.", "question": "What was asked."}
+        return Chart(axes.logarithmic(1, 100), axes.shares(), shapes, **words)
+
+    ax = plot.draw([panel("a"), panel("b")], columns=2)
+    left, right = ax.figure.axes
+    assert (left.get_legend(), left.get_xscale(), right.get_title("left")) == (None, "log", "b")
+    assert [each.get_text() for each in right.get_legend().get_texts()] == ["both", "a", "b"]
+    assert ax.figure.get_supxlabel() == "How to read it.\nWhat was asked."
+    plot.write_question(ax, "What the page asked.")
+    assert ax.figure.get_supxlabel() == "How to read it.\nWhat the page asked."
+    own = plot.draw(panel("a"), Figure().add_subplot())
+    assert own.get_xlabel() == "How to read it.\nWhat was asked."
+    with pytest.raises(cg.InputError, match="needs 2 Axes, not 1"):
+        plot.draw([panel("a"), panel("b")], own)
+
+
+def japanese_figures():
+    model = switch(["遺伝子", "b", "c", "d"], ["幹細胞", "神経"])
+    land = model.landscape()
+    return plot.fates(land.fates(start="幹細胞")), plot.hypercube(land)
+
+
+def test_japanese_names_are_printed_with_a_font_that_has_them():
+    if fonts._fallbacks("幹細胞神経遺伝子")[1]:
+        pytest.skip("No font with Japanese characters is installed.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # matplotlib warns of each glyph that it lacks
+        for ax in japanese_figures():
+            assert layout_faults(ax) == [] and "幹細胞" in svg_text(ax)
+            assert plot.to_bytes(ax, "pdf").count(b"/FontFile") >= 2
+
+
+def test_without_such_a_font_a_figure_says_so_and_svg_keeps_the_text(monkeypatch):
+    monkeypatch.setattr(fonts, "_fallbacks", lambda characters: ([], characters))
+    ax, _ = japanese_figures()
+    with pytest.warns(UserWarning, match="No installed font .* Noto Sans CJK.*幹") as caught:
+        plot.to_bytes(ax, "pdf")
+    assert len(caught) == 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert "幹細胞" in svg_text(ax) and "No installed font" not in svg_text(ax)
 
 
 def test_hypercube_arrows_point_downhill_and_labels_to_their_attractors():
-    ax, land = drawn("hypercube")
+    ax, land = drawn("hypercube"), given("hypercube")[0]
     nodes = cg.figures.flat_layout(5).nodes
 
     def state(point):
@@ -200,96 +182,10 @@ def test_hypercube_says_what_a_view_leaves_out():
     assert layout_faults(plot.hypercube(held)) == layout_faults(plot.attractors(held)) == []
 
 
-def test_attractor_table_has_the_landscapes_numbers():
-    land = cg.cases.reprogramming().landscape({"Klf4": 0, "Oct4": 1})
-    ax, absent = plot.attractors(land), land.cell_types().query("not holds").index
-    assert len(absent) and rows(ax) == [*map(str, land.attractors.names), *absent]
-    assert texts(ax).count("does not hold") == len(absent)
-    for row, each in enumerate(land.attractors):
-        numbers = [each.energy, len(each.states), *land.basins().iloc[row]]
-        cells = [text.get_text() for text in ax.texts if text.xy[1] == row][1:]
-        assert [int(cell.replace("−", "-").replace(",", "")) for cell in cells] == numbers
-        assert dot_table(ax)[row] == list(map(land.values(each).get, land.model.genes))
-    many, _ = drawn("attractors", "many")
-    assert len(rows(many)) == 15 and "of 64" in many.get_xlabel()
-
-
-def test_fate_bars_and_their_colours():
-    ax, fates = drawn("fates")
-    assert rows(ax) == list(fates.index) and widths(ax) == pytest.approx(list(fates))
-    land = arguments("toy")["fates"][1]
-    page = {each.name: colour for each, colour in cg.figures.colours(land).items()}
-    for colours, red in [(land, page["red"]), (land.model, page["red"]), ({"red": "k"}, "#000000")]:
-        fills = [to_hex(bar.get_facecolor()) for bar in plot.fates(fates, colours).patches]
-        assert fills[fates.index.get_loc("red")] == red and len(set(fills)) == len(fills)
-
-
-def test_pooling_keeps_the_likeliest_fate_and_the_total():
-    fates = switches(6).landscape().fates(2, "Attractor 40")
-    ax = plot.fates(fates)
-    assert "Attractor 40" in rows(ax) and rows(ax)[10:] == ["Other attractors", "Other"]
-    assert sum(widths(ax)) == pytest.approx(1)
-
-
-def test_marbles_show_spread_and_exact_fates():
-    ax, table = drawn("marbles")
-    assert widths(ax) == pytest.approx(list(table["mean"]))
-    assert whiskers(ax) == pytest.approx(list(table["sd"]))
-    assert ax.lines[-1].get_xdata() == pytest.approx(arguments("toy")["fates"][0].to_numpy())
-    assert "sampled" in ax.get_xlabel()
-
-
-def test_grids_put_each_share_in_its_cell():
-    ax, table = drawn("attractor_fates")
-    cells = {(round(t.xy[1]), t.xy[0]): t.get_text() for t in ax.texts}
-    for (row, column), share in np.ndenumerate(table.to_numpy()):
-        assert float(cells[row, column].strip("<%")) == pytest.approx(100 * share, abs=0.1)
-    ax, table = drawn("transfers", "pluripotency")
-    cells = {(round(t.xy[1]), t.xy[0]): t.get_text() for t in ax.texts}
-    for (start, medium), fates in table.iterrows():
-        at = rows(ax).index(medium), table.index.unique(0).get_loc(start)
-        assert cells[at] == f"{fates.idxmax()}\n{fates.max():.1%}"
-
-
-def test_bands_and_curves_are_the_fates():
-    ax, strength = drawn("basin_strength")
-    steps = [each.get_data() for each in ax.patches if isinstance(each, StepPatch)]
-    assert np.allclose([each.values - each.baseline for each in steps], strength.bands.T)
-    assert len({each.get_hatch() for each in ax.patches[:3]}) == 3
-    ax, table = drawn("noise_scan")
-    assert np.allclose([line.get_ydata() for line in ax.lines], table.T)
-    assert len({line.get_marker() for line in ax.lines}) == table.shape[1]
-
-
-def test_prevalence_tells_sampled_from_exact():
-    ax, table = drawn("prevalence", "reprogramming")
-    assert widths(ax)[:10] == pytest.approx(list(table.share[:10]))
-    assert whiskers(ax)[:10] == pytest.approx(list(table.error[:10]))
-    assert dot_table(ax)[0] == [table.index[0] >> bit & 1 for bit in range(14)]
-    assert "500 logics (sampled" in ax.get_xlabel()
-    assert "(exact)" in drawn("prevalence", "one")[0].get_xlabel()
-
-
-def test_ensemble_figures_have_its_numbers():
-    ax, table = drawn("ranking")
-    assert list(ax.lines[0].get_ydata()) == list(table.score)
-    ax, table = drawn("fate_spread")
-    assert [bar.get_x() for bar in ax.patches] == pytest.approx(list(table["25%"]))
-    assert widths(ax) == pytest.approx(list(table["75%"] - table["25%"]))
-    assert np.allclose(np.array(ax.collections[0].get_segments())[:, :, 0], table[["5%", "95%"]])
-    for name in ("rule_shares", "extra_attractors"):
-        ax, table = drawn(name)
-        assert widths(ax)[:10] == pytest.approx(list(table.share[:10]))
-        assert whiskers(ax)[:10] == pytest.approx(list(table.error[:10]))
-        assert "sampled" in ax.get_xlabel()
-    rules = arguments("toy")["rule_shares"][0]
-    assert "no random sample" in plot.rule_shares(rules.assign(error=np.nan)).get_xlabel()
-
-
 def test_formats_suit_a_journal_and_leave_no_settings_behind():
     before = dict.copy(matplotlib.rcParams)
     with ThreadPoolExecutor(3) as pool:
-        jobs = [(drawn("fates")[0], format) for format in ("svg", "pdf", "png")]
+        jobs = [(drawn("fates"), format) for format in ("svg", "pdf", "png")]
         svg, pdf, png = pool.map(lambda job: plot.to_bytes(*job), jobs)
     assert b">green</text>" in svg
     assert pdf.startswith(b"%PDF") and b"/FontFile2" in pdf and b"/Type3" not in pdf
@@ -298,29 +194,17 @@ def test_formats_suit_a_journal_and_leave_no_settings_behind():
 
 
 def test_save_goes_by_the_suffix(tmp_path):
-    ax, _ = drawn("fates")
+    ax = drawn("fates")
     plot.save(ax.figure, tmp_path / "fates.PDF")
     for bad in ("fates.jpg", "fates", "missing/fates.svg"):
         with pytest.raises(cg.InputError):
             plot.save(ax, tmp_path / bad)
+    with pytest.raises(cg.InputError):
+        plot.to_bytes(cg.cases.toy(), "svg")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"]
 
 
-def test_the_wrong_table_is_refused():
-    land = cg.cases.toy().landscape()
-    for call in (
-        lambda: plot.fates(land.fates()),
-        lambda: plot.fates(land.marbles("red", n=10)),
-        lambda: plot.marbles(land.marbles("red", n=10)),
-        lambda: plot.basin_strength(land.fates()),
-        lambda: plot.transfers(land.attractor_fates()),
-        lambda: plot.network(land.model, "nope"),
-        lambda: plot.to_bytes(land, "svg"),
-    ):
-        with pytest.raises(cg.InputError):
-            call()
-
-
+@pytest.mark.slow
 def test_matplotlib_loads_on_demand_and_pyplot_never():
     code = """
 import sys, cellogene_widgets as cg, cellogene_widgets.figures
@@ -330,8 +214,3 @@ assert plot.network(cg.cases.toy())._repr_png_()[0][1:4] == b"PNG"
 assert "matplotlib.pyplot" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def test_a_cell_type_without_a_row_of_its_own_is_said_to_hold():
-    model = cg.Model.from_edges([("A", "A", 1)], cell_types={"one": {"A": 1}, "two": {"A": 1}})
-    assert "two holds, in one / two." in plot.attractors(model.landscape()).get_xlabel()

@@ -1,4 +1,7 @@
-"""The landscape on the flattened hypercube."""
+"""The landscape on the flattened hypercube, whose terms `figures.hypercube` defines.
+
+It is no `Chart`: the page paints it on a canvas, where marbles roll, and its legend is of pies.
+"""
 
 from __future__ import annotations
 
@@ -19,24 +22,15 @@ from matplotlib.ticker import MaxNLocator
 from ... import figures
 from ...core.errors import listing
 from ...landscape import OTHER_ATTRACTORS, Landscape, State
+from ..chart import COLUMN, WIDE
+from ..charts.common import Colours, asked, colours_of
 from ..hypercube import ring_title
-from ..palette import ENERGY_RAMP
+from ..labels import short
+from ..palette import ENERGY_RAMP, FAINT, GREY, INK
 from ..projection import Projection, View, marked_starts
-from .style import (
-    COLUMN,
-    GREY,
-    INK,
-    SMALL,
-    WIDE,
-    Colours,
-    axes,
-    colours_of,
-    legend,
-    short,
-    write,
-)
+from .fonts import add_fonts
+from .render import SMALL, add_legend, new_axes, write_question
 
-_FAINT = "#c3c8ce"
 _BLANK = Line2D([], [], linestyle="")
 
 
@@ -66,6 +60,11 @@ def hypercube(
     Returns
     -------
     Axes
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> ax = hypercube(cg.cases.toy().landscape(), ["A", "B", "C"], start="green")
     """
     starts = np.zeros(0, np.int64) if start is None else marked_starts(land, start)
     shown = list(figures.colours(land))
@@ -80,7 +79,9 @@ def hypercube(
     lines = "\n".join(text for _, text in key).splitlines()
     small = len(projection.groups) <= 5 and max(map(len, lines)) <= 16 and len(paint) <= 5
     width, height = (COLUMN, 2.7) if small else (WIDE, 5.6)
-    ax = axes(ax, width, max(height, 0.3 + 0.1 * len(lines) + 0.04 * len(key)))
+    height = max(height, 0.3 + 0.1 * len(lines) + 0.04 * len(key))
+    given, ax = ax, ax or new_axes(width, height)[0]
+    ax.set(xticks=[], yticks=[], frame_on=False)
     low, high = cube.span
     _edges(ax, cube, rims)
     _nodes(ax, cube, figures.energy_colours(cube.energy, low, high), list(paint.values()), rims)
@@ -90,8 +91,11 @@ def hypercube(
         labels[corner] = f"{name} ({text})" if name else text, colour
     ax.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05), aspect="equal", anchor="NW")
     _labels(ax, cube, labels)
-    legend(ax, key, borderaxespad=0)
+    add_legend(ax, key, borderaxespad=0)
     _colour_bar(ax, low, max(high, low + 1))
+    ax.xaxis.labelpad = 28  # below the colour bar
+    write_question(ax, asked(land), own_figure=given is None)
+    add_fonts(ax if given else ax.figure)
     return ax
 
 
@@ -133,8 +137,8 @@ def _nodes(
         ]
         shapes.append(Circle(at, 0.9 * radius, fc="white", lw=0))
         for d in range(sectors):
-            inside = fill if corner >> d & 1 else "white"
-            shapes.append(Wedge(at, 0.8 * radius, *_arc(d, sectors), fc=inside, ec=_FAINT, lw=0.15))
+            inside = fill if corner >> d & 1 else "white"  # bit d of a corner is its dimension d
+            shapes.append(Wedge(at, 0.8 * radius, *_arc(d, sectors), fc=inside, ec=FAINT, lw=0.15))
         shapes.append(Circle(at, 0.8 * radius, fill=False, ec=fill, lw=0.4))
     ax.add_collection(PatchCollection(shapes, match_original=True, zorder=3, clip_on=False))
 
@@ -173,7 +177,7 @@ def _labels(ax: Axes, cube: figures.Hypercube, labels: dict[int, tuple[str, str]
         rim = nodes[corner] + 1.3 * radius * towards / (np.hypot(*towards) or 1)
         ax.plot(*np.transpose([rim, spot]), color=INK, linewidth=0.6, zorder=4)
         box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour, "lw": 0.8}
-        write(ax, text, spot, ha="center", bbox=box, zorder=5, **SMALL)
+        ax.annotate(text, spot, ha="center", va="center", bbox=box, zorder=5, **SMALL)
 
 
 def _key(
@@ -193,23 +197,18 @@ def _key(
 
     key: list[tuple[Any, str]] = [(_BLANK, "Filled: ON")]
     for at, group in enumerate(projection.groups):
-        named = ("not " * (not on) + short(gene) for gene, on in group.items())
+        named = (short(gene) if on else f"not {short(gene)}" for gene, on in group.items())
         genes = listing(named, 28 if len(projection.rest) + len(group) <= 28 else 8)
         key.append((sector(at, len(projection.groups), INK), wrapped(genes)))
     for on, word in ((1, "ON"), (0, "OFF")):
         if rest := [short(gene) for gene, value in projection.rest.items() if value == on]:
-            key.append(
-                (
-                    _BLANK,
-                    wrapped(
-                        f"Always {word}: {listing(rest, 28 if len(projection.rest) <= 28 else 8)}"
-                    ),
-                )
-            )
+            genes = listing(rest, 28 if len(projection.rest) <= 28 else 8)
+            key.append((_BLANK, wrapped(f"Always {word}: {genes}")))
     key.append((_BLANK, "\n" + wrapped(ring)))
     for at, (name, colour) in enumerate(paint.items()):
         arc = (*sector(at, len(paint), colour), disc(4.5, "white", edge=GREY))
-        key.append((arc, wrapped(short(name) + " (not in view)" * (name not in owners))))
+        text = short(name) if name in owners else f"{short(name)} (not in view)"
+        key.append((arc, wrapped(text)))
     if set(owners) - {None, *paint}:
         key.append(((disc(8, GREY), disc(4.5, "white")), OTHER_ATTRACTORS))
     return key

@@ -6,6 +6,7 @@ Every artist is styled by its own arguments, because rcParams are shared between
 import textwrap
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,7 +35,9 @@ from ..chart import (
     for_each,
     legend_of,
     points,
+    words_of,
 )
+from ..labels import text_width
 from ..palette import GREY, INK, PALE, WHITE
 from .export import to_bytes
 from .fonts import add_fonts
@@ -44,6 +47,7 @@ SMALL: dict[str, Any] = TEXT | {"fontsize": 6}
 _POINTS = 0.55  # to a pixel of the page, whose text is larger by as much
 _LETTER, _LINE = 0.047, 0.105  # inches, of small text
 _SCREEN_DPI = 140
+_QUESTIONS: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # the lines that each one has
 _MARKERS = {
     "circle": "o",
     "square": "s",
@@ -93,17 +97,17 @@ def draw(charts: Chart | Sequence[Chart], ax: Any = None, columns: int = 1) -> A
     'Cells'
     """
     charts = [charts] if isinstance(charts, Chart) else list(charts)
-    caption = " ".join(dict.fromkeys(chart.caption for chart in charts if chart.caption))
     if ax is None:
         width = WIDE if columns > 1 else max(chart.size[0] for chart in charts)
         height = max(chart.size[1] + (0.16 if chart.title else 0) for chart in charts)
-        panels = new_axes(width, height, caption, len(charts), columns)
+        panels = new_axes(width, height, len(charts), columns)
     elif len(panels := list(np.ravel(ax))) != len(charts):
         raise InputError(f"This figure needs {len(charts)} Axes, not {len(panels)}.")
     for chart, panel in zip(charts, panels, strict=True):
         _draw_chart(chart, panel)
-    if ax is not None:
-        add_caption(panels[-1], caption)
+    captions, questions = words_of(charts)
+    _write_below(panels[-1], captions, own_figure=ax is None)
+    write_question(panels[-1], questions, own_figure=ax is None)
     last = min(columns, len(charts)) - 1
     if entries := legend_of(charts):
         handles = [(_handle(entry), entry.text) for entry in entries]
@@ -115,24 +119,39 @@ def draw(charts: Chart | Sequence[Chart], ax: Any = None, columns: int = 1) -> A
     return panels[0]
 
 
-def new_axes(
-    width: float, height: float, caption: str = "", count: int = 1, columns: int = 1
-) -> list[Axes]:
-    """Make a figure some inches wide, with rows of Axes some inches high above a caption."""
-    rows, lines = int(np.ceil(count / columns)), _wrapped(caption, width)
-    figure = Figure((width, rows * height + _LINE * len(lines)), layout="constrained")
-    if lines:
-        figure.supxlabel("\n".join(lines), x=0.04 / width, ha="left", **SMALL)
+def new_axes(width: float, height: float, count: int = 1, columns: int = 1) -> list[Axes]:
+    """Make a figure some inches wide, with rows of Axes some inches high."""
+    rows = int(np.ceil(count / columns))
+    figure = Figure((width, rows * height), layout="constrained")
     return [
         figure.add_subplot(rows, columns, at + 1, axes_class=_NotebookAxes) for at in range(count)
     ]
 
 
-def add_caption(ax: Axes, caption: str) -> None:
-    """Put a caption below the user's Axes, since the rest of the figure is not ours."""
-    inches = ax.bbox.width / ax.figure.dpi
-    lines = [ax.get_xlabel(), *_wrapped(caption, max(0.8 * inches, 1.5))]
-    ax.set_xlabel("\n".join(filter(None, lines)), **TEXT)
+def write_question(ax: Axes, question: str, *, own_figure: bool = True) -> None:
+    """End a figure's caption with the question that it answers, in place of any earlier one.
+
+    If the figure is not our own, the caption is below ``ax``.
+    """
+    if question:
+        place = ax.figure if own_figure else ax
+        _QUESTIONS[place] = _write_below(ax, question, own_figure, _QUESTIONS.get(place, 0))
+
+
+def _write_below(ax: Axes, text: str, own_figure: bool, replaced: int = 0) -> int:
+    """Add lines to a caption, in place of its last ``replaced`` ones, and return how many."""
+    figure: Any = ax.figure
+    inches = figure.get_figwidth() if own_figure else max(0.7 * ax.bbox.width / figure.dpi, 1.5)
+    letters = int((inches - 0.1) / _LETTER)
+    added = [line for part in text.splitlines() for line in _wrapped(part, letters)]
+    old = (figure.get_supxlabel() if own_figure else ax.get_xlabel()).splitlines()
+    lines = "\n".join(old[: len(old) - replaced] + added)
+    if added and own_figure:
+        figure.set_figheight(figure.get_figheight() + _LINE * (len(added) - replaced))
+        add_fonts(figure.supxlabel(lines, x=0.04 / inches, ha="left", **SMALL))
+    elif added:
+        add_fonts(ax.set_xlabel(lines, **SMALL))
+    return len(added)
 
 
 def add_legend(
@@ -148,9 +167,9 @@ def add_legend(
         label.set(text=text, **SMALL)
 
 
-def _wrapped(caption: str, inches: float) -> list[str]:
-    letters = int((inches - 0.1) / _LETTER)
-    return [line for part in caption.splitlines() for line in textwrap.wrap(part, letters)]
+def _wrapped(text: str, letters: int) -> list[str]:
+    """Break a text into lines, which hold fewer characters if some are wide."""
+    return textwrap.wrap(text, max(1, letters * len(text) // max(1, text_width(text))))
 
 
 def _draw_chart(chart: Chart, ax: Axes) -> None:

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 import anywidget
@@ -19,7 +20,7 @@ import ipywidgets as ipw
 import numpy as np
 import traitlets
 
-from ...figures.chart import Chart, legend_of
+from ...figures.chart import Chart, legend_of, words_of
 from ...figures.labels import number
 from .chart_layers import Layers, Style, layers_of, margins_of, targets_of, with_axes
 
@@ -45,7 +46,7 @@ class ChartView(ipw.VBox):
         Is given the key of the shape that is clicked, if the charts still have that key.
     columns : int
         The most charts side by side.
-    title, legend, caption : bool
+    title, legend, caption, question : bool
         Whether to show these.
     margins : dict, optional
         The least pixels "left", "right", "top" or "bottom" of the axes. Margins grow to hold the
@@ -76,11 +77,13 @@ class ChartView(ipw.VBox):
         title: bool = True,
         legend: bool = True,
         caption: bool = True,
+        question: bool = False,
         margins: dict[str, int] | None = None,
     ) -> None:
         self.charts: list[Chart] = []
         self._height, self._margins, self._on_click = height, margins or {}, on_click
         self._title, self._legend, self._caption = title, legend, caption
+        self._question = question
         self._plots: list[_Plot] = []
         self._keys: dict[str, Any] = {}
         self._notes = _Notes()
@@ -115,8 +118,8 @@ class ChartView(ipw.VBox):
         with self._notes.hold_sync():
             self._notes.targets = targets
             self._notes.legend = _legend(charts) if self._legend else []
-            captions = dict.fromkeys(chart.caption for chart in charts if self._caption)
-            self._notes.caption = " ".join(filter(None, captions))
+            words = compress(words_of(charts), (self._caption, self._question))
+            self._notes.caption = " ".join(words).strip()
 
     def click(self, key: Any) -> None:
         """Do what a click on the shape with this key does: nothing, if it has gone."""

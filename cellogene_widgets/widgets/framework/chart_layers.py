@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...figures.chart import Area, Chart, Dots, Line, Mark, Pixels, Polygons, Text, for_each, points
-from ...figures.labels import short
+from ...figures.labels import short, text_width
 from ...figures.marks import segments
 from ...figures.palette import GREY, INK
 
@@ -261,6 +261,5 @@ def _reaches(mark: Dots | Text, count: int) -> NDArray:
 
 
 def _width(texts: list[str]) -> float:
-    """Estimate the pixels of the widest text. East Asian characters are twice as wide."""
-    letters = (len(text) + sum(each >= "\u2e80" for each in text) for text in texts)
-    return _LETTER * max(letters, default=0)
+    """Estimate the pixels of the widest text."""
+    return _LETTER * max(map(text_width, texts), default=0)

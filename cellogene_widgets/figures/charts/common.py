@@ -1,0 +1,132 @@
+"""What the charts of results share: captions, colours and rows of bars.
+
+A *share* is a probability or a proportion, from 0 to 1. A *pool* is a fate that stands for many
+attractors or for none, such as "Other".
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ...inference.ensemble import EXTRA
+from ...landscape import OTHER_ATTRACTORS, Landscape
+from ...landscape.transfer import UNNAMED
+from ...model import Model
+from .. import axes, marks, palette
+from ..chart import COLUMN, ROW, WIDE, Chart, Dots, Mark, Strings, Text
+from ..labels import percent
+from ..palette import GREY, INK, WHITE
+
+Colours: TypeAlias = Mapping[str, str] | Landscape | Model | None
+"""Name → colour, or the landscape or model whose colours in the explorer to use."""
+
+POOLS = palette.GREYS | dict.fromkeys([EXTRA, UNNAMED], palette.GREYS[OTHER_ATTRACTORS])
+
+
+def sentences(*notes: str) -> str:
+    """Join the notes that are not empty, each with a full stop."""
+    return " ".join(note if note.endswith(".") else f"{note}." for note in notes if note)
+
+
+def asked(result: Any) -> str:
+    """Put in words the question that a result answers, if it has one."""
+    question = question_of(result)
+    return "" if question is None else f"{question.model.name}: {question.caption()}."
+
+
+def question_of(result: Any) -> Any:
+    """Return the question that a result carries, if any."""
+    return getattr(result, "attrs", {}).get("question") or getattr(result, "question", None)
+
+
+def known_colours(colours: Colours) -> dict[str, str]:
+    """Return the names that have a colour of their own, with that colour."""
+    if colours is None or isinstance(colours, Mapping):
+        return dict(colours or {})
+    if isinstance(colours, Model):
+        return palette.named_colours(colours)
+    present = {each.name: colour for each, colour in palette.colours(colours).items()}
+    return palette.with_groups(palette.named_colours(colours.model) | present)
+
+
+def colours_of(names: Iterable[str], colours: Colours) -> dict[str, str]:
+    """Return a colour for each name: the given one, grey for a pool, or else one not yet taken."""
+    known, names = POOLS | known_colours(colours), list(dict.fromkeys(names))
+    used = {known.get(name) for name in names}
+    free = (colour for colour in palette.COLOURS if colour not in used)
+    spare = iter(sorted(free, key=lambda colour: colour in known.values()))
+    return {name: known.get(name) or next(spare, GREY) for name in names}
+
+
+def share_rows(
+    names: Sequence[str],
+    shapes: Iterable[Mark],
+    shares: ArrayLike,
+    errors: ArrayLike,
+    label: str,
+    *,
+    most: float = 1,
+    width: float | None = None,
+    **words: Any,
+) -> Chart:
+    """Lay marks out in rows, each with its name on the left and its share on the right."""
+    values = [percent(share, error) for share, error in np.broadcast(shares, errors)]
+    if width is None:
+        width = COLUMN if max(map(len, names), default=0) <= 25 else WIDE
+    return Chart(
+        axes.shares(label, most),
+        axes.rows(names),
+        [*shapes, Text(most, np.arange(len(names)), values, (9, 0), "left", small=False)],
+        size=(width, 0.45 + ROW * max(len(names), 2)),
+        **words,
+    )
+
+
+def share_bars(
+    names: Sequence[str],
+    shares: ArrayLike,
+    errors: ArrayLike,
+    colours: Strings,
+    label: str,
+    *,
+    whiskers: NDArray | None = None,
+    beside: ArrayLike | None = None,
+    **layout: Any,
+) -> Chart:
+    """Draw `share_rows` as bars, and shares ``beside`` them as diamonds.
+
+    ``whiskers`` are the low and the high ends, if those are not an error away on each side.
+    """
+    shares, errors = np.broadcast_arrays(np.asarray(shares, float), np.asarray(errors, float))
+    hints = [f"{n}: {percent(p, e)}" for n, p, e in zip(names, shares, errors, strict=True)]
+    shapes: list[Mark] = [marks.bars(shares, colours, hints=hints)]
+    if (errors > 0).any():
+        low, high = (shares - errors, shares + errors) if whiskers is None else whiskers
+        shapes.append(marks.error_bars(low.clip(0), high.clip(0, 1)))
+    if beside is not None:
+        shapes.append(diamonds(beside))
+    return share_rows(names, shapes, shares, errors, label, **layout)
+
+
+def diamonds(shares: ArrayLike) -> Dots:
+    """Mark a share in each row, to compare its bar with."""
+    return Dots(shares, np.arange(np.size(shares)), WHITE, 3, shape="diamond", outline=True)
+
+
+def box_plot(table: pd.DataFrame, colours: Strings) -> list[Mark]:
+    """Draw each row's median, a box around half of the values, and a line along nine in ten."""
+    p5, p25, p50, p75, p95 = table[["5%", "25%", "50%", "75%", "95%"]].to_numpy().T
+    rows = np.arange(len(table))
+    hints = [
+        f"Median {percent(middle)}; nine in ten from {percent(low)} to {percent(high)}"
+        for low, middle, high in zip(p5, p50, p95, strict=True)
+    ]
+    return [
+        marks.bars(p75 - p25, colours, base=p25, thickness=0.6, hints=hints),
+        marks.segments(p5, rows, p25, rows, INK, 1.2),
+        marks.segments(p75, rows, p95, rows, INK, 1.2),
+        marks.segments(p50, rows - 0.3, p50, rows + 0.3, INK, 2.2),
+    ]

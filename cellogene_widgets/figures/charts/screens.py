@@ -1,0 +1,183 @@
+"""Screens and orders: ranked bars, and the map of pairs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...core.errors import InputError, whole_number
+from ...core.limits.figures import MAX_RANKED
+from ...model.states import Values
+from ...planner import screen_fates
+from .. import axes, marks, screens
+from ..chart import COLUMN, ROW, WIDE, Chart, ColourBar, Line, Mark
+from ..checks import check_table
+from ..labels import percent, short
+from ..palette import COLOURS, GAIN_RAMP, INK, WHITE, ramp
+from .common import Colours, asked, box_plot, colours_of, sentences, share_bars, share_rows
+
+_SCREEN = ["perturbation", "probability", "error", "gain"]
+
+
+def screen(table: pd.DataFrame, colours: Colours = None, top: int = 15) -> Chart:
+    """Show the best perturbations, with where the other cells end.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `screen`.
+    colours : mapping of fate to colour, Landscape or Model, optional
+    top : int
+        How many to draw, besides the unperturbed cell, whose probability is the dashed line.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> model = cg.cases.toy()
+    >>> shown = screen(cg.screen(model, "green", "red", size=1), model, top=5)
+    """
+    check_table(table, "cg.screen()", _SCREEN)
+    rows = _leaders(table, top)
+    fates = screen_fates(rows)
+    paint = colours_of(fates.columns, colours)
+    unperturbed = rows.probability.iloc[0] - rows.gain.iloc[0]
+    ends = fates.to_numpy().cumsum(axis=1)[:, :-1]
+    middles = np.arange(len(rows)).repeat(ends.shape[1])
+    shapes: list[Mark] = [
+        *marks.stacked_bars(fates, list(paint.values()), [short(name) for name in paint]),
+        marks.segments(ends.ravel(), middles - 0.36, ends.ravel(), middles + 0.36, WHITE, 0.7),
+        Line(unperturbed, [-0.6, len(rows) - 0.4], INK, 1.2, dashed=True),
+    ]
+    chart = share_rows(
+        _names(rows),
+        shapes,
+        rows.probability,
+        rows.error,
+        _reaching(table),
+        caption=sentences(screens.method(table)),
+        question=asked(table),
+    )
+    return replace(chart, size=(WIDE, 0.5 + max(ROW * len(rows), 0.125 * len(paint))))
+
+
+def pair_map(table: pd.DataFrame, *, chosen: Values | None = None) -> Chart:
+    """Show the gain of every pair as a heat map, with single genes on the diagonal.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `screen`. Beyond 14 genes, those that rank highest are drawn.
+    chosen : mapping of gene to 0/1, optional
+        A perturbation to outline.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> shown = pair_map(cg.screen(cg.cases.toy(), "green", "red"))
+    """
+    check_table(table, "cg.screen()", _SCREEN)
+    places, most = screens.pairs(table), 100 * screens.widest_gain(table)
+    if places.empty:
+        raise InputError("This screen perturbs no gene, so it has no pairs.")
+    positions = places.to_numpy()
+    rows, columns = np.nonzero(positions >= 0)
+    found = table[_SCREEN].iloc[positions[rows, columns]]
+    held = list(found.perturbation)
+    hints = [
+        f"{screens.label(h)}: {percent(p)}" for h, p in zip(held, found.probability, strict=True)
+    ]
+    fills = ramp(100 * found.gain, -most, most, GAIN_RAMP).tolist()
+    edges = columns - 0.47, columns + 0.47, rows - 0.47, rows + 0.47
+    cells = marks.boxes(*edges, fills, hints=hints, keys=held)
+    ring = [0, 1, 2, 3, 0]
+    outlines = [
+        Line(cells.x[at, ring], cells.y[at, ring], INK, 2)
+        for at, each in enumerate(held)
+        if each == chosen
+    ]
+    names = [short(name) for name in places.index]
+    return Chart(
+        axes.columns(names, angle=90),
+        axes.rows(names),
+        [cells, *outlines],
+        caption=sentences(_reaching(table, "Gain in the probability"), screens.method(table)),
+        question=asked(table),
+        colour_bar=ColourBar(-most, most, GAIN_RAMP, "Gain, in percentage points"),
+        size=(1.4 * COLUMN, 1.12 * COLUMN),
+    )
+
+
+def screen_ensemble(table: pd.DataFrame, top: int = 15) -> Chart:
+    """Show how the best perturbations fare across logics.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `planner.screen_ensemble`.
+    top : int
+        How many to draw, besides the unperturbed cell.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> logics = cg.ensemble(cg.cases.toy(), n=5)
+    >>> shown = screen_ensemble(cg.planner.screen_ensemble(logics, "green", "red", size=1))
+    """
+    check_table(table, "cg.planner.screen_ensemble()", ["perturbation", "mean", "error", "50%"])
+    rows, logics = _leaders(table, top), table.attrs.get("logics", "the")
+    key = f"Median, half, and nine in ten of {logics} sampled logics; mean at the right"
+    return share_rows(
+        _names(rows),
+        box_plot(rows, COLOURS[0]),
+        rows["mean"],
+        rows.error,
+        _reaching(table),
+        caption=sentences(key, *screens.lost_logics(table)),
+        question=asked(table),
+        width=WIDE,
+    )
+
+
+def orders(table: pd.DataFrame, top: int = 15) -> Chart:
+    """Show the best orders of some factors, beside adding them all at once.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From `planner.best_order`.
+    top : int
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> factors = {"A": 1, "B": 0}
+    >>> shown = orders(cg.planner.best_order(cg.cases.toy(), "green", "red", factors, steps=3))
+    """
+    check_table(table, "cg.planner.best_order()", ["order", "probability"])
+    rows = _leaders(table, top, "order")
+    return share_bars(
+        [screens.sequence([short(gene, 13) for gene in order]) for order in rows.order],
+        rows.probability,
+        0,
+        [COLOURS[0] if order else INK for order in rows.order],
+        "Probability of the target after release (exact)",
+        question=asked(table),
+        width=WIDE,
+    )
+
+
+def _leaders(table: pd.DataFrame, top: int, column: str = "perturbation") -> pd.DataFrame:
+    return screens.leaders(table, 0, whole_number("top", top, 1, MAX_RANKED), column)
+
+
+def _names(rows: pd.DataFrame) -> list[str]:
+    names = [screens.label({short(g): on for g, on in each.items()}) for each in rows.perturbation]
+    for at, target in enumerate(screens.reached(rows)):
+        if "differs" in rows and rows.differs.iloc[at]:
+            names[at] += f" → {short(target)}"
+    return names
+
+
+def _reaching(table: pd.DataFrame, what: str = "Probability") -> str:
+    start, target = (short(table.attrs.get(end, f"the {end}")) for end in ("start", "target"))
+    return f"{what} of reaching {target} from {start}"

@@ -1,0 +1,160 @@
+"""The model itself: its signed network, and one gene's rule."""
+
+import textwrap
+from collections.abc import Collection
+
+import numpy as np
+
+from ...model import Boolean, Model, levels
+from ...model.rules import Input, Join, Path, nodes
+from ...model.states import Values, check_genes, check_values
+from .. import axes
+from ..chart import COLUMN, ROW, WIDE, Axis, Chart, Dots, Line, Mark, Text
+from ..labels import short
+from ..network import network as lay_out
+from ..palette import EDGE_COLOURS, GENE_FILLS, INK
+from .common import sentences
+
+_HALO, _HELD = "#ffd34e", "#b35c00"
+
+
+def network(
+    model: Model,
+    gene: str | None = None,
+    values: Values | None = None,
+    *,
+    held: Collection[str] = (),
+    letters: int = 25,
+) -> Chart:
+    """Show the genes and their signed edges.
+
+    Parameters
+    ----------
+    model : Model
+    gene : str, optional
+        A gene to highlight, with the edges from its regulators. Of a large network, only its
+        neighbours are drawn.
+    values : mapping of gene to 0/1, optional
+        Fills the nodes: dark for ON, white for OFF, grey for a gene left out.
+    held : collection of str, optional
+        Genes to name in orange.
+    letters : int
+        Longer names are cut.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> shown = network(cg.cases.toy(), "B", {"A": 1, "B": 0})
+    """
+    check_genes([] if gene is None else [gene], model.genes)
+    values = check_values({} if values is None else values, model.genes)
+    layout = lay_out(model, gene)
+    genes, x, y = list(layout.genes), layout.nodes.real, layout.nodes.imag
+    shapes: list[Mark] = []
+    for bold, width, opacity in ((False, 1.1, 1 if gene is None else 0.4), (True, 2.2, 1)):
+        for sign, colour in EDGE_COLOURS.items():
+            edges = [e for e in layout.strokes if e[2] == sign and (e[1] == gene) == bold]
+            line = layout.line(edges)
+            shapes.append(
+                Line(line.real, line.imag, colour, width, dashed=not sign, opacity=opacity)
+            )
+    chosen = [each == gene for each in genes]
+    fills = [GENE_FILLS[values.get(each)] for each in genes]
+    shapes.append(Dots(x[chosen], y[chosen], _HALO, 11))
+    shapes.append(Dots(x, y, fills, 6, outline=True, hints=genes, keys=genes))
+    names = [_label(each, letters) for each in genes]
+    for each, name, across, up in zip(genes, names, x, y, strict=True):
+        left = across < -1e-9
+        shapes.append(
+            Text(
+                across,
+                up,
+                name,
+                (-13 if left else 13, 0),
+                "right" if left else "left",
+                colours=_HELD if each in held else INK,
+                small=False,
+                bold=each == gene,
+                hints=each,
+                keys=[each],
+            )
+        )
+    notes = [layout.note, "Arrow: activates. Bar: represses"]
+    if any(sign == 0 for *_, sign in layout.strokes):
+        notes.append("Dashed: unknown")
+    if values:
+        notes.append("Dark: ON. White: OFF")
+    if any(each in held for each in genes):
+        notes.append("Orange: held")
+    roomy = len(names) > 32 or any(len(name) > 9 for name in names)
+    reach, height = (1.06, min(9, max(2.7, 0.6 * ROW * len(names)))) if names[2:] else (0.45, 1.1)
+    return Chart(
+        Axis(-1.06, 1.06),
+        Axis(-reach, reach),
+        shapes,
+        caption=sentences(*notes),
+        equal=True,
+        size=(WIDE if roomy else COLUMN, height),
+    )
+
+
+def _label(name: str, letters: int) -> str:
+    """Shorten a gene's name, and keep its level in view."""
+    gene, level = levels.split(name)
+    return f"{short(gene, letters - 3)} ≥{level}" if level else short(name, letters)
+
+
+def rule(model: Model, gene: str) -> Chart:
+    """Show a gene's rule as a tree, from its regulators on the left to the gene on the right.
+
+    Parameters
+    ----------
+    model : Model
+    gene : str
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> shown = rule(cg.cases.toy(), "B")
+    """
+    regulators, root = model.regulators(gene), model.rules.get(gene)
+    if root is None:
+        why = "an edge has an unknown sign" if regulators else "it has no regulators"
+        return _paragraph([f"{short(gene)} has no rule:", f"{why}."], COLUMN)
+    if isinstance(root, Boolean):
+        return _paragraph(textwrap.wrap(f"{gene} = {root}", 100), WIDE)
+    tree = dict(nodes(root))
+    leaves = {path: node for path, node in tree.items() if isinstance(node, Input)}
+    names = [("~" if leaf.sign < 0 else "") + short(leaf.gene) for leaf in leaves.values()]
+    places: dict[Path, tuple[float, float]] = {path: (0, row) for row, path in enumerate(leaves)}
+    shapes: list[Mark] = []
+
+    def connect(path: Path, x: float, y: float) -> None:
+        node, (x0, y0) = tree[path], places[path]
+        sign = node.sign if isinstance(node, Input) else 1
+        shapes.append(Line([x0, x, x], [y0, y0, y], EDGE_COLOURS[sign]))
+
+    for path, node in reversed(tree.items()):  # operands before their join
+        if isinstance(node, Join):
+            operands = [(*path, at) for at in range(len(node.operands))]
+            xs, ys = np.transpose([places[each] for each in operands])
+            places[path] = xs.max() + 1, (ys[0] + ys[-1]) / 2
+            for each in operands:
+                connect(each, *places[path])
+            shapes.append(Text(*places[path], node.operator.name, backing="framed"))
+    end = max(map(len, leaves)) + 1, places[()][1]
+    connect((), *end)
+    shapes.append(Text(*end, short(gene), (7, 0), "left", small=False, bold=True))
+    needed = 0.55 * end[0] + 0.065 * (max(map(len, names)) + len(short(gene)))
+    return Chart(
+        Axis(0, end[0]),
+        axes.rows(names),
+        shapes,
+        caption="~ marks a repressor." if any(leaf.sign < 0 for leaf in leaves.values()) else "",
+        size=(COLUMN if needed < COLUMN else WIDE, 0.3 + 1.4 * ROW * len(leaves)),
+    )
+
+
+def _paragraph(lines: list[str], width: float) -> Chart:
+    text = Text(0, range(len(lines)), lines, align="left", small=False)
+    return Chart(Axis(0, 1), Axis(len(lines), -1), [text], size=(width, 0.3 + ROW * len(lines)))

@@ -1,0 +1,21 @@
+"""Checking that a figure is given the result that it draws."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from ..core.errors import InputError, listing
+
+
+def check_table(table: Any, source: str, columns: Sequence[str] = ()) -> None:
+    """Refuse anything but a table like those that ``source`` makes."""
+    if not (isinstance(table, pd.DataFrame) and set(columns) <= set(table.columns)):
+        needs = f", with the columns {listing(columns)}" if columns else ""
+        raise InputError(f"This figure needs the table from {source}{needs}.")
+
+
+def check_result(result: Any, kind: type, source: str) -> None:
+    """Refuse anything but the kind of object that ``source`` makes."""
+    if not isinstance(result, kind):
+        raise InputError(f"This figure needs the result of {source}.")
