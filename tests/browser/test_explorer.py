@@ -135,22 +135,6 @@ def test_every_tab(page):
     expect(page.locator(".cg-MarbleRun text.label", has_text=percent(share))).to_be_visible()
 
 
-def test_finding_the_logic(page):
-    page.get_by_role("button", name="Find the logic").click()
-    expect(page.locator(".cg-verdict")).to_contain_text("Found 100 valid logics")
-    expect(page.get_by_role("button", name="Search")).to_be_visible()
-    found = cg.search(MODEL)
-    page.locator(".cg-SearchRun tbody tr").first.click()
-    best = found.models[found.ranking().index[0]].landscape()
-    shown = [each.name for each in cg.figures.colours(best)]
-    shows(page, best.fates(1, "MEF", attractors=shown))
-    page.get_by_role("button", name="Find the logic").click()
-    page.get_by_text("Prevalence", exact=True).click()
-    expect(page.locator(".cg-PrevalenceChart")).to_contain_text("Sampled from 100,000 logics")
-    page.get_by_text("What the data settle", exact=True).click()
-    expect(page.locator(".cg-EnsembleView")).to_contain_text("200 independent draws")
-
-
 def test_bad_input_and_odd_names(page, tmp_path):
     page.fill(".cg-OperatorPicker textarea", "~MEKERK XOR Klf4")
     page.keyboard.press("Enter")

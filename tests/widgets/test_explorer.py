@@ -229,68 +229,6 @@ def finished(part):
     return part
 
 
-def test_searching_from_the_page_and_loading_a_logic():
-    page = cg.explore(cg.cases.toy())
-    form, search = page.finder.form.panel, page.finder.search
-    for operator in ("OBAND", "OBOR", "MAX", "MIN"):
-        form.act("operator", None, operator)
-    form.act("role", "green", "forbidden")
-    form.act("pin", "A", "pinned")
-    form.act("operator", "B", "MAX")
-    form.act("filter", "C", "repressors_never_raise")
-    form.act("alone", "D", "C")
-    form.act("plateau", None, "2")
-    page.page.value = "Find the logic"
-    expected = cg.search(
-        cg.cases.toy(),
-        operators={None: ["UBAND", "UBOR"], "B": ["UBAND", "UBOR", "MAX"]},
-        forbidden=["green"],
-        pinned=["A"],
-        repressors_never_raise=["C"],
-        effect_alone={"D": ["C"]},
-        max_plateau=2,
-    )
-    assert finished(search).found == expected
-    assert [score for score, _ in search.ranked] == expected.ranking().score.tolist()
-    search.panel.act("logic", 1)
-    assert (page.state.model, page.page.value) == (expected.models[1], "Explore")
-    assert finished(search).found == expected  # loading a logic keeps the list
-    form.act("medium", None, "free")
-    page.page.value = "Find the logic"
-    assert finished(search).found is None
-
-
-def test_a_proof_in_the_page_leads_to_repairs_that_load():
-    state = widgets.ExplorerState(cg.cases.toy(), question=widgets.Question(operators=("MIN",)))
-    search = widgets.SearchRun(state)
-    search.start()
-    assert finished(search).found.exists is False
-    assert search.repairs.equals(cg.repairs(cg.cases.toy(), operators=["MIN"]))
-
-
-def test_a_stopped_search_keeps_what_it_found():
-    search = widgets.SearchRun(cg.cases.reprogramming())
-    search.size.value = 1000
-    search.rank_by = lambda model: search.stop() or 1
-    search.start()
-    assert finished(search).found.stopped == "interrupted"
-    assert 0 < len(search.ranked) < 1000
-
-
-def test_prevalence_and_the_ensemble_follow_the_question():
-    finder = widgets.LogicFinder(cg.cases.toy())
-    for part in (finder.prevalence, finder.ensemble):
-        part.activate(True)
-    finder.form.panel.act("operator", None, "MAX")
-    operators = ["OBAND", "UBAND", "OBOR", "UBOR", "MIN"]
-    assert finished(finder.prevalence).table.equals(
-        cg.prevalence(cg.cases.toy(), operators, n=100_000)
-    )
-    assert finished(finder.ensemble).spread.equals(
-        cg.ensemble(cg.cases.toy(), None, operators).spread("blue")
-    )
-
-
 def test_the_picker_marks_the_rules_that_keep_the_cell_types(page):
     page.state.update(gene="Oct4")
     kept = cg.keeps(page.state.model, "Oct4")

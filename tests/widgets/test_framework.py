@@ -182,7 +182,7 @@ def test_a_hidden_card_computes_nothing_but_gives_the_present_result(store):
 def test_a_figure_in_the_users_axes_names_its_question_there(store):
     figure = Figure()
     ax = Area(store).figure(figure.subplots())
-    assert [text.get_text() for text in ax.texts] == ["side = 2.0, unit = m"]
+    assert ax.get_xlabel() == "side = 2.0, unit = m"
     assert not figure.get_supxlabel()
 
 

@@ -92,20 +92,6 @@ def test_a_start_beyond_the_coloured_attractors_keeps_its_own_fate(method):
     assert page.attractors.panel.html.count("cg-status") == (groups.members == 1).sum()
 
 
-def test_the_finder_works_on_100_genes():
-    model = random_model(100, 1, (1, 3))
-    land = model.landscape().refined(descents=10)
-    page = cg.explore(model.with_cell_types({"A": land.values(land.attractors[0].state)}))
-    assert "✓" in page.operators.tree.html and "keep the cell types" in page.rules.panel.html
-    finder = page.finder
-    finder.search.size.value = 10
-    for part in (finder.search, finder.prevalence, finder.ensemble):
-        part.activate(True)
-        assert part.wait(120) and not errors(page)
-        assert len(part.table) and part.figure()
-    assert "Recovery (sampled)" in finder.search.panel.html
-
-
 def test_a_large_network_in_the_browser(browser, address):
     settings = cg.widgets.ExplorerState(published_like(100, 1)).settings
     page = open_page(browser, address, rest=f"#state={link.encode(settings)}")

@@ -2,13 +2,14 @@
 
 import json
 import zlib
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache, lru_cache
 from pprint import pformat
 from typing import Any
 
 from ... import cases
-from ...core.errors import listing
+from ...core.errors import InputError, listing
 from ...figures import Projection
 from ...formats.document import to_data
 from ...model import Model
@@ -64,15 +65,17 @@ def model_words(model: Model) -> str:
 
 def _example_behind(model: Model) -> tuple[str | None, dict[str, str]]:
     """Return the example that a model is but for some rules, if there is one, and those rules."""
-    data = to_data(model)
     for case in cases.__all__:
-        known = _example_data(case)
-        if known | {"logic": None} == data | {"logic": None}:
-            logic = data["logic"].items()
-            return case, {gene: rule for gene, rule in logic if known["logic"].get(gene) != rule}
+        known = _example(case)
+        if known.genes == model.genes:
+            before = known.logic
+            rules = {gene: rule for gene, rule in model.logic.items() if before.get(gene) != rule}
+            with suppress(InputError):  # a rule may need an edge that the example lacks
+                if (known.with_logic(rules) if rules else known) == model:
+                    return case, rules
     return None, {}
 
 
 @cache
-def _example_data(case: str) -> dict[str, Any]:
-    return to_data(getattr(cases, case)())
+def _example(case: str) -> Model:
+    return getattr(cases, case)()

@@ -27,9 +27,10 @@ from typing import Any, ClassVar
 import ipywidgets as ipw
 from markupsafe import Markup
 
+from ... import figures
 from ...core.compute import Cancelled, quietly
 from ...core.errors import ConvergenceError, InputError
-from .exports import NOTHING, Maker, content, files, write_question
+from .exports import NOTHING, Maker, content, files
 from .markup import Panel, menu, styles, tag
 from .scene import Reads, differ, recording
 from .slider import Slider
@@ -298,7 +299,7 @@ class Card(ipw.VBox):
     def figure(self, ax: Any = None, **options: Any) -> Any:
         """Draw what the card shows with matplotlib, for print, and return the Axes."""
         drawn, question = self._export(lambda result: self.to_figure(result, ax, **options))
-        write_question(drawn, question, own_figure=ax is None)
+        figures.plot.write_question(drawn, question, own_figure=ax is None)
         return drawn
 
     def file(self, name: str) -> bytes:

@@ -1,6 +1,5 @@
 """Tables and figures as files, each of which names the question that it answers."""
 
-import textwrap
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -8,7 +7,6 @@ import pandas as pd
 
 from ... import figures
 from ...core.errors import InputError
-from ...figures.palette import INK
 from ...formats.table import to_csv
 from ...model.state_names import spelled_out
 
@@ -17,8 +15,6 @@ Maker: TypeAlias = Callable[[Any], Any]
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 NOTHING = "There is nothing to save yet."
-_POINTS = 6
-_LETTERS_AN_INCH = 21
 
 
 def files(stem: str, table: Maker | None = None, figure: Maker | None = None) -> dict[str, Maker]:
@@ -37,7 +33,7 @@ def content(name: str, made: Any, question: str) -> bytes:
         return made
     if name.endswith(".csv"):
         return to_csv(with_question(spelled_out(made), question)).encode("utf-8-sig")
-    write_question(made, question)
+    figures.plot.write_question(made, question)
     return figures.plot.to_bytes(made, name.rpartition(".")[2])
 
 
@@ -48,20 +44,3 @@ def with_question(table: pd.DataFrame | pd.Series, question: str) -> pd.DataFram
         cells = [question, *("" for _ in range(len(frame) - 1))]
         frame.insert(frame.shape[1], "question", cells, allow_duplicates=True)
     return frame
-
-
-def write_question(drawn: Any, question: str, *, own_figure: bool = True) -> None:
-    """Write the question under a figure, or under some axes in a figure of the user's."""
-    if not question:
-        return
-    figure = drawn.get_figure(root=True)
-    width, height = figure.get_size_inches()
-    look = {"size": _POINTS, "color": INK, "parse_math": False}
-    if not own_figure:
-        text = textwrap.fill(question, int(_LETTERS_AN_INCH * width * drawn.get_position().width))
-        drawn.annotate(text, (0, 0), (0, -34), "axes fraction", "offset points", va="top", **look)
-        return
-    added = textwrap.wrap(question, int(_LETTERS_AN_INCH * width))
-    figure.set_size_inches(width, height + len(added) * 1.3 * _POINTS / 72)
-    lines = [*figure.get_supxlabel().splitlines(), *added]
-    figure.supxlabel("\n".join(lines), x=0.01, ha="left", **look)
