@@ -4,6 +4,8 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
+from cellogene_widgets.core.machine import usable_cores
+
 from .browser.driver import find_chromium, launch, serve
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -11,10 +13,24 @@ settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since a browser test mostly waits."""
+    return usable_cores(3) + 1
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    """Start with the slowest files, so that no worker is left with one at the end."""
-    slowest = ["test_installs.py", "test_dashboards.py", "test_server.py"]
-    items.sort(key=lambda item: [*slowest, item.path.name].index(item.path.name))
+    """Browser tests are slow. Start with the slowest, so that none is left for the end."""
+    slowest = ["test_installs.py", "test_server.py", "test_dashboards.py"]
+    for item in items:
+        if "browser" in item.fixturenames or "server" in item.fixturenames:
+            item.add_marker("slow")
+    items.sort(
+        key=lambda item: (
+            [*slowest, item.path.name].index(item.path.name),
+            item.path.parent.name != "browser",
+        )
+    )
 
 
 @pytest.fixture(scope="module")

@@ -55,6 +55,13 @@ class Server(NamedTuple):
         time.sleep(12)
 
 
+def until(condition, seconds=45):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def find_chromium(playwright):
     """Return the browser named by $CHROMIUM, on the PATH or installed by Playwright, or None."""
     names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]

@@ -7,7 +7,6 @@ import re
 import stat
 import sys
 import threading
-import time
 import urllib.request
 from contextlib import closing
 from pathlib import Path
@@ -19,7 +18,7 @@ from playwright.sync_api import expect
 
 from cellogene_widgets.widgets.explorer import link
 
-from .driver import LOGINS, READY, open_page, serve
+from .driver import LOGINS, READY, open_page, serve, until
 
 EXPLORER = "/voila/render/explorer.ipynb"
 KERNEL = "a-b-c-d-e"
@@ -67,13 +66,6 @@ def cookie():
 
 def started(server):
     return server.log.read_text("utf-8").count("Kernel started")
-
-
-def until(condition, seconds=45):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 @pytest.fixture
@@ -226,7 +218,8 @@ def test_five_reloads_leave_one_kernel_and_closing_leaves_none(browser, preheat)
         loading.goto(server.address, wait_until="commit", timeout=120_000)
         loading.close(), page.close()
         until(lambda: len(server.kernels()) == preheat, 20)
-        assert not re.search("Uncaught|never retrieved", server.log.read_text("utf-8"))
+        log = server.log.read_text("utf-8")
+        assert not re.search("Uncaught|never retrieved", log), log
 
 
 def test_a_dropped_connection_keeps_its_kernel_for_a_while(browser):

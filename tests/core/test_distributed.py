@@ -12,6 +12,7 @@ from cellogene_widgets.core import compute
 
 from ..browser.driver import COMMAND
 
+pytestmark = pytest.mark.slow
 MODEL = cg.cases.reprogramming()
 
 

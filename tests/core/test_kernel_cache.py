@@ -14,6 +14,7 @@ import pytest
 import cellogene_widgets
 from cellogene_widgets.core.kernel_cache import sources
 
+pytestmark = pytest.mark.slow
 PACKAGE = Path(cellogene_widgets.__file__).parent
 FILES = {
     "__init__": "",

@@ -38,6 +38,7 @@ for job in [
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 def test_jobs_too_large_for_the_memory_are_refused(tmp_path, pytestconfig):
     code = f"PATH = {str(tmp_path / 'peaks.bed.gz')!r}{UNDER_A_CAP}"
@@ -74,6 +75,7 @@ print(cg.search(cg.signed_network(cg.read(sys.argv[1])), n=10, budget=600).exist
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
 def test_a_search_with_a_million_rules_and_82_states_fits():
     path = shared("networks/published/025_t-lgl-survival-network-2011.bnet")

@@ -12,11 +12,11 @@ import cellogene_widgets as cg
 from cellogene_widgets.widgets import ExplorerState
 from cellogene_widgets.widgets.explorer import link
 
-from ..browser.driver import DASHBOARDS, open_page, serve
-from ..browser.test_explorer import shows
-from ..browser.test_server import until
+from .driver import DASHBOARDS, open_page, serve, until
+from .test_explorer import shows
 
 ROOT = Path(__file__).parents[2]
+UV = [sys.executable, "-m", "uv", "pip", "install", "-q"]
 pytestmark = pytest.mark.skipif(
     not os.environ.get("TEST_INSTALLS"), reason="Set TEST_INSTALLS=1 to build a new environment."
 )
@@ -31,7 +31,7 @@ def image(tmp_path_factory):
     subprocess.run(["git", "clone", "-q", ROOT, clone], check=True)
     for command in (
         [sys.executable, "-m", "venv", prefix],
-        [prefix / "bin/pip", "install", "-q", "jupyterlab", "-r", "binder/requirements.txt"],
+        [*UV, "--python", prefix, "jupyterlab", "-r", "binder/requirements.txt"],
         ["binder/postBuild"],
         [prefix / "bin/pip", "check"],
     ):
