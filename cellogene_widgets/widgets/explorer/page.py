@@ -98,7 +98,7 @@ class Explorer(ipw.VBox):
         self.state = state
         # Parts are redrawn in the order in which they are made. The hypercube takes the browser
         # longest, so it is painted while the rest is computed.
-        self.toolbar = Toolbar(state, on_new=lambda: self.show("Edit"))
+        self.toolbar = Toolbar(state, on_new=self._edit_genes)
         self.hypercube = HypercubeView(state)
         self.fates = FateBars(state)
         self.attractors = AttractorTable(state)
@@ -181,6 +181,10 @@ class Explorer(ipw.VBox):
         self.planner.on_load = None if self.page.value == "Explore" else self._explore
         if self.page.value == "Explore":
             comparison.activate(shown)
+
+    def _edit_genes(self) -> None:
+        self.show("Edit")
+        self.editor.tabs.selected_index = 0
 
     def _explore(self) -> None:
         self.show("Explore")

@@ -17,7 +17,7 @@ the rest:
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -121,6 +121,9 @@ class Card(ipw.VBox):
     def draw(self, result: Any) -> None:
         """Make the widgets show a result."""
 
+    def draw_controls(self, scene: Any) -> None:
+        """Draw what needs no result. This comes before `draw`, and also if there is none."""
+
     def to_table(self, result: Any) -> Any:
         """Return a result as a table. Defining this gives the card a ``table``, and a CSV file."""
         raise InputError(f"{type(self).__name__} has no table.")
@@ -144,8 +147,12 @@ class Card(ipw.VBox):
             f"{name}: {getattr(control, 'label', None) or control.value}"
             for name, control in self._own_options.items()
         ]
-        settings = answer.scene.describe({name for _, name in answer.reads})
+        settings = self.describe(answer, {name for _, name in answer.reads})
         return "; ".join(filter(None, [settings, *options]))
+
+    def describe(self, answer: Answer, names: Collection[str]) -> str:
+        """Say the settings in a `question`: those with these names, which the card has read."""
+        return answer.scene.describe(names)
 
     def key(self, scene: Any) -> Any:
         """Return all that `compute` depends on, if that is to count in place of what it reads."""
@@ -406,6 +413,7 @@ class Card(ipw.VBox):
         self._show_error()
 
     def _draw_widgets(self, answer: Any) -> None:
+        self.draw_controls(self.scene)
         if not answer.error:
             self.draw(answer.result)
 

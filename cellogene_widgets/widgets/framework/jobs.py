@@ -82,9 +82,6 @@ class JobCard(Card):
         """Compute the result and return it, or return None to keep what `Job.show` got last."""
         raise NotImplementedError
 
-    def draw_controls(self, scene: Any) -> None:
-        """Draw what needs no result, such as the caption. This comes before every `draw`."""
-
     def bar(self, *controls: ipw.Widget, after: tuple[ipw.Widget, ...] = ()) -> ipw.VBox:
         """Lay some controls out with the button and the progress bar, above the messages."""
         row = ipw.HBox([*controls, self.button, *after, self.progress]).add_class("cg-job")

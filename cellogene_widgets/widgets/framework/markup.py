@@ -178,7 +178,7 @@ def titled_table(titles: list[str], rows: Iterable[Markup]) -> Markup:
 
 def signed(number: int, plus: bool = False) -> str:
     """Write a whole number with a true minus sign."""
-    return f"{number:{'+' * (plus and number != 0)},}".replace("-", "−")
+    return f"{number:{'+' if plus and number else ''},}".replace("-", "−")
 
 
 def shorten(text: str, most: int) -> str:

@@ -15,6 +15,7 @@ from ....model import Model
 from ....model.rewrite import NEUTRAL
 from ...editor.chooser import GeneChooser, is_database
 from ...editor.columns import ColumnChooser, network_upload
+from ...editor.genes import blank_model
 from ...framework.cards import UndoButtons
 from ...framework.markup import Panel, menu, report_list, tag
 from .. import link
@@ -110,7 +111,7 @@ class Toolbar(Part):
             old.close()
 
     def _open_new(self) -> None:
-        self.state.open(Model.from_edges([], ["A"], name="New network"), background=True)
+        self.state.open(blank_model(), background=True)
         self._on_new()
 
     def _open_case(self, name: str) -> None:
