@@ -1,4 +1,7 @@
-"""What each plot shows: geometry, colours and order, apart from how it is drawn."""
+"""Figures: `chart` defines a chart, `charts` makes one of each result, and `plot` prints them.
+
+The other modules hold geometry, colours and labels, which the pages use too.
+"""
 
 import lazy_loader
 

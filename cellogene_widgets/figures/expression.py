@@ -1,5 +1,6 @@
 """Where a gene's expression levels and its threshold lie along a line, from 0 to 1."""
 
+import math
 from itertools import cycle
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from ..model.expression import Binarized
 from .palette import COLOURS
 
-MAX_DOTS = 60
+_DOTS = 60
 
 
 class Strip(NamedTuple):
@@ -38,7 +39,7 @@ def strip(result: Binarized, gene: str) -> Strip:
         return float(np.clip((value - low) / (high - low), 0, 1))
 
     measured = np.flatnonzero(~np.isnan(values))
-    shown = measured[:: -(-len(measured) // MAX_DOTS)]
+    shown = measured[:: math.ceil(len(measured) / _DOTS)]
     threshold = result.scaled(result.thresholds[gene])
     width = np.inf if gene in result.flat else result.bands[gene]
     return Strip(

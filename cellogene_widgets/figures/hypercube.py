@@ -1,5 +1,8 @@
 """The paper's flattened hypercube.
 
+A *corner* is one of the states shown, numbered so that bit d tells whether the genes of dimension
+d are switched. It is drawn as a *node*, and an *edge* joins corners that differ in one dimension.
+
 Dimensions 1 and 2 put four states on a circle. The next ones each add a concentric copy turned
 inside out, so that the new edges run radially. The last one or two each add a copy that is
 rotated and shifted outward.
@@ -92,6 +95,13 @@ def hypercube(
     Returns
     -------
     Hypercube
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> land = cg.cases.toy().landscape()
+    >>> len(hypercube(land, cg.figures.project(land), land.attractors[:3]).states)
+    32
     """
     layout = flat_layout(len(projection.groups))
     states = projection.states(land.genes)
@@ -111,22 +121,31 @@ def ring_title(land: Landscape) -> str:
     """Say what the rings around the nodes show."""
     if land.exact:
         return "Ring: can roll down to"
-    return "Ring (sampled): rolled down to" + " the group of" * is_grouped(land)
+    title = "Ring (sampled): rolled down to"
+    return f"{title} the group of" if is_grouped(land) else title
 
 
 @cache
 def flat_layout(dimensions: int) -> FlatLayout:
-    """Return the polar layout of a hypercube of 0 to 7 dimensions."""
+    """Return the polar layout of a hypercube of 0 to 7 dimensions.
+
+    Examples
+    --------
+    >>> len(flat_layout(3).nodes), len(flat_layout(3).ends)
+    (8, 12)
+    """
     concentric, inner, node = _SHAPES[dimensions]
     corners = np.arange(1 << dimensions)
     rings, copies = 1 << concentric, 1 << max(0, dimensions - 2 - concentric)
-    ring = _reflected(corners >> 2 & rings - 1)
-    copy = corners >> 2 + concentric
+    # From its lowest bits up, a corner's number holds its quarter, its ring and its shifted copy.
+    quarter, ring = _reflected(corners % 4), _reflected(corners // 4 % rings)
+    copy = corners // (4 * rings)
     level = ring + 0.75 * copy / copies
     radius = inner + (1 - 1.4 * node - inner) * level / (level.max() or 1)
-    turn = (_reflected(corners & 3) + 0.9 * copy / copies) / min(4, len(corners))
+    turn = (quarter + 0.9 * copy / copies) / min(4, len(corners))
     angle = np.pi * (0.75 if dimensions > 1 else 1) - 2 * np.pi * turn
 
+    # Each corner in which bit d is clear is joined to the one in which it is set.
     pairs = [(c, c | 1 << d) for d in range(dimensions) for c in corners if not c >> d & 1]
     ends = np.array(pairs, np.int64).reshape(-1, 2)
     a, b = ends[:, :1], ends[:, 1:]
@@ -151,7 +170,9 @@ def flat_layout(dimensions: int) -> FlatLayout:
 
 def _reflected(code: NDArray[np.int64]) -> NDArray[np.int64]:
     """Return the position of each number of up to three bits in the reflected Gray code."""
-    return code ^ code >> 1 ^ code >> 2
+    # In that order neighbours differ in one bit. Each bit of a position is the parity of the
+    # code's bits from there up.
+    return code ^ (code >> 1) ^ (code >> 2)
 
 
 def _xy(points: NDArray[np.complex128]) -> NDArray[np.float64]:

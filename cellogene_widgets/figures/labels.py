@@ -1,5 +1,6 @@
 """Numbers and names as plots write them."""
 
+from functools import lru_cache
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -11,8 +12,8 @@ from ..model.state_names import StateName, plain
 
 def margins(fates: pd.Series) -> pd.Series:
     """Return how far each fate's 95 % interval reaches on its longer side: 0 if it is exact."""
-    table = intervals(fates)
-    return pd.concat([table.high - fates, fates - table.low], axis=1).max(axis=1)
+    ends = intervals(fates)[["low", "high"]].to_numpy()
+    return pd.Series(abs(ends.T - fates.to_numpy()).max(axis=0), fates.index)
 
 
 def basis(fates: pd.Series | pd.DataFrame) -> str:
@@ -27,7 +28,13 @@ def basis(fates: pd.Series | pd.DataFrame) -> str:
 
 
 def percent(share: float, error: float = 0) -> str:
-    """Write a share with its error, if it has one, to as many decimals as the error needs."""
+    """Write a share with its error, if it has one, to as many decimals as the error needs.
+
+    Examples
+    --------
+    >>> percent(0.25), percent(0.25, 0.0004), percent(0.0001)
+    ('25.0%', '25.00 ± 0.04%', '<0.1%')
+    """
     if error >= 1e-6:  # a smaller one is rounding, below the solver's accuracy
         decimals = max(1, -int(np.floor(np.log10(100 * error))))
         return f"{100 * share:.{decimals}f} ± {100 * error:.{decimals}f}%"
@@ -40,15 +47,34 @@ def number(value: float) -> str:
 
 
 def short(name: object, most: int = 25) -> str:
-    """Cut the middle out of a long name: related names tend to differ at an end."""
+    """Cut the middle out of a long name: related names tend to differ at an end.
+
+    Examples
+    --------
+    >>> short("Primitive endoderm, day 4", 13)
+    'Primit… day 4'
+    """
     if isinstance(name, StateName):
         return f"{short(plain(name), most)} ({short(name.note, 41)})"
     text, half = str(name), (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
 
 
-def text_width(text: str) -> int:
-    """Count the letters' widths that a text takes. An East Asian character takes two."""
-    if text.isascii():
-        return len(text)
-    return sum(2 if east_asian_width(each) in "WF" else 1 for each in text)
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    """Estimate a text's width, in ordinary letters.
+
+    Examples
+    --------
+    >>> text_width("Nanog") < text_width("NANOG") < text_width("多能性細胞")
+    True
+    """
+    return sum(map(_letter_width, text))
+
+
+def _letter_width(letter: str) -> float:
+    if east_asian_width(letter) in "WF":
+        return 1.9
+    if letter.isupper() or letter in "mw%…":
+        return 1.35
+    return 0.6 if letter in " .,:;()/-iljtfr" else 1.05

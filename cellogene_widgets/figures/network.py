@@ -8,14 +8,15 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.errors import counted
 from ..model import Model
 
-_MAX_DRAWN = 40
-_MAX_WHOLE, _MAX_NEIGHBOURS = 80, 24
-_MAX_WHOLE_BESIDE_A_GENE = 30
+# The numbers of genes up to which the held ones are drawn, and the whole network.
+_WITH_HELD, _WHOLE, _WHOLE_BESIDE_A_GENE = 40, 80, 30
+_NEIGHBOURS = 24
 _GAP = 0.085  # between a node's centre and the tip of an edge
 _HEAD, _LOOP = 0.06, 0.1
-_MAX_OUTSIDE = 12  # more genes leave no room for loops outside the ring
+_LOOPS_OUTSIDE = 12  # more genes leave no room for loops outside the ring
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,21 @@ def network(model: Model, gene: str | None = None) -> Network:
     Returns
     -------
     Network
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> network(cg.cases.toy()).genes
+    ('A', 'B', 'C', 'D', 'E')
     """
-    genes = model.free if len(model.genes) > _MAX_DRAWN else model.genes
+    genes = model.free if len(model.genes) > _WITH_HELD else model.genes
     note = ""
-    if len(genes) > (_MAX_WHOLE if gene is None else _MAX_WHOLE_BESIDE_A_GENE):
+    if len(genes) > (_WHOLE if gene is None else _WHOLE_BESIDE_A_GENE):
         genes, note = _neighbours(model, gene)
     nodes = _ring(len(genes))
-    outside = len(genes) <= _MAX_OUTSIDE and any(each in model.regulators(each) for each in genes)
-    nodes *= 1 - 2 * _LOOP * outside
+    outside = len(genes) <= _LOOPS_OUTSIDE and any(each in model.regulators(each) for each in genes)
+    if outside:
+        nodes *= 1 - 2 * _LOOP
     at = dict(zip(genes, nodes, strict=True))
     strokes = {
         (source, target, sign): _stroke(at[source], at[target], sign, outside)
@@ -85,9 +93,9 @@ def _neighbours(model: Model, gene: str | None) -> tuple[tuple[str, ...], str]:
     targets = edges.target[edges.source == gene].tolist()
     turns = chain.from_iterable(zip_longest(model.regulators(gene), targets, fillvalue=gene))
     near = list(dict.fromkeys([gene, *turns]))
-    shown = sorted(near[:_MAX_NEIGHBOURS], key=lambda each: (each != gene, each not in targets))
-    some = f"{len(shown) - 1} of " * (len(shown) < len(near))
-    return tuple(shown), f"{gene} and {some}its {len(near) - 1} neighbour{'s' * (len(near) != 2)}."
+    shown = sorted(near[:_NEIGHBOURS], key=lambda each: (each != gene, each not in targets))
+    some = f"{len(shown) - 1} of " if len(shown) < len(near) else ""
+    return tuple(shown), f"{gene} and {some}its {counted(len(near) - 1, 'neighbour')}."
 
 
 def _ring(count: int) -> NDArray[np.complex128]:

@@ -46,6 +46,12 @@ def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> d
     dict
         Up to ten attractors: the named ones in the model's order, then the deepest. If the
         landscape `is_grouped`, the groups' leaders.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> [each.name for each in colours(cg.cases.toy().landscape())]
+    ['blue', 'red', 'green']
     """
     before = before or {}
     reserved = named_colours(land.model)

@@ -1,4 +1,8 @@
-"""Showing many genes in up to seven dimensions: hyperplanes, and merged groups of genes."""
+"""Showing many genes in up to seven dimensions: hyperplanes, and merged groups of genes.
+
+A *view* is what a user asks to see, and a *projection* the groups of genes that it comes to. A
+*landmark* is a state that a view should show. States and groups are integers with a bit per gene.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +20,7 @@ from ..landscape.energy.sampled.words import state_array, state_bits
 from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
 
 _ENOUGH_DIMENSIONS = 5
-_PLATEAU_TRIES, _MAX_MARKED = 16, 1024
+_PLATEAU_TRIES, _MARKED_STATES = 16, 1024
 AUTOMATIC = ("merged", "hyperplane")
 
 
@@ -41,7 +45,8 @@ class Projection:
         states = state_array([encode(self.rest, genes)[1]], len(genes))
         for group in self.groups:
             members, on = encode(group, genes)
-            states = np.concatenate([states | members ^ on, states | on])
+            # An empty sector means the opposite of each of the group's values.
+            states = np.concatenate([states | (members ^ on), states | on])
         return states
 
     def nearest(self, states: NDArray[np.integer], genes: Sequence[str]) -> NDArray[np.int64]:
@@ -49,6 +54,7 @@ class Projection:
         corners = np.zeros(len(states), np.int64)
         for bit, group in enumerate(self.groups):
             members, on = encode(group, genes)
+            # The bits that are set are the group's genes that differ from a filled sector.
             against = np.array([int(each).bit_count() for each in (states ^ on) & members])
             corners[2 * against < len(group)] |= 1 << bit
         return corners
@@ -104,6 +110,12 @@ def project(
     -------
     Projection
         With every free gene either in a group or in ``rest``.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> project(cg.cases.toy().landscape(), ["A", ["B", "C"]])
+    Projection(groups=[{'A': 1}, {'B': 1, 'C': 1}], rest={'D': 0, 'E': 0})
     """
     view = check_view(view, land.model.genes)
     values = decode(start, land.genes)
@@ -124,7 +136,7 @@ def project(
 
 def marked_starts(land: Landscape, start: State) -> NDArray:
     """Return a start's states; of a wide set in a sampled landscape, one that stands for it."""
-    if land.exact or land.count(start) <= _MAX_MARKED:
+    if land.exact or land.count(start) <= _MARKED_STATES:
         with suppress(InputError):  # a plateau that is not fully checked cannot be listed
             return land.states(start)
     chosen = (
@@ -164,6 +176,7 @@ def _merged(
     def refined(masks: list[int], state: int) -> list[int]:
         """Split and add groups, given as bit masks, so that a state becomes a corner too."""
         differs = state ^ origin
+        # Each group parts into the genes that differ and the rest. Those in no group form one more.
         parts = [part for mask in masks for part in (mask & differs, mask & ~differs)]
         return [part for part in (*parts, differs & ~sum(masks)) if part]
 

@@ -54,6 +54,12 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
     -------
     BasinStrength
         "Other" dominates only the starts from which no attractor can be reached.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> basin_strength(cg.cases.toy().landscape().fates(1.0)).dominated.idxmax()
+    'red'
     """
     chances = fates.to_numpy().T
     rivals = chances[: -fates.columns.isin([OTHER_ATTRACTORS, STILL_MOVING, OTHER]).sum()]
@@ -63,13 +69,13 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
     winner[best == 0] = fates.columns.get_loc(OTHER)
     labels = fates.columns
     if shown is not None and OTHER_ATTRACTORS not in fates:
-        pooled = [OTHER_ATTRACTORS] * (len(shown) < len(rivals))
+        pooled = [OTHER_ATTRACTORS] if len(shown) < len(rivals) else []
         labels = name_index([*shown, *pooled, *labels[len(rivals) :]], fates.columns.names[0])
         columns = labels.get_indexer(fates.columns)
         columns[columns < 0] = len(shown)
         winner = columns[winner]
         chances = np.array([chances[columns == at].sum(0) for at in range(len(labels))])
-    order = np.argsort(2 * winner + best)
+    order = np.argsort(2 * winner + best)  # by winner, and then by its probability
     counts = np.bincount(winner, minlength=len(chances))
     cuts = np.union1d(np.linspace(0, len(order), _COLUMNS + 1).astype(int), np.cumsum(counts))
     means = [np.add.reduceat(row[order], cuts[:-1]) / np.diff(cuts) for row in chances]

@@ -127,7 +127,7 @@ def test_fate_bars_and_their_colours():
     assert rows(chart) == list(fates.index) and bars(chart)[1] == pytest.approx(list(fates))
     land = given("fates")[1]
     page = {each.name: colour for each, colour in cg.figures.colours(land).items()}
-    for colours, red in [(land, page["red"]), (land.model, page["red"]), ({"red": "k"}, "k")]:
+    for colours, red in [(land, page["red"]), (land.model, page["red"]), ({"red": "k"}, "#000000")]:
         fills = bars(charts.fates(fates, colours))[0].colours
         assert fills[fates.index.get_loc("red")] == red and len(set(fills)) == len(fills)
 
@@ -176,6 +176,8 @@ def test_bands_and_curves_are_the_fates():
     bands = marks(chart, Area)
     assert np.allclose([thickness(each)[::2] for each in bands], strength.bands.T)
     assert len({each.hatch for each in bands[:3]}) == 3
+    chart, strength = described("basin_strength", "reprogramming")
+    assert np.allclose([thickness(each) for each in marks(chart, Area)], strength.bands.T)
     chart, table = described("noise_scan")
     assert np.allclose([line.y for line in chart.marks], table.T)
     assert len({line.shape for line in chart.marks}) == table.shape[1]
@@ -248,6 +250,7 @@ def test_the_wrong_table_is_refused():
         lambda: charts.transfers(land.attractor_fates()),
         lambda: charts.network(land.model, "nope"),
         lambda: charts.tree(land),
+        lambda: charts.fates(given("fates")[0], {"red": "reddish"}),
         lambda: charts.contour(land),
         lambda: charts.screen(given("screen")[0], top=0),
     ):

@@ -88,6 +88,12 @@ def test_margins_hold_the_names_and_never_shrink():
     assert view.children[0].fig_margin == margins
 
 
+def test_a_chart_grows_to_hold_its_rows():
+    view = ChartView(100)
+    view.show(Chart(axes.shares(), axes.rows([f"g{at}" for at in range(30)])))
+    assert int(view.children[0].layout.height.removesuffix("px")) >= 30 * 12
+
+
 def test_a_click_reports_its_key_and_nothing_once_that_has_gone():
     clicked = []
     view = ChartView(on_click=clicked.append)

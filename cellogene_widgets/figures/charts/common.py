@@ -4,6 +4,7 @@ A *share* is a probability or a proportion, from 0 to 1. A *pool* is a fate that
 attractors or for none, such as "Other".
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ...core.errors import InputError
 from ...inference.ensemble import EXTRA
 from ...landscape import OTHER_ATTRACTORS, Landscape
 from ...landscape.transfer import UNNAMED
@@ -45,11 +47,22 @@ def question_of(result: Any) -> Any:
 def known_colours(colours: Colours) -> dict[str, str]:
     """Return the names that have a colour of their own, with that colour."""
     if colours is None or isinstance(colours, Mapping):
-        return dict(colours or {})
+        return {name: _code(colour) for name, colour in (colours or {}).items()}
     if isinstance(colours, Model):
         return palette.named_colours(colours)
     present = {each.name: colour for each, colour in palette.colours(colours).items()}
     return palette.with_groups(palette.named_colours(colours.model) | present)
+
+
+def _code(colour: Any) -> str:
+    """Write a user's colour, in any form that matplotlib knows, as "#rrggbb"."""
+    if isinstance(colour, str) and re.fullmatch("#[0-9a-fA-F]{6}", colour):
+        return colour
+    from matplotlib.colors import is_color_like, to_hex  # slow to load, and no page needs it
+
+    if not is_color_like(colour):
+        raise InputError(f'{colour!r} is no colour. Give one such as "#4477aa" or "orange".')
+    return to_hex(colour)
 
 
 def colours_of(names: Iterable[str], colours: Colours) -> dict[str, str]:

@@ -117,20 +117,22 @@ def waddington(
     shapes: list[Mark] = [Polygons(facets[..., 0], facets[..., 1], codes(lit))]
     for corner, following in zip(square, np.roll(square, -1, 0), strict=True):
         edge = np.linspace(corner, following, side)
-        across, up = floor(edge).mean(axis=0)
-        if up < 0:  # a wall that faces the viewer
+        sideways, depth = floor(edge).mean(axis=0)
+        if depth < 0:  # a wall that faces the viewer
             x, y = np.concatenate([seen(edge), floor(edge[[-1, 0]])]).T
-            shapes.append(Area(x, y, "#d5dae0" if across < 0 else "#b8c0c9"))
-    # Each axis is named along whichever of its two edges is nearer.
+            shapes.append(Area(x, y, "#d5dae0" if sideways < 0 else "#b8c0c9"))
+    # Each axis is marked along whichever of its two edges is nearer, and named on that side.
+    across, up, edges = Axis(-0.8, 0.8), Axis(-0.48, 1.02), []
     for genes, along, far in ((surface.x, 0, cos < 0), (surface.y, 1, sin < 0)):
-        places = np.full((3, 2), 1.07 if far else -0.07)
-        places[:, along] = 0.03, 0.5, 0.97
-        for (x, y), text in zip(floor(places), ("0", _axis_name(genes), "1"), strict=True):
-            centred = len(text) == 1 or abs(x) < 0.15
-            shapes.append(
-                Text(x, y, text, (0, -5), "center" if centred else "left" if x > 0 else "right")
-            )
-    chart = Chart(Axis(-0.85, 0.85), Axis(-0.45, 1.02), shapes, size=(1.5 * COLUMN, 3.3))
+        places = np.full((2, 2), 1.07 if far else -0.07)
+        places[:, along] = 0.03, 0.97
+        x, y = floor(places).T
+        shapes.append(Text(x, y, ["0", "1"], (0, -5)))
+        edges.append((x.mean(), _axis_name(genes)))
+    (_, left), (_, right) = sorted(edges)
+    shapes.append(Text(across.low, up.low, left, align="left"))
+    shapes.append(Text(across.high, up.low, right, align="right"))
+    chart = Chart(across, up, shapes, size=(1.5 * COLUMN, 3.3))
     return _annotated(chart, surface, colours, path, tracks, seen)
 
 
@@ -253,7 +255,7 @@ def _annotated(
     minima = surface.minima.sort_index(key=lambda names: ~names.isin(list(known)), kind="stable")
     minima = minima.head(MAX_COLOURED)
     width, height = chart.x.high - chart.x.low, chart.y.high - chart.y.low
-    taken = np.reshape([(each.x, each.y) for each in shapes if isinstance(each, Text)], (-1, 2))
+    taken = np.zeros((0, 2))
     places = seen(minima[["x", "y"]].to_numpy())
     for name, free, (x, y) in zip(minima.index, minima.free_energy, places, strict=True):
         hint = f"{name}: F = {free:.2f}"

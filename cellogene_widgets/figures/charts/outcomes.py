@@ -24,7 +24,7 @@ from .common import POOLS, Colours, asked, colours_of, sentences, share_bars
 
 _HATCHES = ("", "////", "....", r"\\\\", "xxxx", "----", "||||", "oo", "++++", "**", "//", r"\\")
 _FULL_BAR = 0.9  # of a column's width
-_ROWS_WITH_ZEROS = 5
+_ROWS_WITH_ZEROS, _VISIBLE_STEPS = 5, 200
 _NAMED_SEGMENT = 0.12  # the least share of starts that has room for a name
 
 
@@ -211,9 +211,14 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
     if rare := _rare(dominated):
         bands, dominated = _pooled(bands, rare), _pooled(dominated.to_frame().T, rare).iloc[0]
     edges, floor = np.append(0, bands.index), np.zeros(len(bands))
+    runs = np.arange(len(bands))
+    if len(bands) <= _VISIBLE_STEPS:
+        x, runs = edges.repeat(2)[1:-1], runs.repeat(2)
+    else:  # a slope looks the same, and has half the corners to send and to paint
+        x = np.concatenate([[0], (edges[1:-2] + edges[2:-1]) / 2, [1]])
     for name, colour, hatch in _fills(list(bands.columns), colours):
         top, label = floor + bands[name].to_numpy(), f"{short(name)}: {percent(dominated[name])}"
-        shapes.append(marks.steps(edges, floor, top, colour, hatch=hatch, label=label))
+        shapes.append(marks.band(x, floor[runs], top[runs], colour, hatch=hatch, label=label))
         floor = top
     sampled = strength.basis != "exact"
     starts = f"{strength.starts:,} random starts" if sampled else "Start states"

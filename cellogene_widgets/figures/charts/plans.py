@@ -15,7 +15,7 @@ from ...planner import Tree
 from .. import axes, marks
 from ..chart import COLUMN, ROW, WIDE, Axis, Chart, Dots, Line, Mark, Text
 from ..checks import check_result, check_table
-from ..labels import number, percent, short
+from ..labels import number, percent, short, text_width
 from ..palette import FAINT, GAIN_RAMP, GREY, INK, PALE, WHITE, ramp
 from .common import Colours, asked, colours_of, known_colours, sentences
 
@@ -157,7 +157,7 @@ def tree(found: Tree, colours: Colours = None) -> Chart:
     named = np.flatnonzero([name in paint for name in shown.names])
     names = [short(shown.names[at]) for at in named]
     # Level names must clear their neighbours, and the ends of the axis.
-    halves = np.array([0, *map(len, names), 0]) / 2
+    halves = np.array([0, *map(text_width, names), 0]) / 2
     gaps = np.diff([-1, *named, count]) * _LETTERS_ACROSS / count
     if level := (halves[:-1] + halves[1:] + 1 <= gaps).all():
         shapes.append(Text(named, energies[named], names, (0, -14), backing="plain"))
@@ -174,7 +174,7 @@ def tree(found: Tree, colours: Colours = None) -> Chart:
         notes.append(f"{count} of {shown.total:,} attractors{'' if shown.exact else ' found'}")
     if not shown.exact:
         notes.append("Sampled: barriers are upper bounds")
-    below = 0 if level else 0.05 * max(map(len, names))
+    below = 0 if level else 0.05 * max(map(text_width, names))
     size = COLUMN if count <= 6 else WIDE, 2.4 + below
     return Chart(
         Axis(-0.7, count - 0.3),

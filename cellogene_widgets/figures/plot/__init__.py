@@ -1,4 +1,4 @@
-"""Figures for print: a matplotlib twin of each view.
+"""Figures for print: the charts of `figures.charts` and the hypercube, with matplotlib.
 
 Each function draws on ``ax``, or on a new figure sized for a journal, and returns the Axes.
 """

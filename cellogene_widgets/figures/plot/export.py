@@ -40,6 +40,12 @@ def to_bytes(ax_or_figure: Axes | Figure, format: str) -> bytes:
     Returns
     -------
     bytes
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> to_bytes(cg.plot.rule(cg.cases.toy(), "B"), "pdf")[:4]
+    b'%PDF'
     """
     if format not in FORMATS:
         raise unknown("figure format", format, FORMATS)
@@ -68,5 +74,10 @@ def save(ax_or_figure: Axes | Figure, path: str | os.PathLike[str]) -> None:
     ax_or_figure : Axes or Figure
     path : str or path
         Ending in ``.svg``, ``.pdf`` or ``.png``. See `to_bytes`.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> save(cg.plot.rule(cg.cases.toy(), "B"), "rule.svg")
     """
     write_file(path, to_bytes(ax_or_figure, Path(path).suffix[1:].lower()))

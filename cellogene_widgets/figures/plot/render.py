@@ -45,7 +45,7 @@ from .fonts import add_fonts
 TEXT: dict[str, Any] = {"fontsize": 7, "color": INK, "parse_math": False, "usetex": False}
 SMALL: dict[str, Any] = TEXT | {"fontsize": 6}
 _POINTS = 0.55  # to a pixel of the page, whose text is larger by as much
-_LETTER, _LINE = 0.047, 0.105  # inches, of small text
+_LETTER, _LINE = 0.051, 0.105  # inches, of small text
 _SCREEN_DPI = 140
 _QUESTIONS: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # the lines that each one has
 _MARKERS = {
@@ -168,8 +168,8 @@ def add_legend(
 
 
 def _wrapped(text: str, letters: int) -> list[str]:
-    """Break a text into lines, which hold fewer characters if some are wide."""
-    return textwrap.wrap(text, max(1, letters * len(text) // max(1, text_width(text))))
+    """Break a text into lines, each as wide as so many ordinary letters."""
+    return textwrap.wrap(text, max(1, int(letters * len(text) / max(1, text_width(text)))))
 
 
 def _draw_chart(chart: Chart, ax: Axes) -> None:

@@ -22,7 +22,7 @@ import traitlets
 
 from ...figures.chart import Chart, legend_of, words_of
 from ...figures.labels import number
-from .chart_layers import Layers, Style, layers_of, margins_of, targets_of, with_axes
+from .chart_layers import Layers, Style, height_of, layers_of, margins_of, targets_of, with_axes
 
 _STATIC = files("cellogene_widgets.widgets").joinpath("static")
 _MARKS = {
@@ -41,7 +41,7 @@ class ChartView(ipw.VBox):
     Parameters
     ----------
     height : int
-        The pixels of each chart, with its axes.
+        The pixels of each chart, with its axes. It grows if a chart has many rows.
     on_click : callable, optional
         Is given the key of the shape that is clicked, if the charts still have that key.
     columns : int
@@ -192,6 +192,8 @@ class _Plot:
             self._update(style, traits | {"visible": True})
         needed = margins_of(chart, self._height)
         margins = {side: max(now, needed[side]) for side, now in self.figure.fig_margin.items()}
+        self._height = max(self._height, height_of(chart) + margins["top"] + margins["bottom"])
+        self.figure.layout.height = f"{self._height}px"
         with self.figure.hold_sync(), self.figure.hold_trait_notifications():
             self.figure.marks = [self._marks[style] for style in self._order(layers)]
             self.figure.fig_margin = margins

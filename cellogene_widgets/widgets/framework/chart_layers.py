@@ -26,7 +26,7 @@ _Row: TypeAlias = tuple[NDArray, NDArray, str, float]
 
 _QUICK_ROWS = 40  # bqplot takes a millisecond for each, so more fills are sent as one picture
 _PICTURE_UNITS = 2000
-_LETTER, _LINE = 6.4, 14  # pixels
+_LETTER, _LINE, _ROW = 6.4, 14, 12  # pixels
 _TICK_LETTERS = 36
 _MARGIN_STEP = 8
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
@@ -59,9 +59,10 @@ def with_axes(chart: Chart) -> Chart:
         np.sqrt(axis.low * axis.high) if axis.log else (axis.low + axis.high) / 2 for axis in (x, y)
     )
     hints = [str(t) if cut != t else "" for (_, t), cut in zip(y.ticks, y_texts, strict=True)]
+    small = bool(y.line) or len(y_at) > 12
     words = [
         ticks,
-        Text(x.low, y_at, y_texts, (-6, 0), "right", small=bool(y.line), hints=hints),
+        Text(x.low, y_at, y_texts, (-6, 0), "right", small=small, hints=hints),
         Text(x_middle, y.low, x.label, (0, -12 - round(below))),
         Text(x.low, y_middle, y.label, (-beside, 0), angle=90),
         Text(x.low, y.high, chart.title, (0, 12), "left", small=False),
@@ -208,7 +209,7 @@ def _picture(rows: list[_Row]) -> bytes:
 def margins_of(chart: Chart, height: int) -> dict[str, int]:
     """Return the pixels around the axes that hold all text, even if the chart is narrow."""
     needed = np.zeros(4)
-    across, up = 160, 0.6 * height  # the least pixels within the axes
+    across, up = 200, 0.6 * height  # the least pixels within the axes
     for mark in chart.marks:
         if isinstance(mark, Text | Dots):
             x, y = _fractions(chart, mark)
@@ -221,6 +222,11 @@ def margins_of(chart: Chart, height: int) -> dict[str, int]:
             needed = np.fmax(needed, np.fmax.reduce(reach, initial=0))
     steps = np.ceil(needed / _MARGIN_STEP).astype(int) * _MARGIN_STEP
     return dict(zip(("left", "bottom", "right", "top"), steps.tolist(), strict=True))
+
+
+def height_of(chart: Chart) -> int:
+    """Return the least pixels within the axes, at which the names of rows do not overlap."""
+    return 0 if chart.y.line else _ROW * len(chart.y.ticks)
 
 
 def targets_of(chart: Chart) -> Iterator[tuple[list[float], str, Any]]:
