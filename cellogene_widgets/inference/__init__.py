@@ -2,14 +2,17 @@
 
 from .census import census, prevalence
 from .ensemble import Ensemble, ensemble
-from .evidence.judge import keeps
+from .evidence.constraint import Constraint
+from .evidence.states import gather
 from .found import Found, Share
+from .keeps import keeps
 from .repairs import repairs
-from .rules.space import LogicCount, count_logics, logics
-from .search import search
-from .solvers.mending import weak_genes
+from .rules.counting import LogicCount, count_logics, logics
+from .search import forecast, search
+from .weak import weak_genes
 
 __all__ = [
+    "Constraint",
     "Ensemble",
     "Found",
     "LogicCount",
@@ -17,6 +20,8 @@ __all__ = [
     "census",
     "count_logics",
     "ensemble",
+    "forecast",
+    "gather",
     "keeps",
     "logics",
     "prevalence",

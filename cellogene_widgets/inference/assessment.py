@@ -2,17 +2,21 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..core.errors import listing
-from ..landscape import Landscape, SampledLandscape
+import pandas as pd
+
+from ..core.errors import listing, unknown
+from ..core.limits.search import MAX_SCORED_GENES
+from ..landscape import Landscape, Question, SampledLandscape
 from ..landscape.attractors import few_stay
 from ..model import Model
-from ..model.states import Values
-from .evidence.problem import Problem
+from ..model.states import Values, switches
+from .evidence.attractors import InAttractor
+from .evidence.constraint import Evidence
+from .evidence.states import required_states
 
-_MAX_SCORED_GENES = 24
 _SCORE_DESCENTS = 100
 
 
@@ -36,7 +40,7 @@ class Assessment(NamedTuple):
         """Say in what ways the logic fails to keep its cell types apart and stable."""
         faults = [f"it merges {self.merged}"] if self.merged else []
         few = [
-            f"{share:.0%}{f' ± {100 * error:.0f}' if error else ''} of {name}"
+            f"{share:.0%} ± {100 * error:.0f} of {name}" if error else f"{share:.0%} of {name}"
             for name, (share, error) in self.staying.items()
             if few_stay(share, error)
         ]
@@ -46,30 +50,91 @@ class Assessment(NamedTuple):
 
 
 class _Home(NamedTuple):
-    """The landscape in which a required state holds, and the positions of its attractors."""
+    """The medium and landscape in which a required state holds, and its attractors' positions."""
 
+    medium: dict[str, int]
     land: Landscape
     found: list[int]
 
 
-def score_name(problem: Problem) -> str:
-    """Say what `score` measures."""
-    return "Score" if _has_basins(problem) else "Recovery (sampled)"
+class Assessor:
+    """Assesses logics that meet some evidence, and remembers the answers. Threads may share it."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.required = evidence, required_states(evidence)
+        self._exact = len(evidence.space.moving) <= MAX_SCORED_GENES and not evidence.large
+        self.score_name = "Score" if self._exact else "Recovery (sampled)"
+        self._scores: dict[Model, float] = {}
+        self._assessments: dict[tuple[Model, float], Assessment] = {}
+
+    def score(self, model: Model) -> float:
+        """Return the paper's score or, of a large network, how well the required states recover."""
+        if model not in self._scores:
+            self._scores[model] = _score(self._homes(model))
+        return self._scores[model]
+
+    def assess(self, model: Model, beta: float, scored: bool = True) -> Assessment:
+        """Assess a logic, each state in its own medium. Unless ``scored``, the score is NaN."""
+        if (model, beta) not in self._assessments:
+            homes = self._homes(model)
+            self._assessments[model, beta] = _assess(self.evidence.space.model, homes, beta)
+            if scored and model not in self._scores:
+                self._scores[model] = _score(homes)
+        return self._assessments[model, beta]._replace(
+            score=self.score(model) if scored else math.nan
+        )
+
+    def question(self, model: Model, name: str) -> Question:
+        """Return the question that starts from a required state, in the medium where it holds."""
+        states = {each.name: each for each in self.required}
+        if name not in states:
+            raise unknown("required state", name, states)
+        media = list(self.media(states[name]))
+        medium = media[0] if len(media) == 1 else self._homes(model)[name].medium
+        named = model.named_states().get(name)
+        same = named is not None and states[name].values.items() <= named.items()
+        return Question(model, name if same else states[name].values, fixed=medium)
+
+    def cell_types(self, model: Model) -> pd.DataFrame:
+        """Tell where each required state holds."""
+        homes, free = self._homes(model), self._landscape(model, {})
+        rows = {
+            each.name: [
+                switches(homes[each.name].medium) or "free",
+                bool(homes[each.name].found),
+                bool(free.attractors.fitting(each.values)),
+            ]
+            for each in self.required
+        }
+        index = pd.Index(list(rows), name="cell type")
+        return pd.DataFrame(list(rows.values()), index, ["medium", "holds", "holds_if_free"])
+
+    def media(self, state: InAttractor) -> Iterable[dict[str, int]]:
+        """Return the media to look for a state in. In a large network, open genes are left free."""
+        return [state.medium] if self.evidence.large else state.media()
+
+    def _landscape(self, model: Model, medium: dict[str, int]) -> Landscape:
+        if self._exact and len(model.free) - len(medium) <= MAX_SCORED_GENES:
+            return model.landscape(medium, "exact")
+        return SampledLandscape(model, model.fixed | medium, descents=1)
+
+    def _homes(self, model: Model) -> dict[str, _Home]:
+        """Find each required state in the first medium in which it holds."""
+        model = model.with_cell_types({each.name: each.values for each in self.required})
+        lands: dict[frozenset, Landscape] = {}
+        homes = {}
+        for state in self.required:
+            for medium in self.media(state):
+                if (key := frozenset(medium.items())) not in lands:
+                    lands[key] = self._landscape(model, medium)
+                found = lands[key].attractors.fitting(state.values)
+                homes[state.name] = _Home(medium, lands[key], found)
+                if found:
+                    break
+        return homes
 
 
-def score(problem: Problem, model: Model) -> float:
-    """Return the paper's score or, of a large network, how well the required states recover."""
-    return _score(_homes(problem, model))
-
-
-def assess(
-    problem: Problem,
-    model: Model,
-    by: Callable[[Model], float] | None = None,
-    beta: float | None = None,
-) -> Assessment:
-    """Judge a logic by its `score`, or by another. Each state is judged in its own medium."""
-    homes = _homes(problem, model)
+def _assess(network: Model, homes: dict[str, _Home], beta: float) -> Assessment:
     residents = defaultdict(list)
     for name, home in homes.items():
         residents[home.land].append(name)
@@ -78,44 +143,19 @@ def assess(
     for land, names in residents.items():
         staying |= dict(zip(names, land.staying(names, beta).to_numpy().tolist(), strict=True))
         groups |= _sharing(land, {name: homes[name].found for name in names})
-    order, name_of = list(homes), problem.model.state_name
+    order, name_of = list(homes), network.state_name
     merged = sorted(sorted(map(order.index, group)) for group in groups)
     return Assessment(
-        _score(homes) if by is None else float(by(model)),
+        math.nan,
         "; ".join(" / ".join(str(name_of(order[at])) for at in group) for group in merged),
         {name_of(name): (staying[name][0], staying[name][1]) for name in order},
     )
 
 
-def _has_basins(problem: Problem) -> bool:
-    return len(problem.moving) <= _MAX_SCORED_GENES and not problem.wide
-
-
-def _homes(problem: Problem, model: Model) -> dict[str, _Home]:
-    """Find each required state in the first medium in which it holds."""
-    wanted = [each for each in problem.requirements if each.wanted]
-    model = model.with_cell_types({each.name: problem.values(each) for each in wanted})
-    lands: dict[frozenset, Landscape] = {}
-    homes = {}
-    for requirement in wanted:
-        for medium in problem.media(requirement):
-            if (key := frozenset(medium.items())) not in lands:
-                lands[key] = (
-                    model.landscape(medium, "exact")
-                    if _has_basins(problem)
-                    else SampledLandscape(model, model.fixed | medium, descents=1)
-                )
-            found = lands[key].attractors.fitting(problem.values(requirement))
-            homes[requirement.name] = _Home(lands[key], found)
-            if found:
-                break
-    return homes
-
-
 def _score(homes: dict[str, _Home]) -> float:
     """Add up the required states' scores. One with open genes counts its best attractor."""
     total = 0.0
-    for land, found in (home for home in homes.values() if home.found):
+    for _, land, found in (home for home in homes.values() if home.found):
         if isinstance(land, SampledLandscape):
             total = round(total + land.recovery(land.attractors[found[0]], n=_SCORE_DESCENTS), 9)
         else:
@@ -148,3 +188,19 @@ def _sharing(land: Landscape, residents: dict[str, list[int]]) -> set[frozenset[
 
 def _agree(a: Values, b: Values, but: Values | tuple = ()) -> bool:
     return all(b.get(gene, on) == on for gene, on in a.items() if gene not in but)
+
+
+# Until the pages have moved to `Found`:
+def score(evidence: Evidence, model: Model) -> float:
+    """Return the score."""
+    return Assessor(evidence).score(model)
+
+
+def score_name(evidence: Evidence) -> str:
+    """Return its name."""
+    return Assessor(evidence).score_name
+
+
+def assess(evidence: Evidence, model: Model, beta: float) -> Assessment:
+    """Assess a logic."""
+    return Assessor(evidence).assess(model, beta)

@@ -18,20 +18,20 @@ from numpy.typing import NDArray
 
 from ..core.compute import THREADS, Cancelled, kernel, require_memory, run, within_memory
 from ..core.errors import InputError, whole_number
+from ..core.limits.search import MAX_CENSUS_GENES, MAX_CENSUS_LOGICS
 from ..landscape.energy.sampled.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
-from .evidence.problem import ON_BIT, Problem
 from .rules import trees
-from .rules.filters import passes
-from .rules.space import Operators, Options, listed
-from .solvers.lanes import LANES, add_row, below
+from .rules.options import Operators, Options, listed, random_rules
+from .rules.space import LogicSpace
+from .solvers.vectors import ROW_BYTES, add_row, below
 
-MAX_GENES = 26
 _STATES_PER_TASK = 1 << 25
-_MAX_TASK = 1 << 14
+_LOGICS_PER_TASK = 1 << 14
 _LOW_BITS = 8
-_MAX_ROUNDS = 1000
+_DRAWING_ROUNDS = 1000
+_DESCRIBED = 1000  # naming the genes of a million rare states would cost more than the census
 _SMALLER = "Hold some genes with the model's fixed=: each one halves it."
 
 
@@ -56,6 +56,13 @@ def census(
     Series
         State → share of logics, largest first, for the states seen. It is named "share" if exact,
         and "sampled share" if not; a sampled share p has the error sqrt(p (1 − p) / n).
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> shares = cg.census(cg.cases.toy(), ["UBAND", "UBOR"], "rules")
+    >>> round(shares.iloc[0] * 1024)
+    892
     """
     table = prevalence(model, operators, weights, medium, n, seed, **options)
     return table.share.rename("share" if table.attrs["exhaustive"] else "sampled share")
@@ -96,25 +103,31 @@ def prevalence(
         the ``cell_type`` that it fits, and the ``genes`` that are ON. ``attrs`` tells how many
         ``logics`` were counted and whether that was ``exhaustive``. An interrupted sample returns
         what it has.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.prevalence(cg.cases.toy(), ["UBAND", "UBOR"]).attrs
+    {'logics': 1024, 'exhaustive': True}
     """
-    problem = Problem.checked(model, [], operators, medium, seed, weights=weights, **limits)
-    n, size = whole_number("n", n, 1, 10**12), 1 << len(problem.genes)
-    if len(problem.genes) > MAX_GENES:
+    space = LogicSpace.checked(model, operators, medium, seed, weights, **limits)
+    n, size = whole_number("n", n, 1, MAX_CENSUS_LOGICS), 1 << len(space.genes)
+    if len(space.genes) > MAX_CENSUS_GENES:
         raise InputError(
-            f"A census can have at most {MAX_GENES} free genes. Hold or drop some, "
+            f"A census can have at most {MAX_CENSUS_GENES} free genes. Hold or drop some, "
             "or see where random logics fail with inference.weak_genes."
         )
     total = math.inf
-    if weights == "rules" or all(each.listable for each in problem.space):
-        total = math.prod(len(each.weights(weights)) for each in problem.rule_sets)
+    if weights == "rules" or space.listable:
+        total = math.prod(len(each.weights(weights)) for each in space.rule_sets)
     exhaustive, n = total <= n, int(min(n, total))
-    per_task = min(_MAX_TASK, max(LANES, _STATES_PER_TASK // size))
-    rows = sum(1 << problem.supports[at].bit_count() for at in problem.terms)
-    each_task = (LANES + 20) * size + 4 * max(LANES, min(n, per_task)) * rows
+    per_task = min(_LOGICS_PER_TASK, max(ROW_BYTES, _STATES_PER_TASK // size))
+    rows = sum(2 ** len(space.members[at]) for at in space.terms)
+    each_task = (ROW_BYTES + 20) * size + 4 * max(ROW_BYTES, min(n, per_task)) * rows
     at_once = min(THREADS, math.ceil(n / per_task))
-    what = f"A census of {len(problem.genes)} free genes"
+    what = f"A census of {len(space.genes)} free genes"
     require_memory(at_once * each_task + 8 * size, what, _SMALLER)
-    task = partial(_count, problem, exhaustive, n, per_task)
+    task = partial(_count, space, exhaustive, n, per_task)
     sums, counted, reported = np.zeros(size), 0, time.monotonic()
     stops = () if exhaustive else (KeyboardInterrupt, Cancelled)
     with suppress(*stops), closing(run(task, range(0, n, per_task), "Census", executor)) as parts:
@@ -122,21 +135,20 @@ def prevalence(
             sums[states] += found
             counted = min(n, counted + per_task)
             if progress and not exhaustive and time.monotonic() - reported > 0.3:
-                progress(_table(problem, sums, counted, exhaustive))
+                progress(_table(space, sums, counted, exhaustive))
                 reported = time.monotonic()
-    return _table(problem, sums, counted, exhaustive)
+    return _table(space, sums, counted, exhaustive)
 
 
-def _table(problem: Problem, sums: NDArray, logics: int, exhaustive: bool) -> pd.DataFrame:
+def _table(space: LogicSpace, sums: NDArray, logics: int, exhaustive: bool) -> pd.DataFrame:
     states = np.flatnonzero(sums)
     states = states[np.argsort(-sums[states], kind="stable")]
     shares = np.minimum(sums[states] / (1 if exhaustive else logics), 1)
     names = np.full(len(states), "", object)
-    for name, values in reversed(problem.model.named_states().items()):
-        given, on = encode(values, problem.genes)
-        names[states & given == on] = name
-    # Naming the genes of a million rare states would cost more than the census.
-    genes = [describe(decode(state, problem.genes)) for state in states[:1000]]
+    for name, values in reversed(space.model.named_states().items()):
+        given, on = encode(values, space.genes)
+        names[(states & given) == on] = name
+    genes = [describe(decode(state, space.genes)) for state in states[:_DESCRIBED]]
     table = pd.DataFrame(
         {
             "share": shares,
@@ -151,51 +163,47 @@ def _table(problem: Problem, sums: NDArray, logics: int, exhaustive: bool) -> pd
 
 
 def _count(
-    problem: Problem, exhaustive: bool, n: int, per_task: int, first: int
+    space: LogicSpace, exhaustive: bool, n: int, per_task: int, first: int
 ) -> tuple[NDArray, NDArray]:
     """Count one task's logics. Return the states seen, and the weight of the logics for each."""
     count = min(per_task, n - first)
-    padded = np.arange(-(-count // LANES) * LANES)
+    padded = np.arange(-(-count // ROW_BYTES) * ROW_BYTES)
     weights = (padded < count).astype(float)
     logic = []
     if exhaustive:
         numbers = first + padded
-        for rules in problem.rule_sets:
+        for rules in space.rule_sets:
             numbers, picks = np.divmod(numbers, len(rules.trees))
             logic.append(rules.trees[picks])
-            weights *= rules.weights(problem.weights)[picks]
+            weights *= rules.weights(space.weights)[picks]
     else:
-        random = np.random.default_rng(np.random.SeedSequence(problem.seed, spawn_key=(first,)))
-        logic = [_draw(each, problem.weights, len(padded), random) for each in problem.space]
+        random = np.random.default_rng(np.random.SeedSequence(space.seed, spawn_key=(first,)))
+        logic = [_draw(each, space.weights, len(padded), random) for each in space.options]
 
-    # A term is tabulated over the genes that it depends on. Each half of a state adds to its row.
-    size, tables = 1 << len(problem.genes), [np.zeros((len(padded), 0), np.int8)]
+    # A term is tabulated over its members. A state's low and high bits each add to its row.
+    size, tables = 1 << len(space.genes), [np.zeros((len(padded), 0), np.int8)]
     halves = np.arange(min(size, 1 << _LOW_BITS)), np.arange(0, size, 1 << _LOW_BITS)
-    low, high = (np.zeros((len(half), len(problem.terms)), np.int64) for half in halves)
-    for term, at in enumerate(problem.terms):
-        options = problem.space[at]
-        support = [bit for bit in range(len(problem.genes)) if problem.supports[at] >> bit & 1]
-        rows = np.arange(1 << len(support))
-        states = sum((rows >> i & 1) << bit for i, bit in enumerate(support)) | 1 << ON_BIT
-        on = np.array(
-            [states >> problem.bits[gene] & 1 for gene in (options.gene, *options.sources)]
-        )
+    low, high = (np.zeros((len(half), len(space.terms)), np.int64) for half in halves)
+    for term, at in enumerate(space.terms):
+        members = sorted(space.members[at])
+        rows = np.zeros((1 << len(members), len(space.genes)), np.uint8)
+        rows[:, members] = trees.settings(np.arange(len(rows)), len(members)).T
         high[:, term] = sum(table.shape[1] for table in tables)
-        tables.append(trees.effects(logic[at], on[1:]) * (1 - 2 * on[0]).astype(np.int8))
+        tables.append(trees.terms(logic[at], space.values(at, rows)))
         for places, half in zip((low, high), halves, strict=True):
-            places[:, term] += sum((half >> bit & 1) << i for i, bit in enumerate(support))
+            places[:, term] += sum(((half >> bit) & 1) << i for i, bit in enumerate(members))
     terms = np.concatenate(tables, axis=1)
-    terms = terms.reshape(len(padded) // LANES, LANES, -1).transpose(0, 2, 1)
-    flips = 1 << np.array(problem.moving, np.int64)
+    terms = terms.reshape(len(padded) // ROW_BYTES, ROW_BYTES, -1).transpose(0, 2, 1)
+    flips = 1 << np.array(space.moving, np.int64)
     energy, minima, sums = (
-        np.empty((size, LANES), np.int8),
+        np.empty((size, ROW_BYTES), np.int8),
         np.empty(size, np.int64),
         np.zeros(size),
     )
     queue = np.empty(size, np.int32)
-    for batch, lanes in zip(terms, weights.reshape(-1, LANES), strict=True):
+    for batch, chances in zip(terms, weights.reshape(-1, ROW_BYTES), strict=True):
         energy.fill(0)
-        _tally(np.ascontiguousarray(batch), low, high, flips, lanes, energy, minima, queue, sums)
+        _tally(np.ascontiguousarray(batch), low, high, flips, chances, energy, minima, queue, sums)
     states = np.flatnonzero(sums)
     return states, sums[states]
 
@@ -206,12 +214,11 @@ def _draw(options: Options, weights: str, count: int, random: np.random.Generato
         return rules.trees[random.choice(len(rules.trees), count, p=rules.weights(weights))]
     parts: list[trees.Trees] = []
     while sum(map(len, parts)) < count:
-        if len(parts) == _MAX_ROUNDS:
+        if len(parts) == _DRAWING_ROUNDS:
             raise InputError(
                 f"Almost no rule for {options.gene} passes its filters. Pin it, or drop one."
             )
-        drawn = trees.random_trees(options.signs, options.operators, max(count, 1000), random)
-        parts.append(drawn[passes(drawn, len(options.sources), options.filters)])
+        parts.append(random_rules(options, max(count, 1000), random))
     return np.concatenate(parts)[:count]
 
 
@@ -227,6 +234,10 @@ def _tally(
     queue: NDArray,
     sums: NDArray,
 ) -> None:
+    """Add the weights of 64 logics to their attractors' states.
+
+    ``minima`` has a word for each state, with a bit for each logic in which it may be in one.
+    """
     for top in range(len(high)):
         for bottom in range(len(low)):
             for term in range(low.shape[1]):
@@ -239,23 +250,23 @@ def _tally(
         minima[state] = ~slopes
         queue[size] = state
         size += slopes != -1
-    # A minimum drops out, in a lane, if it is level with a neighbour that is none there.
+    # A minimum drops out, in a logic, if it is level with a neighbour that is none there.
     changed = True
     while changed:
         changed, kept = False, 0
         for at in range(size):
             state = queue[at]
-            lanes = minima[np.uint64(state)]
+            logics = minima[np.uint64(state)]
             for flip in flips:
                 other = state ^ flip
-                lanes &= minima[np.uint64(other)] | below(energy, state, energy, other)
-            changed |= lanes != minima[np.uint64(state)]
-            minima[np.uint64(state)] = lanes
+                logics &= minima[np.uint64(other)] | below(energy, state, energy, other)
+            changed |= logics != minima[np.uint64(state)]
+            minima[np.uint64(state)] = logics
             queue[kept] = state
-            kept += lanes != 0
+            kept += logics != 0
         size = kept
     for at in range(size):
-        lanes = minima[queue[at]]
-        while lanes:
-            sums[queue[at]] += weights[lowest_one(lanes)]
-            lanes &= lanes - 1
+        logics = minima[queue[at]]
+        while logics:
+            sums[queue[at]] += weights[lowest_one(logics)]
+            logics &= logics - 1  # clears the lowest bit

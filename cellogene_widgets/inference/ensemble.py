@@ -21,10 +21,10 @@ from ..landscape.mixture import parts
 from ..model import Model
 from ..model.state_names import name_index
 from ..model.states import describe
-from .evidence.problem import Problem
+from .evidence.states import gather, required_states
 from .found import Found
 from .rules import trees
-from .rules.space import Operators, listed
+from .rules.options import Operators, listed
 from .search import Search
 
 EXTRA = "Extra attractors"
@@ -65,19 +65,24 @@ def ensemble(
     -------
     Ensemble
     """
-    problem = Problem.checked(model, required, operators, medium, seed, **options)
-    search = Search(problem, n, until_drawn=True)
+    evidence = gather(model, required, operators, medium, seed, **options)
+    problem = evidence.space
+    search = Search(evidence, n, until_drawn=True)
     found = search.run(
         budget,
         executor,
         progress
-        and (lambda _: progress(len(search.logics if search.mended else search.draws) / search.n)),
+        and (
+            lambda _: progress(
+                len(search.logics if search.searched_locally else search.draws) / search.n
+            )
+        ),
     )
     if not found.exists:
         raise InputError(f"There are no valid logics to draw. {found}")
     random = np.random.default_rng(problem.seed)
     target = f"{_WEIGHTS[problem.weights]}, given that it is valid"
-    if pooled := [each.gene for each in problem.space if not each.listable]:
+    if pooled := [each.gene for each in problem.options if not each.listable]:
         target += f"; for {listing(pooled)}, through a random pool of rules"
     drawn, source, worth = search.draws, f"independent draws from {target}", len(search.draws) + 0.0
     if found.complete and (chances := search.chances()):
@@ -89,11 +94,11 @@ def ensemble(
         drawn = [search.add_picks(random.choice(search.runs[at].logics)) for at in runs]
         source = f"related draws, by multilevel splitting, from about {target}"
         worth = min(search.n, search.effective_runs())
-    elif search.mended or not drawn:
+    elif search.searched_locally or not drawn:
         drawn, worth = list(search.logics), np.nan
-        finder = "mending" if search.mended else "the solver"
+        finder = "local search" if search.searched_locally else "the solver"
         source = f"logics found by {finder}, which are no random sample"
-    genes = [each.gene for each in problem.space]
+    genes = [each.gene for each in problem.options]
     models = {texts: model.with_logic(dict(zip(genes, texts, strict=True))) for texts in set(drawn)}
     return Ensemble([models[texts] for texts in drawn], f"{len(drawn):,} {source}", worth, found)
 
@@ -126,9 +131,9 @@ class Ensemble:
         ``commonest`` is the rule drawn most, with its ``share`` and ``error``; ``prior`` is its
         share before the data. ``seen`` rules were drawn, out of ``possible``.
         """
-        rows, problem = {}, self.found.problem
+        rows, problem = {}, self.found.evidence.space
         logics = [model.rules for model in self.models]
-        for options in problem.space:
+        for options in problem.options:
             counts = Counter(logic[options.gene] for logic in logics)
             ((rule, count),) = counts.most_common(1)
             prior = possible = None
@@ -153,7 +158,7 @@ class Ensemble:
         plateau, the lowest 256 states are counted. Beyond 20 genes, a few descents sample each
         logic's attractors, so the shares are lower bounds, and one state stands for each.
         """
-        problem = self.found.problem
+        problem = self.found.evidence.space
         seen: dict[tuple, list] = defaultdict(list)
         for number, extras in enumerate(run(self._extras, self.models, "Ensemble")):
             for at, states in enumerate(extras):
@@ -191,14 +196,17 @@ class Ensemble:
             attractor that contains several required states counts for the one whose medium fits
             best, and if that is a tie, for "Merged cell types".
         """
-        problem, locked = self.found.problem, [locked] if isinstance(locked, str) else list(locked)
+        problem, locked = (
+            self.found.evidence.space,
+            [locked] if isinstance(locked, str) else list(locked),
+        )
         first = self._landscape(self.models[0], {})
         medium = problem.model.medium if problem.medium == "held" else ()
         cultures: dict[tuple, list[tuple[Any, float]]] = defaultdict(list)
         for part, share in parts(first.portable(start)):
             values = first.values(part)
             cultures[tuple((g, values[g]) for g in medium if g in values)].append((part, share))
-        wanted = [each.name for each in problem.requirements if each.wanted]
+        wanted = [each.name for each in required_states(self.found.evidence)]
         shares = np.zeros((len(self.models), len(wanted) + len(_POOLS)))
         for held, cells in cultures.items():
             mixture = Mixture.of(*zip(*cells, strict=True))
@@ -221,8 +229,8 @@ class Ensemble:
         model: Model,
     ) -> np.ndarray:
         """Return one logic's share for each required state and each pool, in one medium."""
-        problem, named = self.found.problem, model.named_states()
-        types = {each.name: problem.values(each) for each in problem.requirements if each.wanted}
+        named = model.named_states()
+        types = {each.name: each.values for each in required_states(self.found.evidence)}
         labels = pd.Index([*types, *_POOLS])
         # A start that is not required can still share an attractor with a state that is.
         types |= {
@@ -259,7 +267,7 @@ class Ensemble:
     @property
     def sampled(self) -> bool:
         """Whether the network is so large that each logic's attractors and fates are sampled."""
-        return len(self.found.problem.moving) > QUICK_GENES or self.found.problem.wide
+        return len(self.found.evidence.space.moving) > QUICK_GENES or self.found.evidence.large
 
     def _landscape(self, model: Model, held: dict[str, int]) -> Landscape:
         if self.sampled:
@@ -268,12 +276,13 @@ class Ensemble:
 
     def _extras(self, model: Model) -> list[list[tuple[int, ...]]]:
         """List the states of each extra attractor, in each medium of a required state."""
-        problem = self.found.problem
-        wanted = [each for each in problem.requirements if each.wanted]
-        media = {tuple(medium.items()) for each in wanted for medium in problem.media(each)}
+        wanted = required_states(self.found.evidence)
+        media = {
+            tuple(medium.items()) for each in wanted for medium in self.found._assessor.media(each)
+        }
         extras = []
         for land in [self._landscape(model, dict(medium)) for medium in sorted(media) or [()]]:
-            known = {at for each in wanted for at in land.attractors.fitting(problem.values(each))}
+            known = {at for each in wanted for at in land.attractors.fitting(each.values)}
             bits = {gene: bit for bit, gene in enumerate(land.genes)}
             places = [bits.get(gene) for gene in model.genes]
             held = land.fixed

@@ -7,13 +7,13 @@ import pandas as pd
 
 from ..core.compute import checkpoint
 from ..core.errors import InputError, whole_number
+from ..core.limits.search import MAX_CELL_TYPES, MAX_FIXED_POINTS
 from ..model import Model, rewrite
 from ..model.boolean import Term
 from ..model.model import check_model
 from ..model.states import Values, check_held
-from .solvers.encoding import Formula
+from .rules.encoding import Formula
 
-MAX_CELL_TYPES = 1000
 _CONFLICTS_PER_CHECK = 2000
 
 
@@ -42,6 +42,15 @@ def fixed_points(model: Model, fixed: Values | None = None, limit: int = 10_000)
     -----
     UserWarning
         If there are more than ``limit``.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.fixed_points(cg.Model.from_rules({"A": "!B", "B": "!A"}))
+                   A  B
+    state
+    Fixed point 1  1  0
+    Fixed point 2  0  1
     """
     table = list_fixed_points(model, fixed, limit)
     if not table.attrs["complete"]:
@@ -52,7 +61,7 @@ def fixed_points(model: Model, fixed: Values | None = None, limit: int = 10_000)
 def list_fixed_points(model: Model, fixed: Values | None, limit: int) -> pd.DataFrame:
     """Do as `fixed_points` does, without the warning."""
     held = check_model(model).fixed | check_held(fixed, model.genes)
-    limit, formula = whole_number("The limit", limit, 1, 10**6), Formula()
+    limit, formula = whole_number("The limit", limit, 1, MAX_FIXED_POINTS), Formula()
     on = dict(zip(model.genes, formula.new(len(model.genes)), strict=True))
 
     def literal(term: Term) -> int:
@@ -61,6 +70,7 @@ def list_fixed_points(model: Model, fixed: Values | None, limit: int) -> pd.Data
         operands = [literal(each) for each in term.operands]
         if term.connective == "!":
             return -operands[0]
+        # An "or" is the negation of an "and" of the negations.
         way, (all_,) = 1 if term.connective == "&" else -1, formula.new(1)
         for each in operands:
             formula.add([-all_, way * each])
@@ -121,6 +131,13 @@ def signed_network(model: Model) -> Model:
     Model
         The same signed edges without the rules, and the fixed points as its cell types. A gene
         whose rule is a constant is held. An edge that acts both ways has an unknown sign.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> switch = cg.signed_network(cg.Model.from_rules({"A": "!B", "B": "!A"}))
+    >>> cg.search(switch).logics
+    [{'A': '~B', 'B': '~A'}]
     """
     points = list_fixed_points(model, None, MAX_CELL_TYPES)
     if not points.attrs["complete"]:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ..core.compute import run
-from ..core.errors import listing
+from ..core.compute import Cancelled, run
+from ..core.errors import counted, listing
+from ..landscape import Question
 from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
-from .assessment import assess, score_name
+from .assessment import Assessment, Assessor
+from .evidence.constraint import Evidence
 from .evidence.problem import Problem
-from .rules.space import POOL
+from .rules.options import POOL
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,9 +73,11 @@ class Found:
     share : Share or None
         The chance that a random logic, within the operators, pins and filters, is valid.
     conflict : tuple of str
-        If none exists: required and forbidden states that cannot all be met.
+        If none exists: the names of constraints that cannot all be met.
     conflict_is_smallest : bool
         Whether it is proved that no smaller set conflicts.
+    running : bool
+        Whether the search is still going on, as in what ``progress`` is called with.
     stopped : str
         Why the search ended early, if it did.
     candidates : int
@@ -80,13 +85,14 @@ class Found:
     seconds : float
     """
 
-    problem: Problem = field(compare=False)
+    _assessor: Assessor = field(compare=False)
     logics: list[dict[str, str]]
     exists: bool | None
     complete: bool
     share: Share | None
     conflict: tuple[str, ...]
     conflict_is_smallest: bool
+    running: bool
     stopped: str
     candidates: int
     seconds: float = field(compare=False)
@@ -94,15 +100,67 @@ class Found:
     @cached_property
     def models(self) -> list[Model]:
         """The valid logics, as models."""
-        return [self.problem.model.with_logic(logic) for logic in self.logics]
+        return [self.model(at) for at in range(len(self.logics))]
+
+    @property
+    def evidence(self) -> Evidence:
+        """The logics that were searched, and the constraints on them."""
+        return self._assessor.evidence
+
+    @property
+    def problem(self) -> Problem:
+        """The former name of `evidence`."""
+        return Problem(self.evidence.space, self.evidence.constraints)
 
     @property
     def scope(self) -> str:
         """The operators, medium mode and other limits that the result covers."""
-        return self.problem.scope()
+        return self.evidence.scope()
+
+    @property
+    def score_name(self) -> str:
+        """What `score` measures: "Score", the paper's, or "Recovery (sampled)"."""
+        return self._assessor.score_name
+
+    def model(self, at: int) -> Model:
+        """Return the model with the logic at one position."""
+        return self.evidence.space.model.with_logic(self.logics[at])
+
+    def score(self, at: int) -> float:
+        """Return one logic's score, as in `ranking`."""
+        return self._assessor.score(self.model(at))
+
+    def assessment(self, at: int, beta: float | None = None) -> Assessment:
+        """Return all that `ranking` shows of one logic."""
+        return self._assessor.assess(self.model(at), self._beta(beta))
+
+    def cell_types(self, at: int) -> pd.DataFrame:
+        """Tell in which medium each required state holds, under one logic.
+
+        Returns
+        -------
+        DataFrame
+            A row per state: the ``medium`` in which it was required, or "free"; whether it
+            ``holds`` there; and whether it ``holds_if_free``, with no medium held.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.search(cg.cases.pluripotency(), n=1).cell_types(0).medium["LIF+CH"]
+        'LIF ON, CH ON, PD OFF'
+        """
+        return self._assessor.cell_types(self.model(at))
+
+    def question(self, at: int, state: str) -> Question:
+        """Return the `Question` that starts from a required state in its medium, for a logic."""
+        return self._assessor.question(self.model(at), state)
 
     def ranking(
-        self, by: Callable[[Model], float] | None = None, beta: float | None = None
+        self,
+        by: Callable[[Model], float] | None = None,
+        beta: float | None = None,
+        *,
+        progress: Callable[[float], None] | None = None,
     ) -> pd.DataFrame:
         """Rank the logics, highest score first, and show how well each keeps the cell types.
 
@@ -115,6 +173,8 @@ class Found:
             `SampledLandscape.recovery`. ``attrs["score"]`` tells which.
         beta : float, optional
             For the cells that stay. By default `Model.default_beta`.
+        progress : callable, optional
+            Called with the share ranked so far.
 
         Returns
         -------
@@ -123,6 +183,8 @@ class Found:
             ``merged`` in one attractor; for each, such as ``MEF stays``, the share of its cells
             that stay untreated, as in `Landscape.staying`, and ``MEF error`` if that is sampled;
             then each gene's rule. ``attrs["caution"]`` says if the first logic does badly there.
+            After an interrupt every logic is still listed, but only ``attrs["ranked"]`` of them
+            have numbers, and the next call goes on from there.
 
         Examples
         --------
@@ -130,12 +192,24 @@ class Found:
         >>> ranking = cg.search(cg.cases.toy(), n=20).ranking()
         >>> steady = ranking[(ranking.merged == "") & (ranking["red stays"] > 0.9)]
         """
-        judge = partial(assess, self.problem, by=by, beta=beta)
-        # A user's function may not be safe in threads.
-        assessed = list(map(judge, self.models) if by else run(judge, self.models, "Ranking"))
-        model, scores = self.problem.model, np.array([each.score for each in assessed])
+        network, beta = self.evidence.space.model, self._beta(beta)
+        assessed: list[Assessment] = []
+
+        def assess(at: int) -> Assessment:
+            return self._assessor.assess(self.model(at), beta, scored=by is None)
+
+        with (
+            suppress(KeyboardInterrupt, Cancelled),
+            closing(run(assess, range(len(self.logics)), "Ranking")) as results,
+        ):
+            for at, each in enumerate(results):
+                # A user's function is called here, since it may not be safe in threads.
+                assessed.append(each._replace(score=float(by(self.model(at)))) if by else each)
+                if progress:
+                    progress(len(assessed) / len(self.logics))
+        scores = np.array([each.score for each in assessed])
         columns: dict[str, Any] = {"score": scores, "merged": [each.merged for each in assessed]}
-        for name in (model.state_name(r.name) for r in self.problem.requirements if r.wanted):
+        for name in (network.state_name(each.name) for each in self._assessor.required):
             shares, errors = np.reshape([each.staying[name] for each in assessed], (-1, 2)).T
             columns[name + " stays"] = shares
             if errors.any():
@@ -144,28 +218,35 @@ class Found:
         table = pd.concat([pd.DataFrame(columns), rules], axis=1).rename_axis("model")
         table.columns = name_index([*columns, *rules.columns])
         order = np.argsort(-scores, kind="stable")
-        beta = model.default_beta if beta is None else beta
         faults = ", and ".join(assessed[order[0]].faults()) if assessed else ""
-        caution = f"The first logic is valid, but {faults} (β = {beta:g})." if faults else ""
         table.attrs = {
-            "score": score_name(self.problem) if by is None else "Score",
+            "score": self.score_name if by is None else "Score",
             "beta": beta,
-            "caution": caution,
+            "caution": f"The first logic is valid, but {faults} (β = {beta:g})." if faults else "",
+            "ranked": len(assessed),
         }
-        return table.iloc[order]
+        return table.iloc[[*order, *range(len(order), len(table))]]
+
+    def _beta(self, beta: float | None) -> float:
+        return Question(self.evidence.space.model, beta=beta).beta
 
     def __repr__(self) -> str:
-        count = len(self.logics)
         if self.exists is False:
             lines = ["Proved: no valid logic exists."]
             kind = "A smallest conflict" if self.conflict_is_smallest else "A conflict"
             lines.append(f"{kind}: {listing(self.conflict) or 'the filters alone'}.")
-        elif self.exists is None:
-            lines = ["Undecided: none was found, and none is not proved."]
+        elif self.exists:
+            lines = [f"Found {counted(len(self.logics), 'valid logic')}."]
+            if self.complete:
+                lines[0] += " These are all there are."
+        elif not self.running:
+            lines = ["Undecided: none was found, but it is not proved that none exists."]
+        elif self.candidates:
+            lines = [f"Searching: {counted(self.candidates, 'candidate')} screened so far."]
         else:
-            all_ = " These are all there are." * self.complete
-            lines = [f"Found {count:,} valid logic{'s' * (count > 1)}.{all_}"]
+            lines = ["Searching."]
         if self.share and self.exists is not False:
             lines.append(f"Valid share of random logics: {self.share}.")
-        lines += [f"Stopped early: {self.stopped}."] * bool(self.stopped)
+        if self.stopped:
+            lines.append(f"Stopped early: {self.stopped}.")
         return "\n".join([*lines, f"This covers {self.scope}."])

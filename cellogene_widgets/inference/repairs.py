@@ -11,11 +11,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from ..core.compute import Cancelled, cancel_when, checkpoint, run, within_memory
+from ..core.limits.search import MAX_WORD_GENES
 from ..model import Model
-from .evidence.plateau import Undecidable
-from .evidence.problem import MAX_WORD_GENES, Problem
-from .rules.space import Operators, Options, check_space
-from .rules.trees import SMALLER, to_rule
+from .evidence.constraint import Evidence
+from .evidence.states import gather
+from .rules.encoding import Undecidable
+from .rules.options import LIMITS, Operators, check_options
+from .rules.space import LogicSpace
+from .rules.trees import SMALLER
 from .search import check_budget
 from .solvers.proof import Prover
 
@@ -59,11 +62,18 @@ def repairs(
         A row per repair: ``change`` ("flip", "remove" or "add"), ``source``, ``target``, ``sign``,
         ``fits``, and a repaired ``model`` with a valid logic. Changes proved not to help are left
         out. Those that the budget left undecided come last, with None for ``fits`` and ``model``.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> model = cg.Model.from_edges([("x", "y", 1)])
+    >>> cg.repairs(model, [{"x": 1, "y": 0}]).change.tolist()[:2]
+    ['flip', 'remove']
     """
     deadline = time.monotonic() + check_budget(budget)
-    problem = Problem.checked(model, required, operators, medium, **options)
-    limits = {name: value for name, value in options.items() if name not in _PROBLEM_OPTIONS}
-    changes = list(_changes(problem))
+    evidence = gather(model, required, operators, medium, **options)
+    limits = {name: value for name, value in options.items() if name in LIMITS}
+    changes = list(_changes(evidence.space))
     verdicts: dict[Repair, Model | bool | None] = {}
 
     def table() -> pd.DataFrame:
@@ -72,11 +82,11 @@ def repairs(
         ]
         fixes += [(*each, None, None) for each in changes if verdicts.get(each) is None]
         frame = pd.DataFrame(fixes, columns=[*Repair._fields, "fits", "model"])
-        frame.attrs = {"changes": len(changes), "tried": len(verdicts), "scope": problem.scope()}
+        frame.attrs = {"changes": len(changes), "tried": len(verdicts), "scope": evidence.scope()}
         return frame.astype({"fits": object})
 
     reported = 0.0
-    attempt = partial(_attempt, problem, operators, limits)
+    attempt = partial(_attempt, evidence, operators, limits)
     with (
         suppress(KeyboardInterrupt, Cancelled),
         cancel_when(lambda: time.monotonic() > deadline),
@@ -90,27 +100,24 @@ def repairs(
     return table()
 
 
-_PROBLEM_OPTIONS = {"seed", "forbidden", "max_plateau", "weights"}
-
-
-def _changes(problem: Problem) -> Iterator[Repair]:
-    pinned = {each.gene for each in problem.space if each.pinned}
-    targets = [problem.genes[bit] for bit in problem.moving if problem.genes[bit] not in pinned]
-    edges = [(s, t, sign) for t in targets for s, sign in problem.model.regulators(t).items()]
+def _changes(space: LogicSpace) -> Iterator[Repair]:
+    pinned = {each.gene for each in space.options if each.pinned}
+    targets = [space.genes[bit] for bit in space.moving if space.genes[bit] not in pinned]
+    edges = [(s, t, sign) for t in targets for s, sign in space.model.regulators(t).items()]
     yield from (Repair("flip", source, target, -sign) for source, target, sign in edges if sign)
     yield from (Repair("remove", *edge) for edge in edges)
-    for target in targets if len(problem.genes) <= MAX_WORD_GENES else ():
-        for source in problem.model.genes:
-            if source not in problem.model.regulators(target):
+    for target in targets if len(space.genes) <= MAX_WORD_GENES else ():
+        for source in space.model.genes:
+            if source not in space.model.regulators(target):
                 yield from (Repair("add", source, target, sign) for sign in (1, -1))
 
 
 def _attempt(
-    problem: Problem, operators: Operators, limits: dict, repair: Repair
+    evidence: Evidence, operators: Operators, limits: dict, repair: Repair
 ) -> Model | bool | None:
     """Return the repaired model with a valid logic, False if it has none, or None if undecided."""
     sign = None if repair.change == "remove" else repair.sign
-    model = problem.model.with_edge(repair.source, repair.target, sign)
+    model = evidence.space.model.with_edge(repair.source, repair.target, sign)
     if isinstance(alone := limits.get("effect_alone"), dict) and sign is None:
         chosen = alone.get(repair.target, ())
         left = [
@@ -119,19 +126,14 @@ def _attempt(
             if each != repair.source
         ]
         limits = limits | {"effect_alone": alone | {repair.target: left}}
-    space: tuple[Options, ...] = check_space(model, operators, **limits)
+    space = replace(evidence.space, model=model, options=check_options(model, operators, **limits))
     try:
-        steps = Prover(replace(problem, model=model, space=space)).find(problem.requirements)
+        steps = Prover(Evidence(space, evidence.constraints)).find()
         for _ in range(_STEPS_PER_EDGE):
             checkpoint()
             next(steps)
     except StopIteration as done:
-        if done.value is None:
-            return False
-        rules = zip(space, done.value, strict=True)
-        return model.with_logic(
-            {o.gene: str(o.pinned or to_rule(tree, o.sources)) for o, tree in rules}
-        )
+        return False if done.value is None else space.model_of(done.value)
     except Undecidable:
         pass
     return None

@@ -1,6 +1,7 @@
-"""The search: the sampler draws logics, and if that is slow, the solver and splitting take over.
+"""The search, in which the solvers take turns.
 
-In a large network valid logics are too rare to draw, and are made by mending instead.
+The sampler draws valid logics, in *chunks*. If that is slow, the SAT solver joins in, and then
+splitting takes over; in a large network, local search does.
 
 All advance in fixed steps and take turns in a fixed order, so a seed gives one answer on any
 number of threads or workers, unless the time runs out.
@@ -11,9 +12,10 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
 from numbers import Real
@@ -24,26 +26,29 @@ from numpy.typing import NDArray
 
 from ..core.compute import Cancelled, cancel_when, checkpoint, require_memory, run, within_memory
 from ..core.errors import InputError, whole_number
+from ..core.limits.search import MAX_LOGICS, MAX_SPLITTING_GENES, MAX_TABLE_INPUTS
 from ..model import Model
-from .evidence.plateau import Undecidable
-from .evidence.problem import Problem, Requirement
+from .assessment import Assessor
+from .evidence.constraint import Evidence
+from .evidence.states import gather
 from .found import Found, Share
-from .rules.space import Operators
-from .rules.trees import MAX_TABLE_INPUTS, SMALLER
-from .solvers.mending import mend
-from .solvers.proof import Logic, Prover, Steps
+from .rules.encoding import Undecidable
+from .rules.options import Operators
+from .rules.space import Logics
+from .rules.trees import SMALLER, Trees
+from .solvers.local_search import attempt
+from .solvers.proof import Prover, Steps
 from .solvers.sampler import Chunk, draw_chunks, sampler_of
 from .solvers.splitting import Run, split
 
-MAX_LOGICS = 1_000_000
 # The sampler is slow if it looks set to need more chunks than this. Exact draws are worth a wait.
 _PATIENCE, _PATIENCE_FOR_DRAWS = 500, 1500
+_RECENT = 12  # the chunks by which that is judged
 _MIN_RUNS, _ENSEMBLE_RUNS = 8, 30
-_ENOUGH_HITS = 10
-_RECENT = 12
+_ENOUGH_HITS = 10  # with fewer, splitting estimates the share better
 _TRIAL_CHUNKS = 6
 _ENSEMBLE_SWEEPS = 2
-_SOLVER_STEPS = 16
+_SOLVER_STEPS = 16  # in one turn
 _CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
 _CONFLICT_SECONDS = 10
 _BYTES_PER_RULE = 80  # of each logic in the result
@@ -87,6 +92,7 @@ def search(
     **options
         ``forbidden``: states, given like ``required``, that no attractor may contain.
         ``max_plateau``: the most states that a required state's attractor may have.
+        ``constraints``: further things that a model must do, each a `Constraint`.
         ``pinned``: genes that keep the model's rule, or gene → rule text.
         ``repressors_never_raise``, ``activators_never_lower``, ``monotone`` (both): True, or the
         genes whose rules must pass.
@@ -96,26 +102,64 @@ def search(
     Returns
     -------
     Found
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> found = cg.search(cg.cases.toy(), ["blue", "red"], ["UBAND", "UBOR"], n=1000)
+    >>> len(found.models), found.complete
+    (594, True)
     """
-    problem = Problem.checked(model, required, operators, medium, seed, **options)
-    return Search(problem, n).run(budget, executor, progress)
+    evidence = gather(model, required, operators, medium, seed, **options)
+    return Search(evidence, n).run(budget, executor, progress)
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """What a search will be like, from a short trial.
+
+    Attributes
+    ----------
+    local_search : bool
+        Whether the network is so large that local search is likely to do the work.
+    share : Share or None
+        The valid share, unless there was no trial.
+    seconds : float or None
+        The time that it should take, unless the trial drew too few to tell.
+    """
+
+    local_search: bool
+    share: Share | None = None
+    seconds: float | None = None
+
+    def __iter__(self) -> Any:  # until the pages have moved
+        return iter((self.share, self.seconds))
 
 
 @within_memory("This search", SMALLER)
-def forecast(problem: Problem, n: int) -> tuple[Share | None, float | None]:
-    """Return the valid share and the seconds that ``n`` logics should take, from a short trial.
-
-    The seconds are None if the trial draws too few to tell.
-    """
-    if problem.wide or not all(len(each.trees) for each in problem.rule_sets):
-        return None, None
-    sampler = sampler_of(problem)
+def forecast(evidence: Evidence, n: int) -> Forecast:
+    """Tell what a search for ``n`` logics will be like."""
+    if evidence.large or _suits_local_search(evidence):
+        return Forecast(local_search=True)
+    if not _can_draw(evidence):
+        return Forecast(local_search=False)
+    sampler = sampler_of(evidence)
     sampler.chunk(0)  # compiles
     began = time.monotonic()
     chunks = list(run(sampler.chunk, range(_TRIAL_CHUNKS), "Trial"))
     hits, candidates = sum(len(each.hits) for each in chunks), sum(c.candidates for c in chunks)
     share = Share.estimated(hits, candidates, sampler.normaliser, sampler.pool_variance)
-    return share, (time.monotonic() - began) * n / hits if hits > 2 else None
+    return Forecast(False, share, (time.monotonic() - began) * n / hits if hits > 2 else None)
+
+
+def _can_draw(evidence: Evidence) -> bool:
+    """Tell whether each gene has a rule to draw: the filters may leave a pool empty."""
+    return all(len(each.trees) for each in evidence.space.rule_sets)
+
+
+def _suits_local_search(evidence: Evidence) -> bool:
+    """Tell whether local search, rather than splitting, takes over from a slow sampler."""
+    return len(evidence.space.moving) > MAX_SPLITTING_GENES and evidence.checker().scales
 
 
 def check_budget(budget: Any) -> float:
@@ -136,23 +180,25 @@ class Search:
         The rule texts of the sampler's first ``n`` hits, repeats included: an exact sample.
     runs : list of Run
         The runs of splitting.
-    mended : bool
-        Whether mending has taken over.
+    searched_locally : bool
+        Whether local search has taken over.
     """
 
-    def __init__(self, problem: Problem, n: int, until_drawn: bool = False) -> None:
-        self.problem, self.n = problem, whole_number("n", n, 1, MAX_LOGICS)
-        self.logics: dict[tuple[str, ...], Logic] = {}
+    def __init__(self, evidence: Evidence, n: int, until_drawn: bool = False) -> None:
+        self.evidence, self.n = evidence, whole_number("n", n, 1, MAX_LOGICS)
+        self.logics: dict[tuple[str, ...], list[Trees]] = {}
         self.draws: list[tuple[str, ...]] = []
         self.runs: list[Run] = []
-        self.mended, self._until_drawn = False, until_drawn
-        self._patience = _PATIENCE_FOR_DRAWS if until_drawn else _PATIENCE
-        self._texts: list[dict[bytes, tuple[str, Any]]] = [{} for _ in problem.space]
+        self.searched_locally = False
+        self._space, self._until_drawn = evidence.space, until_drawn
+        self._assessor = Assessor(evidence)
+        # For each gene: a tree, or a truth table → the text and the tree that stand for its rule.
+        self._forms: list[dict[bytes, tuple[str, Trees]]] = [{} for _ in self._space.options]
         self._candidates = self._hits = 0
         self._complete = self._smallest = False
-        self._conflict: tuple[Requirement, ...] = ()
-        self._stopped = ""
-        self._began = time.monotonic()
+        self._conflict: Sequence[int] = ()
+        self._no_proof = ""
+        self._began, self._deadline = time.monotonic(), math.inf
 
     @within_memory("This search", SMALLER)
     def run(
@@ -170,130 +216,134 @@ class Search:
             ):
                 for _ in steps:
                     checkpoint()
-                    size = _BYTES_PER_RULE * len(self.logics) * len(self.problem.space)
+                    size = _BYTES_PER_RULE * len(self.logics) * len(self._space.options)
                     require_memory(size, "Listing so many logics", "Ask for fewer.")
                     if progress and time.monotonic() - reported > 0.1:
-                        progress(self.found())
+                        progress(self.found(running=True))
                         reported = time.monotonic()
         except (KeyboardInterrupt, Cancelled):
-            if not self._complete:
-                late = time.monotonic() > self._deadline
-                self._stopped = "the time ran out" if late else "interrupted"
-        return self.found()
+            stopped = "the time ran out" if time.monotonic() > self._deadline else "interrupted"
+        else:  # only the solver by itself can end short of its goal
+            stopped = "" if _can_draw(self.evidence) else self._no_proof
+        return self.found(stopped="" if self._complete else stopped)
 
-    def found(self) -> Found:
+    def found(self, running: bool = False, stopped: str = "") -> Found:
         """Return the result so far."""
-        genes = [each.gene for each in self.problem.space]
+        genes = [each.gene for each in self._space.options]
         return Found(
-            self.problem,
+            self._assessor,
             [dict(zip(genes, texts, strict=True)) for texts in self.logics],
             exists=True if self.logics else False if self._complete else None,
             complete=self._complete,
             share=self._share(),
-            conflict=tuple(r.name if r.wanted else f"not {r.name}" for r in self._conflict),
+            conflict=tuple(self.evidence.constraints[at].name for at in self._conflict),
             conflict_is_smallest=self._smallest,
-            stopped=self._stopped,
+            running=running,
+            stopped=stopped,
             candidates=self._candidates,
             seconds=time.monotonic() - self._began,
         )
 
     def chances(self) -> list[float] | None:
         """Return each logic's chance as a random logic, if every gene's rules are listed."""
-        if not all(each.listable for each in self.problem.space):
+        if not self._space.listable:
             return None
         chances = np.ones(len(self.logics))
-        for at, rules in enumerate(self.problem.rule_sets):
-            weights = rules.weights(self.problem.weights)
+        for at, rules in enumerate(self._space.rule_sets):
+            weights = rules.weights(self._space.weights)
             by_text = {
-                text: weights[rules.position(tree)] for text, tree in self._texts[at].values()
+                text: weights[rules.position(tree)] for text, tree in self._forms[at].values()
             }
             chances *= [by_text[texts[at]] for texts in self.logics]
         return chances.tolist()
 
-    def _share(self) -> Share | None:
-        if self._complete and (chances := self.chances() if self.logics else []) is not None:
-            return Share(*[math.fsum(chances)] * 3)
-        if not self._candidates:
-            return None
-        sampler, estimates = sampler_of(self.problem), [each.share for each in self.runs]
-        if self._hits < _ENOUGH_HITS and len(estimates) >= _MIN_RUNS and any(estimates):
-            return Share.averaged(estimates, sampler.pool_variance)
-        return Share.estimated(
-            self._hits, self._candidates, sampler.normaliser, sampler.pool_variance
-        )
+    def effective_runs(self) -> float:
+        """Return how many equal runs of splitting the weighted ones are worth."""
+        shares = np.array([each.share for each in self.runs])
+        shares /= shares.max()
+        return float(shares.sum() ** 2 / (shares**2).sum())
 
-    def _missing(self) -> int:
-        return (
-            0 if self._complete else self.n - len(self.draws if self._until_drawn else self.logics)
-        )
+    def add_picks(self, picks: NDArray[np.int64]) -> tuple[str, ...]:
+        """Record a valid logic, given each gene's rule by position, and return its rule texts."""
+        sets = self._space.rule_sets
+        return self._add([each.trees[at] for each, at in zip(sets, picks.tolist(), strict=True)])
+
+    def prove(self) -> Iterator[None]:
+        """Let the SAT solver list logics, step by step, or prove that there are no more."""
+        excluded = 0
+        try:
+            prover = Prover(self.evidence)
+            while len(self.logics) < self.n:
+                for known in list(islice(self.logics.values(), excluded, None)):
+                    prover.exclude(self._space.joined(known))
+                    excluded += 1
+                logic = yield from prover.find_another()
+                if logic is None:
+                    yield from self._conclude(prover)
+                    return
+                if len(self.logics) < self.n:
+                    self._add(self._space.split(logic))
+        except Undecidable as reason:
+            self._no_proof = f"no proof is possible, as {reason}"
+
+    def _conclude(self, prover: Prover) -> Iterator[None]:
+        """Record that there are no more logics; if there are none, look for a small conflict."""
+        if self.logics:
+            # Beyond 16 inputs, two rules that were taken for one could differ.
+            options = self._space.options
+            self._complete = all(o.listable or len(o.sources) <= MAX_TABLE_INPUTS for o in options)
+            return
+        self._complete, self._conflict = True, range(len(self.evidence.constraints))
+        self._deadline = min(self._deadline, time.monotonic() + _CONFLICT_SECONDS)
+        for smaller in prover.conflicts():
+            self._conflict = self._conflict if smaller is None else smaller
+            yield
+        self._smallest = True
 
     def _steps(self, executor: Executor | None) -> Steps[None]:
-        problem, solver = self.problem, self._solve()
-        if not all(len(each.trees) for each in problem.rule_sets):
-            yield from solver  # no random tree passed the filters, so there is nothing to draw
-            return
-        if problem.wide:
-            yield from self._mend(solver, executor)
-            return
-        sampler_of(problem)  # before the threads ask for it
-        can_split = problem.space and not any(map(problem.needs_landscape, problem.requirements))
+        solver, checker = self.prove(), self.evidence.checker()
+        if not _can_draw(self.evidence):
+            yield from solver
+        elif checker.large:
+            yield from self._search_locally(solver, executor)
+        elif _suits_local_search(self.evidence):
+            yield from self._sample(solver, executor, give_up=True)
+            if self._missing():
+                yield from self._search_locally(solver, executor)
+        else:
+            can_split = checker.compiled and bool(self._space.options)
+            yield from self._sample(solver, executor, give_up=can_split)
+            # Splitting also gives the share, where too few were drawn to tell it.
+            if can_split and (self._missing() or not (self._hits or self._complete)):
+                yield from self._split(solver, executor)
+        if self._complete:
+            yield from solver
+
+    def _sample(
+        self, solver: Iterator[None], executor: Executor | None, give_up: bool
+    ) -> Steps[None]:
+        """Draw logics. While that is slow the solver has turns, until it is time to ``give_up``."""
+        patience = _PATIENCE_FOR_DRAWS if self._until_drawn else _PATIENCE
         recent: deque[int] = deque(maxlen=_RECENT)
         with closing(self._chunks(executor)) as chunks:
             for number, chunk in enumerate(chunks):
                 before = self._missing()
                 self._take(chunk)
                 recent.append(before - self._missing())
-                slow = sum(recent) * self._patience < self._missing() * len(recent)
-                yield from islice(solver, _SOLVER_STEPS * slow)
-                if not self._missing() or (
-                    slow and (can_split or problem.mendable) and number >= _RECENT
-                ):
-                    break
+                slow = sum(recent) * patience < self._missing() * len(recent)
+                if slow:
+                    yield from islice(solver, _SOLVER_STEPS)
+                if not self._missing() or (slow and give_up and number >= _RECENT):
+                    return
                 yield
-        if problem.mendable and self._missing():
-            yield from self._mend(solver, executor)
-            return
-        can_split = can_split and not problem.mendable
-        # Splitting also gives the share, where too few were drawn to tell it.
-        wanted = self._missing() or (not self._hits and not self._complete)
-        if wanted and can_split:
-            with closing(run(partial(split, problem), count(), "Search", executor)) as runs:
-                for each in runs:
-                    self._take_run(each)
-                    yield
-                    yield from islice(solver, _SOLVER_STEPS * (1 if each.share else 8))
-                    if self._complete or self._split_enough():
-                        break
-        if self._complete:
-            yield from solver
 
-    def _mend(self, solver: Iterator[None], executor: Executor | None) -> Steps[None]:
-        """Mend logics. After each attempt that adds none, the solver has its turn."""
-        self.mended = True
-        with closing(self._attempts(executor)) as attempts:
-            for logic in attempts:
-                before = len(self.logics)
-                if logic is not None:
-                    self._add(logic)
-                yield
-                if len(self.logics) == before:
-                    yield from islice(solver, _SOLVER_STEPS * len(self.problem.genes))
-                if self._complete or len(self.logics) >= self.n:
-                    break
-        if self._complete:
-            yield from solver
-
-    def _attempts(self, executor: Executor | None) -> Any:
-        """Mend in rounds: an attempt is too long to start many more than are needed."""
-        numbers, sweeps = range(0), _ENSEMBLE_SWEEPS * self._until_drawn
-        while True:
-            numbers = range(numbers.stop, numbers.stop + max(1, self.n - len(self.logics)))
-            yield from run(partial(mend, self.problem, sweeps), numbers, "Search", executor)
-
-    def _chunks(self, executor: Executor | None) -> Any:
+    def _chunks(self, executor: Executor | None) -> Generator[Chunk, None, None]:
+        sampler_of(self.evidence)  # before the threads ask for it
         size = 1 if executor is None else _CHUNKS_PER_TASK
         tasks = (range(first, first + size) for first in count(0, size))
-        with closing(run(partial(draw_chunks, self.problem), tasks, "Search", executor)) as results:
+        with closing(
+            run(partial(draw_chunks, self.evidence), tasks, "Search", executor)
+        ) as results:
             for chunks in results:
                 yield from chunks
 
@@ -309,33 +359,67 @@ class Search:
             if len(self.draws) < self.n:
                 self.draws.append(seen[key])
 
-    def _take_run(self, each: Run) -> None:
-        self.runs.append(each)
-        # Logics of one run are related, so each run gives only its part.
-        for picks in each.logics[: -(-self.n // _MIN_RUNS)]:
-            if len(self.logics) < self.n:
-                self.add_picks(picks)
+    def _split(self, solver: Iterator[None], executor: Executor | None) -> Steps[None]:
+        """Do runs of splitting. After each the solver has a turn, and a long one if it failed."""
+        with closing(run(partial(split, self.evidence), count(), "Search", executor)) as runs:
+            for each in runs:
+                self.runs.append(each)
+                # Logics of one run are related, so each run gives only its part.
+                for picks in each.logics[: math.ceil(self.n / _MIN_RUNS)]:
+                    if len(self.logics) < self.n:
+                        self.add_picks(picks)
+                yield
+                yield from islice(solver, _SOLVER_STEPS * (1 if each.share else 8))
+                if self._complete or self._split_enough():
+                    return
 
     def _split_enough(self) -> bool:
         if self._until_drawn and any(each.share for each in self.runs):
             return self.effective_runs() >= min(self.n, _ENSEMBLE_RUNS)
         return len(self.runs) >= _MIN_RUNS and len(self.logics) >= self.n
 
-    def effective_runs(self) -> float:
-        """Return how many equal runs the weighted ones are worth."""
-        shares = np.array([each.share for each in self.runs])
-        shares /= shares.max()
-        return float(shares.sum() ** 2 / (shares**2).sum())
+    def _search_locally(self, solver: Iterator[None], executor: Executor | None) -> Steps[None]:
+        """Make attempts by local search. After each that adds no logic, the solver has its turn."""
+        self.searched_locally = True
+        with closing(self._attempts(executor)) as attempts:
+            for logic in attempts:
+                before = len(self.logics)
+                if logic is not None:
+                    self._add(self._space.split(logic))
+                yield
+                if len(self.logics) == before:
+                    yield from islice(solver, _SOLVER_STEPS * len(self._space.genes))
+                if self._complete or len(self.logics) >= self.n:
+                    return
 
-    def add_picks(self, picks: NDArray[np.int64]) -> tuple[str, ...]:
-        """Record a valid logic, given each gene's rule by position, and return its rule texts."""
-        sets = self.problem.rule_sets
-        return self._add([each.trees[at] for each, at in zip(sets, picks.tolist(), strict=True)])
+    def _attempts(self, executor: Executor | None) -> Generator[Logics | None, None, None]:
+        """Make attempts in rounds: one is too long to start many more than are needed."""
+        numbers, sweeps = range(0), _ENSEMBLE_SWEEPS if self._until_drawn else 0
+        while True:
+            numbers = range(numbers.stop, numbers.stop + max(1, self.n - len(self.logics)))
+            yield from run(partial(attempt, self.evidence, sweeps), numbers, "Search", executor)
 
-    def _add(self, logic: Logic) -> tuple[str, ...]:
+    def _missing(self) -> int:
+        if self._complete:
+            return 0
+        return self.n - len(self.draws if self._until_drawn else self.logics)
+
+    def _share(self) -> Share | None:
+        if self._complete and (chances := self.chances() if self.logics else []) is not None:
+            return Share(*[math.fsum(chances)] * 3)
+        if not self._candidates:
+            return None
+        sampler, estimates = sampler_of(self.evidence), [each.share for each in self.runs]
+        if self._hits < _ENOUGH_HITS and len(estimates) >= _MIN_RUNS and any(estimates):
+            return Share.averaged(estimates, sampler.pool_variance)
+        return Share.estimated(
+            self._hits, self._candidates, sampler.normaliser, sampler.pool_variance
+        )
+
+    def _add(self, logic: Sequence[Trees]) -> tuple[str, ...]:
         """Record a valid logic, with each rule in the one form that stands for its truth table."""
         forms = []
-        for known, rules, tree in zip(self._texts, self.problem.rule_sets, logic, strict=True):
+        for known, rules, tree in zip(self._forms, self._space.rule_sets, logic, strict=True):
             if (key := tree.tobytes()) not in known:
                 table = rules.table(tree)
                 if rules.options.listable:
@@ -345,38 +429,3 @@ class Search:
         texts = tuple(text for text, _ in forms)
         self.logics.setdefault(texts, [tree for _, tree in forms])
         return texts
-
-    def _solve(self) -> Iterator[None]:
-        excluded = 0
-        try:
-            prover = Prover(self.problem)
-            while len(self.logics) < self.n:
-                for known in list(islice(self.logics.values(), excluded, None)):
-                    prover.exclude(known)
-                    excluded += 1
-                logic = yield from prover.find_another()
-                if logic is None:
-                    break
-                if len(self.logics) < self.n:
-                    self._add(logic)
-            else:
-                return
-            # Beyond 16 inputs, two rules that were taken for one could differ.
-            told_apart = all(
-                o.listable or len(o.sources) <= MAX_TABLE_INPUTS for o in self.problem.space
-            )
-            self._complete = told_apart or not self.logics
-            if not self.logics:
-                yield from self._narrow(prover)
-        except Undecidable as reason:
-            self._stopped = self._stopped or (
-                "" if self._complete else f"no proof is possible, as {reason}"
-            )
-
-    def _narrow(self, prover: Prover) -> Iterator[None]:
-        self._conflict = self.problem.requirements
-        self._deadline = min(self._deadline, time.monotonic() + _CONFLICT_SECONDS)
-        for smaller in prover.conflict():
-            self._conflict = self._conflict if smaller is None else smaller
-            yield
-        self._smallest = True

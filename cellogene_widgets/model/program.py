@@ -230,7 +230,7 @@ def run_on_words(
 ) -> tuple[int, int]:
     """Return a rule's effect in 64 settings, given each gene's word. ``stack`` is (depth, 2)."""
     # The top of the stack is kept in (up, down). Unsigned places spare numba's test for negatives.
-    up = down = np.int64(0)
+    up = down = 0
     top, one = np.uint64(0), np.uint64(1)
     for at in range(np.uint64(first), np.uint64(end)):
         step = np.int64(steps[at])

@@ -8,15 +8,15 @@ import pandas as pd
 
 from .. import figures
 from ..core.errors import InputError
+from ..core.limits.search import MAX_RUN_LOGICS
 from ..formats import Run, open_file
 from ..formats.files import FilePath
 from ..inference import Found, count_logics, prevalence, search
-from ..inference.rules.space import about
+from ..inference.rules.counting import about
 from ..model import Model
 from .analysis import MAX_EXACT_GENES, add_attractors
 from .results import Results
 
-MAX_TRIES = 10**9
 _LOGICS_IF_EXHAUSTIVE, _LOGICS_IF_SAMPLED, _MAX_ENERGY_GENES = 10_000, 100, 20
 
 
@@ -59,12 +59,12 @@ def add_census(results: Results, model: Model, run: Run, question: dict) -> None
     limits = {name: question[name] for name in ("pinned", "monotone") if name in question}
     count = count_logics(model, question["operators"], **limits)
     tries = math.ceil(Fraction(str(run.fraction)) * count.paper) if run.fraction else run.tries
-    if min(tries or math.inf, count.at_most) > MAX_TRIES:
+    if min(tries or math.inf, count.at_most) > MAX_RUN_LOGICS:
         raise InputError(
-            f"The run asks for {about(tries or count.at_most)} logics, and {MAX_TRIES:,} is the "
-            'most. Ask for a sample, as in "runType: M: tot = 1000000".'
+            f"The run asks for {about(tries or count.at_most)} logics, and {MAX_RUN_LOGICS:,} "
+            'is the most. Ask for a sample, as in "runType: M: tot = 1000000".'
         )
-    table = prevalence(model, n=min(tries or MAX_TRIES, MAX_TRIES), **question)
+    table = prevalence(model, n=min(tries or MAX_RUN_LOGICS, MAX_RUN_LOGICS), **question)
     results.figures["prevalence"] = lambda: figures.plot.prevalence(table, model)
     results.tables["prevalence"] = table
     tried = "all" if table.attrs["exhaustive"] else "a sample of"

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference.evidence.problem import Problem
 from cellogene_widgets.inference.solvers.splitting import split
 from cellogene_widgets.landscape.energy.continuous import ContinuousLandscape
 
@@ -54,7 +53,7 @@ def census_and_proofs():
 
 def splitting():
     pair = random_model(3, 0, (2, 2))
-    run = split(Problem.checked(pair, [7], ["UBOR", "UBAND"]), 0)
+    run = split(cg.inference.gather(pair, [7], ["UBOR", "UBAND"]), 0)
     return [run.share, run.logics]
 
 

@@ -7,21 +7,22 @@ import numpy as np
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference import weak_genes
-from cellogene_widgets.inference.evidence import problem
+from cellogene_widgets.inference import gather, weak_genes
+from cellogene_widgets.inference.evidence import constraint
 from cellogene_widgets.inference.solvers import sampler
 
 from ..networks import random_model, side_by_side
-from .test_inference import PAIR, identity, is_valid, plain_logics
+from ..oracles.logics import identity, is_valid, plain_logics
+from .examples import PAIR
 
 
 @pytest.fixture
-def all_wide(monkeypatch):
-    monkeypatch.setattr(problem, "MAX_WORD_GENES", 0)
+def all_large(monkeypatch):
+    monkeypatch.setattr(constraint, "MAX_WORD_GENES", 0)
 
 
 @pytest.mark.parametrize("seed", range(14))
-def test_the_wide_search_finds_what_brute_force_does(seed, all_wide):
+def test_the_large_search_finds_what_brute_force_does(seed, all_large):
     draw = random.Random(seed)
     model = random_model(5, seed, (1, 2))
     model = cg.Model.from_edges(
@@ -36,7 +37,7 @@ def test_the_wide_search_finds_what_brute_force_does(seed, all_wide):
     logics = [each for each, _ in plain_logics(model, PAIR)]
     expected = {identity(m) for m in logics if is_valid(m, required, medium, forbidden, cap)}
     found = cg.search(model, required, PAIR, medium, n=100, forbidden=forbidden, max_plateau=cap)
-    assert found.problem.wide and found.complete and found.exists == bool(expected)
+    assert found.evidence.large and found.complete and found.exists == bool(expected)
     assert {identity(each) for each in found.models} == expected
 
 
@@ -98,14 +99,14 @@ def test_a_large_ensemble_says_what_it_is(parts):
     assert len(sample.rules) == 84 and len(sample.extra_attractors)
 
 
-def test_mended_ensembles_come_close_to_the_exact_shares(parts):
+def test_ensembles_by_local_search_come_close_to_the_exact_shares(parts):
     part, states, model = parts
     exact = cg.ensemble(part, states, n=500).models
-    mended = cg.ensemble(model, n=5).models
+    found = cg.ensemble(model, n=5).models
     for gene in part.genes:
         rules = [each.logic[gene] for each in exact]
         commonest = max(set(rules), key=rules.count)
-        copies = [m.logic[f"c{c}{gene}"].replace(f"c{c}g", "g") for m in mended for c in range(12)]
+        copies = [m.logic[f"c{c}{gene}"].replace(f"c{c}g", "g") for m in found for c in range(12)]
         assert copies.count(commonest) / 60 == pytest.approx(rules.count(commonest) / 500, abs=0.2)
 
 
@@ -127,9 +128,12 @@ def test_screening_only_some_states_gives_the_same_valid_share(seed, monkeypatch
     land = model.landscape()
     states = [land.values(state) for state in land.attractors.states[[0, -1]].tolist()]
     share = sum(p for each, p in plain_logics(model, PAIR) if is_valid(each, states, "free"))
-    monkeypatch.setattr(sampler, "_MAX_COSTS", 0)
-    asked = problem.Problem.checked(model, states, PAIR, "free")
-    assert len(asked.requirements) == 2 and len(sampler._screened(asked)[0]) == 1
+    monkeypatch.setattr(sampler, "_COST_BYTES", 0)
+    asked = gather(model, states, PAIR, "free")
+    assert (
+        len(asked.constraints) == 2
+        and len(sampler._screened(asked.space, asked.checker().minima)[0]) == 1
+    )
     drawing = sampler.Sampler(asked)
     chunks = [drawing.chunk(number) for number in range(4)]
     rate = sum(len(each.hits) for each in chunks) / sum(each.candidates for each in chunks)

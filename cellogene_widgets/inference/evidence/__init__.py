@@ -1,1 +1,1 @@
-"""What is asked of a logic, and checking a logic against it."""
+"""Evidence: constraints on a logic, each of which can check a model."""

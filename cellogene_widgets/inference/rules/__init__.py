@@ -1,1 +1,1 @@
-"""The rules that a gene may have: catalogues, trees and filters."""
+"""The logics that a network may have: catalogues of rules, as arrays and as clauses."""

@@ -1,5 +1,7 @@
 """Every distinct rule over some signed inputs, and how many there are.
 
+Rules are *distinct* if their truth tables differ, and a *form* is one way to write a rule.
+
 The rules of a set of inputs come from those of its two parts, for every split and operator. A set's
 rules depend only on how many activators and repressors it has, so each such case is solved once.
 """
@@ -13,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.limits.search import MAX_LISTED_FORMS, MAX_LISTED_INPUTS
 from ...model import Operator
+from ...model.program import OPERATORS, reading
 from . import trees
-from .trees import OPERATORS, Trees
+from .trees import Trees
 
-MAX_INPUTS = 7
-_MAX_FORMS = 7_000_000
 # Where several operators give the same rule, the plainest is shown.
 PLAINEST = tuple(Operator[name] for name in ("UBOR", "UBAND", "OBOR", "OBAND", "AND", "MAX", "MIN"))
 
@@ -34,7 +36,7 @@ class _Rules(NamedTuple):
 
 def can_list(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> bool:
     """Tell whether a catalogue is small enough to build."""
-    return len(signs) <= MAX_INPUTS and bounds(signs, operators)[1] <= _MAX_FORMS
+    return len(signs) <= MAX_LISTED_INPUTS and bounds(signs, operators)[1] <= MAX_LISTED_FORMS
 
 
 def catalogue(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[NDArray, ...]:
@@ -48,7 +50,7 @@ def catalogue(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[NDAr
 def _rules(activators: int, repressors: int, operators: tuple[Operator, ...]) -> _Rules:
     size, kinds = activators + repressors, len(operators)
     if size == 1:
-        only = np.full((1, kinds, 1), trees.leaf(0, activators - repressors), np.int16)
+        only = np.full((1, kinds, 1), reading(0, activators - repressors), np.int16)
         return _Rules(only[:, 0], np.ones(1), np.zeros(1, int), only, np.zeros((1, kinds), np.int8))
 
     def part(members: Sequence[int]) -> _Rules:
@@ -71,21 +73,23 @@ def _rules(activators: int, repressors: int, operators: tuple[Operator, ...]) ->
     root = np.arange(len(form)) % kinds
 
     def cheapest(costs: NDArray) -> NDArray[np.int64]:
+        """Return each rule's form of least cost; of equals the plainest root, then the first."""
         best = np.full(rule.max() + 1, np.iinfo(np.int64).max)
-        np.minimum.at(
-            best, rule, (costs.astype(np.int64) * kinds + root) << 32 | np.arange(len(form))
-        )
-        return best
+        # One number holds the rank and, below it, the form, so that a minimum finds both.
+        ranks = costs.astype(np.int64) * kinds + root
+        np.minimum.at(best, rule, ranks * len(form) + np.arange(len(form)))
+        return best % len(form)
 
-    order = np.argsort(best := cheapest(cost))
+    best = cheapest(cost)
+    order = np.lexsort((best, root[best], cost[best]))
     # Under the same operator, a join needs no brackets of its own.
     under = np.column_stack([cheapest(cost - (root == kind)) for kind in range(kinds)])[order]
     return _Rules(
-        form[best[order] & 0xFFFFFFFF],
+        form[best[order]],
         np.bincount(rule, np.concatenate(counts))[order].astype(np.float64),
-        (best[order] >> 32) // kinds,
-        form[under & 0xFFFFFFFF],
-        ((under >> 32) // kinds).astype(np.int8),
+        cost[best[order]].astype(np.int64),
+        form[under],
+        cost[under] - (root[under] == np.arange(kinds)),
     )
 
 
@@ -109,7 +113,7 @@ def bounds(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> tuple[int
     for side, sign in enumerate((1, -1)):
         if len({each[side] for each in survives}) == 2:
             sizes.append(sum(each in (sign, 0) for each in signs))
-    return _forms(max(sizes), 2), _forms(len(signs), kinds) << signs.count(0)
+    return _forms(max(sizes), 2), _forms(len(signs), kinds) * 2 ** signs.count(0)
 
 
 def _forms(inputs: int, kinds: int) -> int:

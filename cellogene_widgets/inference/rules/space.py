@@ -1,309 +1,242 @@
-"""The space of logics: for each gene, the rules that it may have and how likely each is."""
+"""The logics that a network may have, and the layout of their energy.
+
+A *logic* gives each regulated gene a rule. As an array, it is those genes' trees end to end. Free
+gene i is bit i of a *state*. The *moving* genes are those that may flip: all that are free, except
+for a medium that is held. Each of them that has a rule has a *term* of the energy, whose *members*
+are the free ones among the gene and its regulators. A flip's *cost* is its change of the energy.
+"""
 
 from __future__ import annotations
 
-import math
-import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import product
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, within_memory
-from ...core.errors import InputError, unknown
-from ...model import Model, Operator, Rule
-from ...model.states import check_genes
-from . import catalogue, trees
-from .filters import Filters, passes
-from .trees import Trees, Words
+from ...core.compute import require_memory
+from ...core.errors import InputError, listing, unknown, whole_number
+from ...core.limits.search import MAX_GENES
+from ...model import Model
+from ...model.program import OPERATORS, READ, Program, renumbering
+from . import trees
+from .options import PAPER_OPERATORS as PAPER_OPERATORS
+from .options import Operators, Options, RuleSet, check_options, listed, pooled
+from .options import check_operators as check_operators
+from .trees import Trees
 
-PAPER_OPERATORS = tuple(each for each in catalogue.PLAINEST if each is not Operator.AND)
-MAX_INPUTS = 200
-POOL = 20_000
-_POOL_ROUNDS = 25
-_MAX_READINGS = 256
-
-Operators: TypeAlias = (
-    "Iterable[str | Operator] | Mapping[str | None, Iterable[str | Operator]] | None"
-)
-"""One set for all genes, or gene → set, where the key None stands for the other genes."""
+Logics: TypeAlias = Trees
+"""One logic, or a row for each of several."""
 
 
-class Options(NamedTuple):
-    """What one gene's rule may be."""
+@dataclass(frozen=True)
+class LogicSpace:
+    """A network, the rules that each gene may have, and how random logics are drawn."""
 
-    gene: str
-    sources: tuple[str, ...]
-    signs: tuple[int, ...]
-    operators: tuple[Operator, ...]
-    pinned: Rule | None
-    filters: Filters
+    model: Model
+    options: tuple[Options, ...]
+    medium: str
+    weights: str
+    seed: int
+
+    @classmethod
+    def checked(
+        cls,
+        model: Model,
+        operators: Operators = None,
+        medium: str = "held",
+        seed: int | None = 0,
+        weights: str = "trees",
+        **limits: Any,
+    ) -> LogicSpace:
+        """Check a user's arguments, which `search` describes."""
+        options = check_options(model, operators, **limits)
+        if medium not in ("held", "free"):
+            raise unknown("medium mode", medium, ["held", "free"])
+        if weights not in ("trees", "rules"):
+            raise unknown("weights", weights, ["trees", "rules"])
+        if len(model.free) > MAX_GENES:
+            raise InputError(
+                f"A search can have at most {MAX_GENES:,} free genes. Hold or drop some."
+            )
+        seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
+        return cls(model, options, medium, weights, whole_number("The seed", seed, 0, 2**128))
+
+    @cached_property
+    def genes(self) -> tuple[str, ...]:
+        """The genes that the model leaves free."""
+        return self.model.free
+
+    @cached_property
+    def moving(self) -> list[int]:
+        """The bits of the genes that may flip."""
+        held = self.model.medium if self.medium == "held" else ()
+        return [bit for bit, gene in enumerate(self.genes) if gene not in held]
+
+    @cached_property
+    def reads(self) -> list[list[tuple[int, int]]]:
+        """For each of `options`, its gene and then its inputs: (bit, 0), or (−1, value) if held."""
+        places = {gene: (bit, 0) for bit, gene in enumerate(self.genes)}
+        places |= {gene: (-1, on) for gene, on in self.model.fixed.items()}
+        return [[places[gene] for gene in (each.gene, *each.sources)] for each in self.options]
+
+    @cached_property
+    def terms(self) -> list[int]:
+        """The positions in `options` of the genes that have a term."""
+        moving = set(self.moving)
+        return [at for at, reads in enumerate(self.reads) if reads[0][0] in moving]
+
+    @cached_property
+    def members(self) -> list[list[int]]:
+        """For each of `options`, the bits of its members."""
+        return [list(dict.fromkeys(bit for bit, _ in reads if bit >= 0)) for reads in self.reads]
+
+    @cached_property
+    def dependents(self) -> list[list[int]]:
+        """For each bit, the `terms` of which it is a member."""
+        found: list[list[int]] = [[] for _ in self.genes]
+        for at in self.terms:
+            for bit in self.members[at]:
+                found[bit].append(at)
+        return found
+
+    @cached_property
+    def blankets(self) -> list[int]:
+        """For each bit, the mask of genes that decide what flipping it costs."""
+        masks = [0] * len(self.genes)
+        for bit in self.moving:
+            for at in self.dependents[bit]:
+                masks[bit] |= mask_of(self.members[at])
+        return masks
 
     @property
     def listable(self) -> bool:
-        """Whether all of its rules can be listed."""
-        forms, readings = catalogue.bounds(self.signs, self.operators)[1], 1 << self.signs.count(0)
-        single = self.pinned is not None or forms == readings <= _MAX_READINGS
-        return single or catalogue.can_list(self.signs, self.operators)
-
-
-@dataclass(frozen=True, eq=False)
-class RuleSet:
-    """One gene's rules: all of them if ``options.listable``, and otherwise a random pool.
-
-    Attributes
-    ----------
-    options : Options
-    trees : ndarray
-    counts : ndarray
-        How many binary trees give each rule.
-    """
-
-    options: Options
-    trees: Trees
-    counts: NDArray[np.float64]
-
-    def weights(self, kind: str) -> NDArray[np.float64]:
-        """Return each rule's chance in a random logic, by "trees" or by "rules"."""
-        if kind == "rules" and not self.options.listable:
-            raise InputError(
-                f'weights="rules" needs every rule listed, and {self.options.gene} has too many '
-                'inputs for that. Use weights="trees", or pin its rule.'
-            )
-        weights = self.counts if kind == "trees" else np.ones(len(self.counts))
-        return weights / weights.sum()
-
-    def text(self, tree: Trees) -> str:
-        """Write one of the gene's rules."""
-        return str(self.options.pinned or trees.to_rule(tree, self.options.sources))
-
-    def table(self, tree: Trees) -> bytes:
-        """Return what equal rules have in common."""
-        return trees.tables(tree[None], len(self.options.sources)).tobytes()
-
-    def position(self, tree: Trees) -> int:
-        """Return a rule's position in a complete list, whichever tree it is written as."""
-        same = np.flatnonzero((self.trees == tree).all(1))
-        if not len(same):
-            same = np.flatnonzero(
-                (self._tables == np.frombuffer(self.table(tree), np.int64)).all(1)
-            )
-        return int(same[0])
+        """Whether every gene's rules can be listed."""
+        return all(each.listable for each in self.options)
 
     @cached_property
-    def _tables(self) -> Words:
-        return trees.tables(self.trees, len(self.options.sources))
+    def rule_sets(self) -> list[RuleSet]:
+        """Each gene's rules, listed or pooled."""
+        sets, size = [], 0
+        for options in self.options:
+            sets.append(each := listed(options) if options.listable else pooled(options, self.seed))
+            size += each.trees.nbytes + each.counts.nbytes
+            # The search keeps as much again about each rule.
+            require_memory(size, "Keeping the rules of this network", trees.SMALLER)
+            if options.listable and not len(each.trees):
+                raise InputError(
+                    f"No rule for {options.gene} passes its filters with the operators "
+                    f"{listing(o.name for o in options.operators)}. Allow more, or drop a filter."
+                )
+        return sets
 
+    @cached_property
+    def bounds(self) -> list[int]:
+        """Where each gene's tree begins in a logic, and where the last one ends."""
+        return np.cumsum([0, *(each.length for each in self.options)]).tolist()
 
-@lru_cache(maxsize=256)
-def listed(options: Options) -> RuleSet:
-    """Return every distinct rule of a gene whose rules can be listed."""
-    size = len(options.sources)
-    if options.pinned is not None:
-        pinned = np.array([trees.from_rule(options.pinned, options.sources)], np.int16)
-        return RuleSet(options, pinned, np.ones(1))
-    parts: list[tuple] = []
-    for signs in product(*([sign] if sign else [1, -1] for sign in options.signs)):
-        if size > catalogue.MAX_INPUTS:  # then the signs leave one rule
-            only = trees.random_trees(signs, options.operators[:1], 1, np.random.default_rng(0))
-            parts.append((only, np.ones(1), np.ones(1)))
-        else:
-            parts.append(catalogue.catalogue(signs, options.operators))
-    rules, counts, joins = (np.concatenate(each) for each in zip(*parts, strict=True))
-    order = np.argsort(joins, kind="stable")
-    order = order[passes(rules[order], size, options.filters)]
-    rules, counts = rules[order], counts[order]
-    if len(parts) > 1 and len(rules):  # two readings of a sign can give one rule
-        first, same = trees.distinct(trees.tables(rules, size))
-        order = np.argsort(first)
-        rules, counts = rules[first[order]], np.bincount(same, counts)[order].astype(float)
-    return RuleSet(options, rules, counts)
+    def joined(self, parts: Sequence[Trees]) -> Logics:
+        """Join a tree for each gene into a logic."""
+        return np.concatenate([np.zeros(0, np.int16), *parts])
 
+    def split(self, logic: Logics) -> list[Trees]:
+        """Return a logic's tree for each gene."""
+        return [logic[first:end] for first, end in pairwise(self.bounds)]
 
-@lru_cache(maxsize=64)
-def pooled(options: Options, seed: int) -> RuleSet:
-    """Return random rules that pass the filters, for a gene whose rules cannot be listed."""
-    random = np.random.default_rng([seed, zlib.crc32(options.gene.encode())])
-    parts: list[Trees] = []
-    while len(parts) < _POOL_ROUNDS and sum(map(len, parts)) < POOL:
-        checkpoint()
-        drawn = trees.random_trees(options.signs, options.operators, POOL, random)
-        parts.append(drawn[passes(drawn, len(options.sources), options.filters)])
-    rules = np.concatenate(parts)
-    return RuleSet(options, rules, np.ones(len(rules)))
+    def picked(self, picks: NDArray[np.int64]) -> Logics:
+        """Return logics, given a row for each with the positions of its rules in `rule_sets`."""
+        parts = [each.trees[picks[:, at]] for at, each in enumerate(self.rule_sets)]
+        return np.hstack([np.zeros((len(picks), 0), np.int16), *parts])
 
+    def model_of(self, logic: Logics) -> Model:
+        """Return the model that has a logic."""
+        rules = zip(self.options, self.split(logic), strict=True)
+        return self.model.with_logic({each.gene: each.rule(tree) for each, tree in rules})
 
-def check_space(
-    model: Model,
-    operators: Operators = None,
-    pinned: Iterable[str] | Mapping[str, str] = (),
-    monotone: bool | Iterable[str] = False,
-    repressors_never_raise: bool | Iterable[str] = False,
-    activators_never_lower: bool | Iterable[str] = False,
-    effect_alone: bool | Iterable[str] | Mapping[str, Iterable[str]] = False,
-    **unexpected: Any,
-) -> tuple[Options, ...]:
-    """Check a user's limits on the logic, and return the options of each gene that has inputs."""
-    if not isinstance(model, Model):
-        raise InputError("This needs a model, such as cg.read(path) or cg.cases.toy().")
-    for name in unexpected:
-        raise unknown("option", name, _LIMITS)
-    known = set(model.genes)
+    def program(self, logics: Logics) -> Program:
+        """Compile the terms of a logic. For several, the steps have a row each."""
+        table, offsets = self._translation
+        return Program(table.take(offsets + logics), *self.layout[1:])
 
-    def genes(chosen: Any) -> tuple[str, ...]:
-        return (
-            model.genes
-            if chosen is True
-            else check_genes(() if chosen is False or chosen is None else chosen, known)
+    @cached_property
+    def layout(self) -> Program:
+        """What the programs of all logics share, which is all but the steps."""
+        rules = np.array([(self.members[at][0], *self.bounds[at : at + 2]) for at in self.terms])
+        depth = int(np.diff(self.bounds).max(initial=1)) // 2 + 1
+        return Program(
+            np.zeros(0, np.int32), rules.reshape(-1, 3).astype(np.int64), len(self.genes), depth
         )
 
-    by_gene: dict = dict(operators) if isinstance(operators, Mapping) else {None: operators}
-    check_genes([gene for gene in by_gene if gene is not None], known)
-    rules = (model.with_logic(pinned) if isinstance(pinned, Mapping) else model).rules
-    pins = genes(pinned)
-    if lacking := [gene for gene in pins if model.regulators(gene) and gene not in rules]:
-        raise InputError(
-            f"{lacking[0]} has an edge of unknown sign, so no rule to pin. Give it one."
-        )
-    both = genes(monotone)
-    faithful = {-1: both + genes(repressors_never_raise), 1: both + genes(activators_never_lower)}
-    alone = {gene: tuple(model.regulators(gene)) for gene in genes(effect_alone)}
-    if isinstance(effect_alone, Mapping):
-        for gene, chosen in effect_alone.items():
-            try:
-                alone[gene] = check_genes(chosen, alone[gene])
-            except InputError as error:
-                raise InputError(f"effect_alone needs regulators of {gene}. {error}") from None
-    space = []
-    for gene in model.genes:
-        if not (signs := model.regulators(gene)):
-            continue
-        if len(signs) > MAX_INPUTS and gene not in pins:
-            raise InputError(f"{gene} has over {MAX_INPUTS} inputs. Pin its rule, or drop some.")
-        filters = Filters(
-            tuple(sign for sign, chosen in faithful.items() if gene in chosen),
-            tuple(at for at, source in enumerate(signs) if source in alone.get(gene, ())),
-        )
-        allowed = check_operators(by_gene.get(gene, by_gene.get(None)))
-        rule = rules[gene] if gene in pins else None
-        space.append(Options(gene, tuple(signs), tuple(signs.values()), allowed, rule, filters))
-    return tuple(space)
+    @cached_property
+    def _translation(self) -> tuple[NDArray, NDArray]:
+        """A table of steps with a part for each gene, and where each step of a logic looks."""
+        # A gene's part is a row that leaves operators as they are, and then a row for each input.
+        rows = [each for reads in self.reads for each in [(-1, None), *reads[1:]]]
+        held = {row: on for row, (bit, on) in enumerate(rows) if bit < 0 and on is not None}
+        table = renumbering(np.array([bit for bit, _ in rows], int), held)
+        parts = np.cumsum([1, *map(len, self.reads)])[:-1]
+        return table, np.repeat(READ * parts, np.diff(self.bounds))
+
+    def values(self, at: int, states: NDArray) -> NDArray:
+        """Return the values of a gene and its inputs (rows), given a row of 0/1 for each state."""
+        bits, held, _ = self._flips[at]
+        return np.where(bits[:, None] >= 0, states[:, bits].T, held[:, None])
+
+    def neighbours(self, at: int, states: NDArray) -> NDArray:
+        """Return the same for each state in turn: as it is, and then with each member flipped."""
+        flips = self._flips[at][2]
+        return (self.values(at, states)[:, :, None] ^ flips[:, None]).reshape(len(flips), -1)
+
+    def flip_costs(self, at: int, rules: Trees, states: NDArray) -> NDArray[np.int8]:
+        """Return a term's part in the cost of each flip, by (rule, state, member).
+
+        It is 0 for members that do not move.
+        """
+        terms = trees.terms(rules, self.neighbours(at, states))
+        terms = terms.reshape(len(rules), len(states), len(self.members[at]) + 1)
+        return terms[..., 1:] - terms[..., :1]
+
+    @cached_property
+    def _flips(self) -> list[tuple[NDArray, NDArray, NDArray]]:
+        """The `reads` as arrays, and which of them change in each of the `neighbours`."""
+        moving, found = set(self.moving), []
+        for reads, members in zip(self.reads, self.members, strict=True):
+            bits, held = np.array(reads).T
+            flipped = [-2, *(bit if bit in moving else -2 for bit in members)]  # −2 is no gene
+            found.append((bits, held.astype(np.uint8), bits[:, None] == flipped))
+        return found
+
+    def __iter__(self) -> Any:  # until the pages have moved
+        return iter(self.options)
+
+    def scope(self) -> list[str]:
+        """Say which logics are covered."""
+        chosen = [each for each in self.options if not each.pinned]
+        sets = {each.operators for each in chosen if len(each.sources) > 1}
+        names = listing(op.name for op in OPERATORS if any(op in each for each in sets))
+        operators = f"the operators {names or '(none needed)'}"
+        if len(sets) > 1:
+            operators += " (gene by gene)"
+        parts = [operators, f"the medium {self.medium}"]
+        if pinned := [each.gene for each in self.options if each.pinned]:
+            parts.append(f"rules pinned for {listing(pinned, 5)}")
+        if filtered := [each.gene for each in chosen if any(each.filters)]:
+            parts.append(f"filters on {listing(filtered, 5)}")
+        return parts
 
 
-_LIMITS = ["pinned", "monotone", "repressors_never_raise", "activators_never_lower", "effect_alone"]
+def mask_of(bits: Sequence[int]) -> int:
+    """Return the number in which some bits are set."""
+    return sum(1 << bit for bit in bits)
 
 
-def check_operators(operators: Any) -> tuple[Operator, ...]:
-    """Return a user's set of operators, plainest first. None means the paper's six."""
-    if operators is None:
-        return PAPER_OPERATORS
-    single = isinstance(operators, str) or not isinstance(operators, Iterable)
-    names = [getattr(each, "name", each) for each in ([operators] if single else operators)]
-    for name in names:
-        if str(name).upper() not in Operator.__members__:
-            raise unknown("operator", name, Operator.__members__)
-    if not names:
-        raise InputError("Allow at least one operator.")
-    return tuple(each for each in catalogue.PLAINEST if each.name in map(str.upper, names))
-
-
-@within_memory("Listing these rules", "Allow fewer operators.")
-def logics(model: Model, gene: str, operators: Operators = None, **limits: Any) -> list[str]:
-    """List a gene's rules, one for each distinct truth table.
-
-    Parameters
-    ----------
-    model : Model
-    gene : str
-        An input of unknown sign is tried with both.
-    operators : iterable of str, optional
-        By default the paper's six.
-    **limits
-        The plausibility filters of `search`.
-
-    Returns
-    -------
-    list of str
-        Each rule's text with the fewest brackets, simplest first. Empty if the gene has no inputs.
-    """
-    space = check_space(model, operators, **limits)
-    check_genes([gene], model.genes)
-    options = next((each for each in space if each.gene == gene), None)
-    if options is None:
-        return []
-    if not options.listable:
-        least, most = catalogue.bounds(options.signs, options.operators)
-        raise InputError(
-            f"With {len(options.sources)} inputs {gene} has {about(least)} to {about(most)} rules, "
-            "too many to list. Allow fewer operators. A search needs no list."
-        )
-    rules = listed(options)
-    return [rules.text(tree) for tree in rules.trees]
-
-
-@dataclass(frozen=True, repr=False)
-class LogicCount:
-    """The number of distinct logics.
-
-    Attributes
-    ----------
-    at_least, at_most : int
-        Equal, unless a gene has too many inputs for its rules to be listed.
-    paper : int
-        The paper's formula, which neither counts distinct rules nor covers them all.
-    genes : DataFrame
-        The same three for each gene, and its number of ``inputs``.
-    """
-
-    at_least: int
-    at_most: int
-    paper: int
-    genes: pd.DataFrame
-
-    def __repr__(self) -> str:
-        count = " to ".join(dict.fromkeys([about(self.at_least), about(self.at_most)]))
-        plural = "s" * (self.at_most != 1)
-        return f"{count} distinct logic{plural} (the paper's formula gives {about(self.paper)})"
-
-
-@within_memory("Counting these rules", trees.SMALLER)
-def count_logics(model: Model, operators: Operators = None, **limits: Any) -> LogicCount:
-    """Count a network's distinct logics.
-
-    Parameters
-    ----------
-    model : Model
-    operators, **limits
-        As for `search`.
-
-    Returns
-    -------
-    LogicCount
-    """
-    rows = {}
-    for options in check_space(model, operators, **limits):
-        inputs = len(options.sources)
-        if options.listable:
-            least = most = len(listed(options).trees)
-        else:
-            least, most = catalogue.bounds(options.signs, options.operators)
-            least *= options.filters == Filters()
-        paper = 1 if options.pinned else catalogue.paper_count(inputs, len(options.operators))
-        rows[options.gene] = [inputs, least, most, paper]
-    columns = ["inputs", "at_least", "at_most", "paper"]
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="gene"), columns, object)
-    least, most, paper = (math.prod(table[column]) for column in columns[1:])
-    return LogicCount(least, most, paper, table)
-
-
-def about(count: int) -> str:
-    """Write a whole number in full if it is short, and otherwise as a power of ten."""
-    if count < 10**9:
-        return f"{count:,}"
-    power = int(math.log10(count))
-    return f"{count * 100 // 10**power / 100:.1f}e{power}"
+def subsets(mask: int) -> list[int]:
+    """List the masks within a mask, in ascending order."""
+    found = [0]
+    # Subtracting the mask adds 1 with the carry passing through the bits outside it.
+    while following := (found[-1] - mask) & mask:
+        found.append(following)
+    return found

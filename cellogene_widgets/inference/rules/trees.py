@@ -1,7 +1,7 @@
-"""Rules in bulk: a row of postfix tokens for each, evaluated on 64 settings at once.
+"""Rules in bulk: a row of steps for each, evaluated on 64 settings at once.
 
-A token below `LEAF` is an operator's position in `OPERATORS`. Input i is ``LEAF + 2 i``, plus 1 if
-it represses. An effect is two bit masks: where it is +1, and where it is −1.
+A *tree* is one gene's rule as the steps of `model.program`, with its inputs numbered from 0 in the
+order of the gene's regulators. A *setting* gives each input a value.
 """
 
 from collections.abc import Sequence
@@ -9,68 +9,54 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import kernel, require_memory
+from ...core.compute import light_kernel, require_memory
 from ...core.errors import InputError
-from ...model import Boolean, Input, Join, Operator, Rule
-from ...model.program import OPERATORS, combine
+from ...core.limits.search import MAX_PINNED_INPUTS, MAX_TABLE_INPUTS
+from ...model.boolean import Boolean
+from ...model.operators import Operator
+from ...model.program import OPERATORS, READ, compile_rule, read, reading, renumbering, run_on_words
+from ...model.rules import Input, Join, Rule
 
 Trees = NDArray[np.int16]
 Words = NDArray[np.int64]
 
-LEAF = 8
-MAX_TABLE_INPUTS = 16
 SMALLER = "Pin the rules of the genes with most inputs, or use fewer operators or states."
 """The way out of a question about logics that is too large for the memory."""
 
 
-def leaf(index: int, sign: int) -> int:
-    """Return the token of an input."""
-    return LEAF + 2 * index + (sign < 0)
-
-
-def from_rule(rule: Rule, sources: Sequence[str]) -> list[int]:
-    """Return a rule's tokens."""
+def from_rule(rule: Rule, sources: Sequence[str]) -> Trees:
+    """Return a rule's tree."""
     if isinstance(rule, Boolean):
         raise InputError(
             "The search works with three-valued rules, and this one is Boolean. "
             "cg.signed_network(model) turns a Boolean model into a question for it."
         )
-    if isinstance(rule, Input):
-        return [leaf(sources.index(rule.gene), rule.sign)]
-    tokens = from_rule(rule.operands[0], sources)
-    for operand in rule.operands[1:]:
-        tokens += [*from_rule(operand, sources), OPERATORS.index(rule.operator)]
-    return tokens
+    if len(sources) > MAX_PINNED_INPUTS:
+        raise InputError(f"A search can keep a rule of {MAX_PINNED_INPUTS:,} inputs at most.")
+    numbers = {source: at for at, source in enumerate(sources)}
+    return np.fromiter(compile_rule(rule, numbers, {}), np.int16)
 
 
-def to_rule(tokens: Trees, sources: Sequence[str]) -> Rule:
-    """Return the rule for some tokens, with no needless brackets and the inputs in order."""
-    stack: list[tuple[int, Rule, list]] = []
-    for token in tokens.tolist():
-        if token >= LEAF:
-            index, represses = divmod(token - LEAF, 2)
-            stack.append((index, Input(sources[index], 1 - 2 * represses), []))
+def to_rule(tree: Trees, sources: Sequence[str]) -> Rule:
+    """Return a tree's rule, with no needless brackets and the inputs in order."""
+    stack: list[tuple[int, Rule, list]] = []  # each part's first input, its rule, and its own parts
+    for step in tree.tolist():
+        if step >= READ:
+            index, sign, _ = read(step)
+            stack.append((index, Input(sources[index], int(sign)), []))
             continue
         parts: list = []
         for part in (stack.pop(), stack.pop()):
-            same = isinstance(part[1], Join) and part[1].operator is OPERATORS[token]
+            same = isinstance(part[1], Join) and part[1].operator is OPERATORS[step]
             parts += part[2] if same else [part]
         parts.sort(key=lambda part: part[0])
-        stack.append((parts[0][0], Join(OPERATORS[token], tuple(p[1] for p in parts)), parts))
+        stack.append((parts[0][0], Join(OPERATORS[step], tuple(p[1] for p in parts)), parts))
     return stack[0][1]
 
 
 def renumbered(trees: Trees, places: Sequence[int] | NDArray) -> Trees:
     """Return the trees with input i moved to ``places[i]``."""
-    leaves = LEAF + 2 * np.repeat(places, 2) + np.tile([0, 1], len(places))
-    return np.concatenate([np.arange(LEAF), leaves]).astype(np.int16)[trees]
-
-
-def side_by_side(parts: Sequence[Trees], logic: Sequence[Trees]) -> Trees:
-    """Join some of a logic's trees end to end: a row for each, where one gene has a stack."""
-    shape = np.broadcast_shapes(*{each.shape[:-1] for each in logic})
-    wide = [np.broadcast_to(part, (*shape, part.shape[-1])) for part in parts] if shape else parts
-    return np.ascontiguousarray(np.concatenate([np.zeros((*shape, 0), np.int16), *wide], -1))
+    return renumbering(places).astype(np.int16)[trees]
 
 
 def random_trees(
@@ -80,7 +66,8 @@ def random_trees(
     codes = np.array([OPERATORS.index(each) for each in operators])
     trees: Trees = np.zeros((count, 0), np.int16)
     for index, sign in enumerate(signs):
-        new = leaf(index, sign) + random.integers(2 - abs(sign), size=(count, 1))
+        # An input's step as a repressor is one more than as an activator.
+        new = reading(index, sign or 1) + random.integers(2 - abs(sign), size=(count, 1))
         if index:
             # Rémy's method: pair the new input with a node drawn uniformly.
             new = np.column_stack([new, random.choice(codes, count)])
@@ -100,9 +87,9 @@ def pack(rows: NDArray) -> Words:
     return np.packbits(padded, axis=1, bitorder="little").view(np.int64)
 
 
-def all_settings(inputs: int) -> Words:
-    """Return each input's value in every row of a truth table."""
-    return pack(np.arange(1 << inputs) >> np.arange(inputs)[:, None] & 1)
+def settings(rows: Sequence[int] | NDArray, inputs: int) -> NDArray:
+    """Return each input's value (row) in some rows of a truth table (columns). Input i is bit i."""
+    return (np.asarray(rows, np.int64) >> np.arange(inputs)[:, None]) & 1
 
 
 def tables(trees: Trees, inputs: int) -> Words:
@@ -111,9 +98,10 @@ def tables(trees: Trees, inputs: int) -> Words:
     It is the truth table up to 16 inputs, and beyond that the effects in 65,536 fixed settings.
     """
     if inputs <= MAX_TABLE_INPUTS:
-        return evaluate(trees, all_settings(inputs)).reshape(len(trees), -1)
-    random = np.random.default_rng(0)
-    on = random.random((inputs, 1 << MAX_TABLE_INPUTS)) < random.random(1 << MAX_TABLE_INPUTS)
+        on = settings(np.arange(1 << inputs), inputs)
+    else:
+        random = np.random.default_rng(0)
+        on = random.random((inputs, 1 << MAX_TABLE_INPUTS)) < random.random(1 << MAX_TABLE_INPUTS)
     return evaluate(trees, pack(on)).reshape(len(trees), -1)
 
 
@@ -122,6 +110,11 @@ def effects(trees: Trees, on: NDArray) -> NDArray[np.int8]:
     words = evaluate(trees, pack(on)).view(np.uint8)
     bits = np.unpackbits(words, axis=2, count=on.shape[1], bitorder="little").view(np.int8)
     return bits[:, 0] - bits[:, 1]
+
+
+def terms(trees: Trees, on: NDArray) -> NDArray[np.int8]:
+    """Return each tree's energy term in each setting. The first row is the gene's own values."""
+    return effects(trees, on[1:]) * (1 - 2 * on[0].astype(np.int8))
 
 
 def evaluate(trees: Trees, on: Words) -> Words:
@@ -141,28 +134,10 @@ def distinct(rows: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     return np.unique(whole, return_index=True, return_inverse=True)[1:]
 
 
-@kernel
-def run_tree(tokens: Trees, first: int, last: int, on: Words, stack: Words) -> tuple[int, int]:
-    """Return the effect of the tree in ``tokens[first:last]``."""
-    top = -1
-    for at in range(first, last):
-        token = tokens[at]
-        if token >= LEAF:
-            top += 1
-            word, represses = on[token - LEAF >> 1], -(token & 1)
-            stack[top, 0], stack[top, 1] = word & ~represses, word & represses
-        else:
-            top -= 1
-            stack[top, 0], stack[top, 1] = combine(
-                token, stack[top, 0], stack[top, 1], stack[top + 1, 0], stack[top + 1, 1]
-            )
-    return stack[0, 0], stack[0, 1]
-
-
-@kernel
+@light_kernel
 def _evaluate(trees: Trees, on: Words, stack: Words, masks: Words) -> None:
     for word in range(len(on)):
         setting = on[word]
         for row in range(len(trees)):
-            up, down = run_tree(trees[row], np.int64(0), trees.shape[1], setting, stack)
+            up, down = run_on_words(trees[row], np.int64(0), trees.shape[1], setting, stack)
             masks[row, 0, word], masks[row, 1, word] = up, down

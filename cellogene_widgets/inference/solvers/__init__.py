@@ -1,1 +1,1 @@
-"""Ways to find logics that fit the evidence."""
+"""Ways to find logics that meet some evidence. None of them knows a kind of constraint."""

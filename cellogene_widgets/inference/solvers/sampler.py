@@ -1,37 +1,37 @@
-"""Drawing valid logics exactly, even when they are very rare.
+"""Drawing valid logics exactly, even when they are very rare, by importance sampling.
 
-The cost of each flip from a required state is a sum over genes, d = Σ dᵢ, where dᵢ depends on gene
-i's rule alone, and a valid logic has d ≥ 0. Rules are drawn with their chances tilted by exp(λ·dᵢ),
-λ ≥ 0, and a logic with d ≥ 0 is kept with probability exp(−λ·d), which undoes the tilt. What stays
-is therefore an exact, independent draw from the valid logics, at 1/Z times the plain rate, where Z
-is the tilt's normaliser. λ minimises Z. Only the survivors have their plateaus checked.
+The evidence names *minima*: states from which no flip may go downhill. The cost of such a flip is a
+sum over genes, d = Σ dᵢ, where dᵢ depends on gene i's rule alone, and a valid logic has d ≥ 0.
+Rules are drawn with their chances *tilted* by exp(λ·dᵢ), λ ≥ 0, and a *candidate* with d ≥ 0
+*survives* with probability exp(−λ·d), which undoes the tilt. Only survivors are checked against the
+evidence, and those that pass are *hits*: exact, independent draws from the valid logics, at 1/Z
+times the plain rate, where Z is the tilt's normaliser. λ minimises Z.
 
-The survivors are judged on every required state, so the costs may be those from only some of them.
+Since survivors are checked in full, the costs may be those from only some of the minima.
 """
 
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
 from ...core.compute import checkpoint, kernel, require_memory
-from ..evidence.judge import Judge
-from ..evidence.problem import ON_BIT, Problem, Requirement, subsets
+from ...landscape.energy.sampled.words import next_random, state_bits
+from ..evidence.constraint import Evidence, Minimum
 from ..rules import trees
+from ..rules.space import LogicSpace, mask_of, subsets
 from ..rules.trees import SMALLER, Trees
-from .lanes import LANES, add_row, below
+from .vectors import ROW_BYTES, add_row, below
 
-_BATCHES = 800
-_BATCH = 500
-_SURVIVORS = 4096
-_WORK = 40_000
-_MAX_SCREENED_OPEN = 6
-_MAX_COSTS = 100_000_000  # bytes; fixed, so that results do not depend on the machine
-_MAX_TILT = 12
-_CELLS_PER_CLASS = 8
+_BATCH = 500  # candidates that are drawn gene by gene
+# A chunk ends after so many batches (fewer with long rows), survivors, or work in checking them.
+_BATCHES, _SURVIVORS, _WORK = 800, 4096, 40_000
+_SCREENED_OPEN = 6  # a minimum with more open genes screens out too little
+_COST_BYTES = 100_000_000  # fixed, so that results do not depend on the machine
+_STEEPEST_TILT = 12
+_CELLS_PER_CLASS = 8  # of the guide table, which says where to start looking for a drawn class
 
 
 class Chunk(NamedTuple):
@@ -42,7 +42,7 @@ class Chunk(NamedTuple):
 
 
 class Sampler:
-    """The tilted distribution of one problem.
+    """The tilted distribution for some evidence.
 
     Attributes
     ----------
@@ -56,19 +56,18 @@ class Sampler:
         The row that each rule adds, gene after gene.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        screened, groups = _screened(problem)
-        width = len(screened) * len(problem.moving)
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, space = evidence, evidence.space
+        screened, groups = _screened(space, evidence.checker().minima)
         # Rules that give the same costs form a class, and only the class matters at first.
         costs, chances, self._members, self._classes = [], [], [], []
-        for at, rules in enumerate(problem.rule_sets):
+        for at, rules in enumerate(space.rule_sets):
             checkpoint()
             examples, group_of_rule = groups[at]
-            each = _costs(problem, at, rules.trees[examples], screened)
+            each = _costs(space, at, rules.trees[examples], screened)
             first, classes = trees.distinct(np.column_stack([each, np.zeros(len(each), np.int8)]))
             classes = classes[group_of_rule]
-            weights = rules.weights(problem.weights)
+            weights = rules.weights(space.weights)
             costs.append(each[first])
             self._classes.append(classes)
             chances.append(np.bincount(classes, weights))
@@ -76,14 +75,14 @@ class Sampler:
             self._members.append(
                 (order, np.cumsum(weights[order]), np.cumsum([0, *np.bincount(classes)]))
             )
-        floor = np.full(width, problem.max_plateau == 1, np.int8)  # then no flip may be flat
+        floor = np.repeat([each.strict for each in screened], len(space.moving)).astype(np.int8)
         tilt = _best_tilt(costs, chances, floor)
         log_z, tilted = _tilted(tilt, costs, chances, floor)
         self.normaliser = float(np.exp(log_z))
         variances = [
             (chance**2 / np.diff(bounds)).sum() - 1 / bounds[-1]
             for chance, (_, _, bounds), each in zip(
-                tilted, self._members, problem.space, strict=True
+                tilted, self._members, space.options, strict=True
             )
             if not each.listable
         ]
@@ -96,7 +95,7 @@ class Sampler:
         """Put the genes that have a choice end to end, in rows of whole vectors."""
         self._drawn = [at for at, each in enumerate(costs) if len(each) > 1]
         settled = sum((each[0] for each in costs if len(each) == 1), -floor)
-        pad = -len(floor) % LANES if len(floor) else LANES
+        pad = -len(floor) % ROW_BYTES if len(floor) else ROW_BYTES
         rows = np.vstack([settled, *(costs[at] for at in self._drawn)])
         self.rows = np.pad(rows, [(0, 1), (0, pad)]).astype(np.int8, copy=False)
         self._tilt = np.pad(tilt, (0, pad))
@@ -118,16 +117,16 @@ class Sampler:
 
     def chunk(self, number: int) -> Chunk:
         """Draw one chunk. Its result depends only on the seed and its number."""
-        problem = self._problem
-        seed = np.random.SeedSequence(problem.seed, spawn_key=(number,))
+        space = self._evidence.space
+        seed = np.random.SeedSequence(space.seed, spawn_key=(number,))
         random = np.random.Generator(np.random.SFC64(seed))
         drawn = np.zeros((_SURVIVORS, len(self._drawn) + 1), np.int64)
-        candidates = _BATCH * max(1, _BATCHES * LANES // self.rows.shape[1])
+        candidates = _BATCH * max(1, _BATCHES * ROW_BYTES // self.rows.shape[1])
         batch = np.zeros((len(self._drawn), _BATCH), np.int32)
         totals = np.zeros((2, self.rows.shape[1]), np.int8)
         tables = self.rows, self._tilt, self._edges, self._guide, self._cells
         drawn = drawn[: _screen(*tables, random, candidates, batch, totals, drawn)]
-        classes = np.zeros((len(drawn), len(problem.space)), np.int64)
+        classes = np.zeros((len(drawn), len(space.options)), np.int64)
         classes[:, self._drawn] = drawn[:, :-1] - self._firsts[:-1]
         picks = np.empty_like(classes)
         for at, (order, running, bounds) in enumerate(self._members):
@@ -135,86 +134,69 @@ class Sampler:
             before = np.where(low > 0, running[low - 1], 0)
             mass = before + random.random(len(drawn)) * (running[high] - before)
             picks[:, at] = order[np.searchsorted(running, mass, "right").clip(low, high)]
-        sets = problem.rule_sets
-        judge = Judge(problem, [sets[at].trees.shape[1] for at in problem.terms])
-        logic = [each.trees[picks[:, at]] for at, each in enumerate(sets)]
-        programs = judge.program(logic) if logic else np.zeros((len(drawn), 0), np.int16)
-        valid = judge.valid(programs, problem.requirements, _WORK)
+        valid = self._evidence.checker().failures(space.picked(picks), 0, _WORK)[0] == 0
         whole = len(valid) == len(drawn) < _SURVIVORS
         tried = candidates if whole else int(drawn[len(valid) - 1, -1])
         return Chunk(tried, picks[: len(valid)][valid])
 
 
 @lru_cache(maxsize=4)
-def sampler_of(problem: Problem) -> Sampler:
-    """Return a problem's sampler. A worker builds its own, so that tasks stay small."""
-    return Sampler(problem)
+def sampler_of(evidence: Evidence) -> Sampler:
+    """Return the sampler for some evidence. A worker builds its own, so that tasks stay small."""
+    return Sampler(evidence)
 
 
-def draw_chunks(problem: Problem, numbers: range) -> list[Chunk]:
-    """Draw some chunks of a problem."""
-    sampler = sampler_of(problem)
+def draw_chunks(evidence: Evidence, numbers: range) -> list[Chunk]:
+    """Draw some chunks."""
+    sampler = sampler_of(evidence)
     return [sampler.chunk(number) for number in numbers]
 
 
-def _screened(problem: Problem) -> tuple[list[Requirement], list[tuple[NDArray, NDArray]]]:
-    """Return the required states that the table of costs has room for, and the `_groups`."""
-    screened = [
-        r for r in problem.requirements if r.wanted and r.open.bit_count() <= _MAX_SCREENED_OPEN
-    ]
+def _screened(
+    space: LogicSpace, minima: list[Minimum]
+) -> tuple[list[Minimum], list[tuple[NDArray, NDArray]]]:
+    """Return the minima that the table of costs has room for, and each gene's `_groups`."""
+    screened = [each for each in minima if each.open.bit_count() <= _SCREENED_OPEN]
     while True:
-        groups = [_groups(problem, at, screened) for at in range(len(problem.space))]
-        size = sum(len(examples) for examples, _ in groups) * len(screened) * len(problem.moving)
-        if size <= _MAX_COSTS or len(screened) == 1:
+        groups = [_groups(space, at, screened) for at in range(len(space.options))]
+        size = sum(len(examples) for examples, _ in groups) * len(screened) * len(space.moving)
+        if size <= _COST_BYTES or len(screened) == 1:
             require_memory(4 * size, "This search", SMALLER)
             return screened, groups
         screened = screened[::2]
 
 
-def _groups(problem: Problem, at: int, screened: list[Requirement]) -> tuple[NDArray, NDArray]:
-    """Group a gene's rules by their effects in and next to some states. See `trees.distinct`."""
+def _groups(space: LogicSpace, at: int, screened: list[Minimum]) -> tuple[NDArray, NDArray]:
+    """Group a gene's rules by their effects in and next to some minima. See `trees.distinct`."""
     checkpoint()
-    rules = problem.rule_sets[at].trees
-    if at not in problem.terms or not screened:
+    rules = space.rule_sets[at].trees
+    if at not in space.terms or not screened:
         return np.zeros(1, int), np.zeros(len(rules), int)
-    inputs = np.hstack([on[1:] for each in screened for on in _settings(problem, at, each)])
+    inputs = space.neighbours(at, np.vstack([_states(space, at, each) for each in screened]))[1:]
     effects = trees.evaluate(rules, trees.pack(np.unique(inputs, axis=1)))
     return trees.distinct(effects.reshape(len(rules), -1))
 
 
-def _columns(problem: Problem, at: int) -> list[int]:
-    """List the moving genes that a gene's term depends on, by their places among the moving."""
-    return [column for column, bit in enumerate(problem.moving) if problem.supports[at] >> bit & 1]
+def _states(space: LogicSpace, at: int, minimum: Minimum) -> NDArray[np.uint8]:
+    """Return a minimum with each choice of the open genes among a term's members."""
+    choices = subsets(minimum.open & mask_of(space.members[at]))
+    return state_bits((minimum.on | each for each in choices), len(space.genes))
 
 
-def _settings(problem: Problem, at: int, requirement: Requirement) -> Iterator[NDArray]:
-    """Yield the values of a gene and its inputs (rows) in a state and after each flip (columns).
+def _costs(space: LogicSpace, at: int, rules: Trees, screened: list[Minimum]) -> NDArray[np.int8]:
+    """Return each rule's part (row) in the cost of each flip from each minimum (column).
 
-    There is one such table for each choice of those that the state leaves open.
+    Where it depends on open genes, the most that it can be, which screens out no valid logic.
     """
-    options = problem.space[at]
-    flips = np.array([0, *(1 << problem.moving[column] for column in _columns(problem, at))])
-    bits = np.array([problem.bits[gene] for gene in (options.gene, *options.sources)])
-    for chosen in subsets(requirement.open & problem.supports[at]):
-        yield ((requirement.on | chosen | 1 << ON_BIT) ^ flips) >> bits[:, None] & 1
-
-
-def _costs(
-    problem: Problem, at: int, rules: Trees, screened: list[Requirement]
-) -> NDArray[np.int8]:
-    """Return each rule's part (row) in the cost of each flip from each state (column).
-
-    Where open genes bear on it, the most that it can be, which still screens out no valid logic.
-    """
-    costs = np.zeros((len(rules), len(screened), len(problem.moving)), np.int8)
-    if at in problem.terms:
-        columns = _columns(problem, at)
-        for row, requirement in enumerate(screened):
-            most = np.full((len(rules), len(columns)), -2, np.int8)
-            for on in _settings(problem, at, requirement):
-                terms = trees.effects(rules, on[1:]) * (1 - 2 * on[0]).astype(np.int8)
-                np.maximum(most, terms[:, 1:] - terms[:, :1], out=most)
-            costs[:, row, columns] = most
+    costs = np.zeros((len(rules), len(screened), len(space.moving)), np.int8)
+    if at in space.terms:
+        moves = np.isin(space.members[at], space.moving)
+        columns = np.searchsorted(space.moving, space.members[at])[moves]
+        for row, minimum in enumerate(screened):
+            parts = (
+                space.flip_costs(at, rules, each[None]) for each in _states(space, at, minimum)
+            )
+            costs[:, row, columns] = reduce(np.maximum, parts)[:, 0, moves]
     return costs.reshape(len(rules), -1)
 
 
@@ -242,7 +224,7 @@ def _best_tilt(costs: list[NDArray], chances: list[NDArray], floor: NDArray) -> 
 
     if not len(floor):
         return np.zeros(0)
-    limits = [(0, _MAX_TILT)] * len(floor)
+    limits = [(0, _STEEPEST_TILT)] * len(floor)
     options = {"maxiter": 60, "ftol": 1e-4}
     best = scipy.optimize.minimize(
         log_z_and_slope, np.zeros(len(floor)), jac=True, bounds=limits, options=options
@@ -264,25 +246,22 @@ def _screen(
     drawn: NDArray,
 ) -> int:
     """Fill ``drawn`` with the survivors' classes and candidate numbers. Return how many."""
-    genes, blocks = len(batch), rows.shape[1] // LANES
-    kept, counter = 0, np.uint64(random.random() * 2.0**64)
+    genes, blocks = len(batch), rows.shape[1] // ROW_BYTES
+    kept = 0
+    counter: Any = np.uint64(random.random() * 2.0**64)
     for first in range(0, candidates, _BATCH):
         for gene in range(genes):  # gene by gene, so that its tables stay in the cache
             offset, width = cells[gene], float(cells[gene + 1] - cells[gene])
             for candidate in range(_BATCH):
-                # SplitMix64, in line: calling the generator would take a third of the time.
-                counter += np.uint64(0x9E3779B97F4A7C15)
-                bits = (counter ^ counter >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-                bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-                draw = np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(11)) * 2.0**-53
+                counter, draw = next_random(counter)  # NumPy's would take a third of the time
                 row = guide[np.uint64(offset + int(draw * width))]
                 while edges[np.uint64(row)] <= draw:
                     row += 1
                 batch[gene, candidate] = row
         for candidate in range(_BATCH):
             for block in range(blocks):
-                for lane in range(LANES):
-                    totals[0, np.uint64(block * LANES + lane)] = 0
+                for column in range(ROW_BYTES):
+                    totals[0, np.uint64(block * ROW_BYTES + column)] = 0
                 add_row(totals, block, rows, block)
                 for gene in range(genes):
                     add_row(totals, block, rows, batch[gene, candidate] * blocks + block)
@@ -290,8 +269,8 @@ def _screen(
                     break
             else:
                 exponent = 0.0
-                for lane in range(tilt.size):
-                    exponent += tilt[lane] * totals[0, lane]
+                for column in range(tilt.size):
+                    exponent += tilt[column] * totals[0, column]
                 if random.random() < np.exp(-exponent):
                     for gene in range(genes):
                         drawn[kept, gene] = batch[gene, candidate]

@@ -1,9 +1,11 @@
 """Reaching valid logics that are too rare to draw, by multilevel splitting.
 
-A logic's fault is 0 if it is valid. A population of random logics is cut to its least faulty
-quarter, refilled by copying, and mixed by redrawing one rule at a time without passing that level
-of fault; and so on down to 0. The product of the shares kept estimates the valid share. The last
-population, weighted by that estimate, approaches a sample of the valid logics as runs accumulate.
+A logic's *loss* is the number of constraints that it fails, if no flip from the evidence's minima
+goes downhill. Otherwise it is the number of all constraints plus the sum of those *drops*. A
+population of random logics is cut to the quarter of least loss, refilled by copying, and *mixed* by
+redrawing one rule at a time without passing that *level* of loss; and so on down to 0. The product
+of the shares kept estimates the valid share. The last population, weighted by that estimate,
+approaches a sample of the valid logics as runs accumulate.
 """
 
 from typing import NamedTuple
@@ -11,14 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, kernel
-from ..evidence.judge import Judge, count_failures
-from ..evidence.problem import Problem
+from ...core.compute import checkpoint, light_kernel, subroutine
+from ..evidence.constraint import Evidence
 from .sampler import sampler_of
 
 POPULATION = 256
 _REDRAWS = 10  # for each bit of choice that a gene has, at each level
-_WORK = 200_000
+_WORK = 200_000  # of checking, at each level
 
 
 class Run(NamedTuple):
@@ -28,117 +29,161 @@ class Run(NamedTuple):
     logics: NDArray[np.int64]
 
 
-def split(problem: Problem, number: int) -> Run:
-    """Do one independent run. Its result depends only on the seed and its number."""
-    sampler, sets = sampler_of(problem), problem.rule_sets
-    random = np.random.default_rng(np.random.SeedSequence(problem.seed, spawn_key=(number, 1)))
-    weights = [each.weights(problem.weights) for each in sets]
-    picks = np.column_stack([random.choice(len(w), POPULATION, p=w) for w in weights])
-    firsts = np.cumsum([0, *map(len, weights)])
-    edges = np.concatenate([np.append(np.cumsum(w)[:-1], 2) for w in weights])
-    genes = np.repeat(np.arange(len(sets)), [(len(w) - 1).bit_length() for w in weights])
-    # For each gene: its first rule, their first token, their length, and its place in a program.
-    lengths = [each.trees.shape[1] * (at in problem.terms) for at, each in enumerate(sets)]
-    placed = [
-        problem.placed(at, each.trees[:, : lengths[at]]).ravel() for at, each in enumerate(sets)
-    ]
-    starts = [np.cumsum([0, *sizes]) for sizes in (map(len, placed), lengths)]
-    layout = np.array([firsts, starts[0], [*lengths, 0], starts[1]])
-    judge = Judge(problem, [lengths[at] for at in problem.terms])
-    rules = layout, edges, np.concatenate(placed), sampler.row_of_rule, sampler.rows
-    scratch = np.zeros(sum(lengths), np.int16), np.zeros(sampler.rows.shape[1], np.int8)
-    faults = np.zeros(POPULATION, np.int64)
+class _Rules(NamedTuple):
+    """All genes' rules, end to end.
 
-    asked = judge.arguments(problem.requirements)
+    Attributes
+    ----------
+    genes : ndarray
+        The genes to redraw, each once for each bit of choice that it has.
+    firsts, edges : ndarray
+        Each gene's first rule, and each rule's cumulative chance within its gene.
+    rows, row_of_rule : ndarray
+        The `Sampler`'s costs of flips.
+    steps, first_steps, bounds : ndarray
+        The rules' trees, where each gene's begin, and where its tree lies in a logic.
+    """
 
-    def mix(level: int, redraws: int) -> int:
-        """Mix the population, and return how many states the judge looked at."""
-        work = 0
-        for first in range(0, POPULATION, 8):
+    genes: NDArray[np.int64]
+    firsts: NDArray[np.int64]
+    edges: NDArray[np.float64]
+    rows: NDArray[np.int8]
+    row_of_rule: NDArray[np.int64]
+    steps: NDArray[np.int16]
+    first_steps: NDArray[np.int64]
+    bounds: NDArray[np.int64]
+
+
+class _Population:
+    def __init__(self, evidence: Evidence, random: np.random.Generator) -> None:
+        self._space, self._checker, self._random = evidence.space, evidence.checker(), random
+        sampler, sets = sampler_of(evidence), evidence.space.rule_sets
+        weights = [each.weights(evidence.space.weights) for each in sets]
+        self.picks = np.column_stack([random.choice(len(w), POPULATION, p=w) for w in weights])
+        self.losses = np.zeros(POPULATION, np.int64)
+        self.rules = _Rules(
+            np.repeat(np.arange(len(sets)), [(len(w) - 1).bit_length() for w in weights]),
+            np.cumsum([0, *map(len, weights)]),
+            np.concatenate([np.append(np.cumsum(w)[:-1], 2) for w in weights]),
+            sampler.rows,
+            sampler.row_of_rule,
+            np.concatenate([each.trees.ravel() for each in sets]),
+            np.cumsum([0, *(each.trees.size for each in sets)]),
+            np.array(evidence.space.bounds),
+        )
+
+    def mix(self, level: int, redraws: int) -> float:
+        """Redraw rules within a level, and update the losses. Return the work of checking."""
+        constraints, work = len(self._checker.constraints), 0.0
+        draws = self._random.random((POPULATION, redraws, 2))
+        turns, drops = np.zeros((2, POPULATION), np.int64)
+        proposals = np.zeros((POPULATION, 3), np.int64)
+        logics = np.zeros((POPULATION, self._space.bounds[-1]), np.int16)
+        costs = np.zeros(self.rules.rows.shape[1], np.int8)
+        members = self.picks, turns, drops
+        while count := _propose(
+            self.rules, draws, level - constraints, *members, costs, proposals, logics
+        ):
             checkpoint()
-            some = picks[first : first + 8], faults[first : first + 8]
-            work += _mix(random, genes, redraws, level, *some, *rules, *scratch, asked)
+            failures, spent = self._checker.failures(logics[:count], level)
+            member, gene, pick = proposals[:count][failures <= level].T
+            self.picks[member, gene] = pick
+            work += spent
+        self.losses = constraints + drops
+        stable = self._space.picked(self.picks[drops == 0])
+        self.losses[drops == 0] = self._checker.failures(stable, constraints)[0]
         return work
 
-    mix(0, 0)
-    judged = len(genes) // 4 + 1
-    share, level = 1.0, faults.max() + 1
+
+def split(evidence: Evidence, number: int) -> Run:
+    """Do one independent run. Its result depends only on the seed and its number."""
+    seed = np.random.SeedSequence(evidence.space.seed, spawn_key=(number, 1))
+    population = _Population(evidence, random := np.random.default_rng(seed))
+    choices = len(population.rules.genes)
+    population.mix(0, 0)
+    share, level = 1.0, int(population.losses.max()) + 1
     while level:
-        level = min(level - 1, int(np.quantile(faults, 0.25, method="lower")))
-        kept = np.flatnonzero(faults <= level)
+        checkpoint()
+        level = min(level - 1, int(np.quantile(population.losses, 0.25, method="lower")))
+        kept = np.flatnonzero(population.losses <= level)
         if not kept.size:
-            return Run(0, picks[:0])
+            return Run(0, population.picks[:0])
         share *= len(kept) / POPULATION
-        picks[:] = picks[np.resize(random.permutation(kept), POPULATION)]
-        if level >= len(problem.requirements):
-            mix(level, _REDRAWS * len(genes))
-        else:  # each redraw needs the judge, so a trial tells how many can be afforded
-            mix(level, judged * min(_REDRAWS, _WORK // (1 + mix(level, judged))))
-    return Run(share, picks)
+        population.picks = population.picks[np.resize(random.permutation(kept), POPULATION)]
+        if level >= len(evidence.constraints):
+            population.mix(level, _REDRAWS * choices)
+        else:  # each redraw needs a check, so a trial tells how many can be afforded
+            trial = choices // 4 + 1
+            affordable = int(_WORK // (1 + population.mix(level, trial)))
+            population.mix(level, trial * min(_REDRAWS, affordable))
+    return Run(share, population.picks)
 
 
-@kernel
-def _mix(
-    random: np.random.Generator,
-    genes: NDArray,
-    redraws: int,
-    level: int,
+@subroutine
+def _drops(costs: NDArray, rows: NDArray, old: int, new: int) -> int:
+    """Sum the costs below 0, with one row of them swapped for another."""
+    total = np.int32(0)  # narrow types, so that the loop runs on wide vectors
+    for flip in range(costs.size):
+        cost = np.int8(costs[flip] - rows[old, flip] + rows[new, flip])
+        total = np.int32(total - min(np.int8(0), cost))
+    return int(total)
+
+
+@light_kernel
+def _propose(
+    rules: _Rules,
+    draws: NDArray,
+    allowed: int,
     picks: NDArray,
-    faults: NDArray,
-    layout: NDArray,
-    edges: NDArray,
-    tokens: NDArray,
-    row_of_rule: NDArray,
-    rows: NDArray,
-    program: NDArray,
+    turns: NDArray,
+    drops: NDArray,
     costs: NDArray,
-    judge: tuple,
+    proposals: NDArray,
+    logics: NDArray,
 ) -> int:
-    """Redraw rules within a level of fault, and record each logic's fault.
+    """Take each member through its redraws, until one needs a check or none is left.
 
-    The fault is the number of failed requirements if no flip from a required state goes downhill,
-    and otherwise the number of requirements plus the sum of those drops.
+    A redraw is made if its drops are ``allowed``. If that is negative, one without drops is
+    proposed instead, as (member, gene, pick) and as a logic. Return the number of proposals.
     """
-    asked, work = len(judge[0]), 0
-
-    def write(gene: int, pick: int) -> None:
-        for at in range(layout[2, gene]):
-            program[layout[3, gene] + at] = tokens[layout[1, gene] + pick * layout[2, gene] + at]
-
-    def drops(old: int, new: int) -> int:
-        total = np.int32(0)  # narrow types, so that the loop runs on wide vectors
-        for lane in range(costs.size):
-            cost = np.int8(costs[lane] - rows[old, lane] + rows[new, lane])
-            total = np.int32(total - min(np.int8(0), cost))
-        return int(total)
-
+    rows, row_of_rule, firsts, count = rules.rows, rules.row_of_rule, rules.firsts, 0
     for member in range(len(picks)):
-        for lane in range(costs.size):
-            costs[lane] = rows[0, lane]
+        if turns[member] > draws.shape[1]:
+            continue
+        for flip in range(costs.size):
+            costs[flip] = rows[0, flip]
         for gene in range(picks.shape[1]):
-            write(gene, picks[member, gene])
-            row = row_of_rule[layout[0, gene] + picks[member, gene]]
-            for lane in range(costs.size):
-                costs[lane] += rows[row, lane]
-        for _ in range(redraws):
-            gene = genes[int(random.random() * genes.size)]
-            low, high, draw = layout[0, gene], layout[0, gene + 1] - 1, random.random()
+            row = row_of_rule[firsts[gene] + picks[member, gene]]
+            for flip in range(costs.size):
+                costs[flip] += rows[row, flip]
+        for turn in range(turns[member], draws.shape[1]):
+            gene = rules.genes[int(draws[member, turn, 0] * rules.genes.size)]
+            low, high, draw = firsts[gene], firsts[gene + 1] - 1, draws[member, turn, 1]
             while low < high:
-                middle = low + high >> 1
-                low, high = (middle + 1, high) if edges[middle] <= draw else (low, middle)
-            pick = low - layout[0, gene]
-            old, new = row_of_rule[layout[0, gene] + picks[member, gene]], row_of_rule[low]
-            if pick == picks[member, gene] or drops(old, new) > max(0, level - asked):
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if rules.edges[middle] <= draw else (low, middle)
+            pick = low - firsts[gene]
+            old, new = row_of_rule[firsts[gene] + picks[member, gene]], row_of_rule[low]
+            if pick == picks[member, gene] or _drops(costs, rows, old, new) > max(0, allowed):
                 continue
-            write(gene, pick)
-            failures, spent = count_failures(program, judge, level) if level < asked else (0, 0)
-            work += spent
-            if failures > level:
-                write(gene, picks[member, gene])
-                continue
+            if allowed < 0:
+                proposals[count, 0], proposals[count, 1], proposals[count, 2] = member, gene, pick
+                _write(rules, picks[member], gene, pick, logics[count])
+                turns[member], count = turn + 1, count + 1
+                break
             picks[member, gene] = pick
-            for lane in range(costs.size):
-                costs[lane] += rows[new, lane] - rows[old, lane]
-        downhill = drops(0, 0)
-        faults[member] = asked + downhill if downhill else count_failures(program, judge, asked)[0]
-    return work
+            for flip in range(costs.size):
+                costs[flip] += rows[new, flip] - rows[old, flip]
+        else:
+            turns[member], drops[member] = draws.shape[1] + 1, _drops(costs, rows, 0, 0)
+    return count
+
+
+@subroutine
+def _write(rules: _Rules, picks: NDArray, changed: int, pick: int, logic: NDArray) -> None:
+    """Write the logic that has some picks, but another for one gene."""
+    for gene in range(len(picks)):
+        first, length = rules.bounds[gene], rules.bounds[gene + 1] - rules.bounds[gene]
+        source = rules.first_steps[gene] + length * (pick if gene == changed else picks[gene])
+        for at in range(length):
+            logic[first + at] = rules.steps[source + at]

@@ -198,7 +198,8 @@ def terms_of(program: Program, memo_words: int = _MEMO_WORDS) -> EnergyTerms:
         for target, first, end in program.rules.tolist()
     ]
     members: list[int] = []
-    pieces, rows = [], []
+    pieces: list[tuple[int, ...]] = []
+    rows = []
     links: list[list[tuple[int, int, int]]] = [[] for _ in range(program.genes)]
     used, nodes = 1, 0
     # The largest last, since they are the ones to leave out of the memo.

@@ -1,4 +1,7 @@
-"""Rows of 64 signed bytes as single vectors. numba's own loops are slow on rows this short."""
+"""Rows of 64 signed bytes as single vectors. numba's own loops are slow on rows this short.
+
+An array is taken as a run of such rows, whatever its shape.
+"""
 
 from typing import Any
 
@@ -9,8 +12,8 @@ from numpy.typing import NDArray
 
 from ...core.compute import intrinsic
 
-LANES = 64
-_ROW = ir.VectorType(ir.IntType(8), LANES)
+ROW_BYTES = 64
+_ROW = ir.VectorType(ir.IntType(8), ROW_BYTES)
 
 
 def _rows(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
@@ -23,7 +26,7 @@ def _rows(context: Any, builder: Any, signature: Any, arguments: Any) -> list[An
 
 
 def _plain_add_row(a: NDArray, i: int, b: NDArray, j: int) -> None:
-    a.reshape(-1, LANES)[i] += b.reshape(-1, LANES)[j]
+    a.reshape(-1, ROW_BYTES)[i] += b.reshape(-1, ROW_BYTES)[j]
 
 
 @intrinsic(_plain_add_row)
@@ -39,16 +42,16 @@ def add_row(context: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
 
 
 def _plain_below(a: NDArray, i: int, b: NDArray, j: int) -> np.int64:
-    less = a.reshape(-1, LANES)[i] < b.reshape(-1, LANES)[j]
+    less = a.reshape(-1, ROW_BYTES)[i] < b.reshape(-1, ROW_BYTES)[j]
     return np.packbits(less, bitorder="little").view("<i8")[0]
 
 
 @intrinsic(_plain_below)
 def below(context: Any, a: Any, i: Any, b: Any, j: Any) -> Any:
-    """Return ``a[i] < b[j]``, a bit to a lane."""
+    """Return ``a[i] < b[j]``, with a bit for each byte."""
 
     def generate(context: Any, builder: Any, *call: Any) -> Any:
         left, right = (builder.load(row, align=1) for row in _rows(context, builder, *call))
-        return builder.bitcast(builder.icmp_signed("<", left, right), ir.IntType(LANES))
+        return builder.bitcast(builder.icmp_signed("<", left, right), ir.IntType(ROW_BYTES))
 
     return types.int64(a, types.int64, b, types.int64), generate

@@ -1,7 +1,8 @@
-"""A gene's choice of rule as clauses. Both encodings are exact: they allow its rules and no others.
+"""The choice of a logic as clauses, which allow the logics of a space and no others.
 
-A row is a setting of the gene's inputs, input i being bit i. The effect in a row is two literals,
-"is +1" and "is −1", made when first asked for.
+A *literal* is a variable's number, negated for "not", and a *clause* says that one of its literals
+holds. A *row* is a setting of a gene's inputs, input i being bit i. The effect in a row is two
+literals, "is +1" and "is −1", made when first asked for.
 """
 
 from collections.abc import Iterable
@@ -11,16 +12,24 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 from pysat.solvers import Glucose4
 
-from ...core.compute import require_memory
-from ...model.program import FACTS, OPERATORS
-from ..rules import trees
-from ..rules.filters import CHANGES, EFFECTS
-from ..rules.space import Options
-from ..rules.trees import Trees
+from ...core.compute import checkpoint, require_memory
+from ...core.limits.search import MAX_LISTED_INPUTS, MAX_PROOF_INPUTS
+from ...model.program import FACTS, OPERATORS, reading
+from . import trees
+from .filters import CHANGES, EFFECTS
+from .options import Options, listed
+from .space import Logics, LogicSpace
+from .trees import Trees
 
 TRUE, FALSE = 1, -1
 Effect = tuple[int, int]
 _BYTES_PER_CLAUSE = 60
+_SHORT_LIST = 64  # with more rules, the clauses for a tree are fewer than for a list
+_EVERY_ROW_INPUTS = 10  # up to here a rule is ruled out by its table, and beyond by its tree
+
+
+class Undecidable(Exception):
+    """The question is beyond what clauses can say in reasonable space."""
 
 
 class Formula:
@@ -60,7 +69,7 @@ class Formula:
 
 def _unless(effect: Effect, value: int) -> list[int]:
     """Return literals of which one holds, unless the effect has this value."""
-    return list(effect) if value == 0 else [-effect[value < 0]]
+    return list(effect) if value == 0 else [-effect[0 if value > 0 else 1]]
 
 
 class ListedRule:
@@ -75,7 +84,7 @@ class ListedRule:
     def effect(self, row: int) -> Effect:
         """Return the literals for the effect in a row."""
         if row not in self._effects:
-            on = np.array([[row >> at & 1] for at in range(self._inputs)])
+            on = np.array([[(row >> at) & 1] for at in range(self._inputs)])  # of any number
             values = trees.effects(self._rules, on)[:, 0].tolist()
             self._effects[row] = self._is(values, 1), self._is(values, -1)
         return self._effects[row]
@@ -167,7 +176,8 @@ class TreeRule:
                 for which, value in enumerate((1, -1)):
                     holds = TRUE if x == y == value else FALSE
                     if x != y and value in (x, y):
-                        holds = facts[2 * which + (x == -y)]
+                        survives_zero, beats_opposite = facts[2 * which : 2 * which + 2]
+                        holds = beats_opposite if x == -y else survives_zero
                     add([*case, -holds, result[which]])
                     add([*case, holds, -result[which]])
             nodes.append(result)
@@ -202,7 +212,7 @@ class TreeRule:
 
     def read(self, true: set[int]) -> Trees:
         """Return the rule in a solution."""
-        nodes = [[trees.leaf(at, 1 if a in true else -1)] for at, a in enumerate(self._activates)]
+        nodes = [[reading(at, 1 if a in true else -1)] for at, a in enumerate(self._activates)]
         for sides, operators in zip(self._sides, self._operators, strict=True):
             a, b = (nodes[[each in true for each in side].index(True)] for side in sides)
             operator = next(each for each, chosen in operators.items() if chosen in true)
@@ -217,8 +227,7 @@ class TreeRule:
         rows = list(
             range(1 << self._size) if every_row or self._options.listable else self._effects
         )
-        on = np.array(rows, np.int64) >> np.arange(self._size)[:, None] & 1
-        values = trees.effects(tree[None], on)[0].tolist()
+        values = trees.effects(tree[None], trees.settings(rows, self._size))[0].tolist()
         return [
             each
             for row, v in zip(rows, values, strict=True)
@@ -230,3 +239,78 @@ class TreeRule:
         yield from (each for each in self._activates if abs(each) != TRUE)
         for (left, right), operators in zip(self._sides, self._operators, strict=True):
             yield from (*left, *right, *operators.values())
+
+
+class Encoding:
+    """The logics of a space, as a formula to which constraints add clauses.
+
+    Attributes
+    ----------
+    formula : Formula
+    true : set of int
+        The literals that hold in the last solution.
+    """
+
+    def __init__(self, space: LogicSpace) -> None:
+        self.space, self.formula = space, Formula()
+        self.true: set[int] = set()
+        self.rules = [self._encode(options) for options in space.options]
+        self._rises: dict[tuple[int, int, int], int] = {}
+
+    def _encode(self, options: Options) -> ListedRule | TreeRule:
+        checkpoint()
+        size = len(options.sources)
+        # A long list is not built only to learn that it is long.
+        few = options.pinned or size <= 4 or len(options.operators) <= 2
+        if options.listable and (
+            size > MAX_LISTED_INPUTS or (few and len(listed(options).trees) <= _SHORT_LIST)
+        ):
+            return ListedRule(self.formula, options, listed(options).trees)
+        if size > MAX_PROOF_INPUTS:
+            raise Undecidable(f"{options.gene} has over {MAX_PROOF_INPUTS} inputs")
+        return TreeRule(self.formula, options)
+
+    def read(self) -> Logics:
+        """Return the logic of the solution that the solver has just found."""
+        self.true = set(self.formula.solver.get_model())
+        return self.space.joined([rule.read(self.true) for rule in self.rules])
+
+    def differs(self, logic: Logics, just_read: bool = False) -> list[int]:
+        """Return literals of which one holds if the logic is not this one.
+
+        Listed rules must be in their listed form. For a gene whose rules cannot be listed, the
+        literals also exclude other rules, unless the logic was ``just_read``.
+        """
+        literals = []
+        for options, rule, tree in zip(
+            self.space.options, self.rules, self.space.split(logic), strict=True
+        ):
+            if not (just_read and isinstance(rule, TreeRule)):
+                literals += rule.differs(tree)
+            elif len(options.sources) <= _EVERY_ROW_INPUTS:
+                literals += rule.differs(tree, every_row=True)
+            else:
+                literals += [-each if each in self.true else each for each in rule.shape()]
+        return literals
+
+    def rise(self, state: int, bit: int, least: int) -> int:
+        """Return a literal that holds only if flipping a bit raises the energy by ``least``."""
+        key = state & self.space.blankets[bit], bit, least
+        if key not in self._rises:
+            literals = []
+            for at in self.space.dependents[bit]:
+                (obeys, defies), after = self._term(at, state), self._term(at, state ^ (1 << bit))
+                for gained, lost in ((after[1], defies), (obeys, after[0])):
+                    if gained != lost:  # each pair adds gained + (not lost) − 1
+                        literals += [gained, -lost]
+            least += len(literals) // 2 - literals.count(TRUE)
+            (self._rises[key],) = self.formula.new(1)
+            undecided = [each for each in literals if each not in (TRUE, FALSE)]
+            self.formula.at_least(undecided, least, self._rises[key])
+        return self._rises[key]
+
+    def _term(self, at: int, state: int) -> tuple[int, int]:
+        """Return the literals for "the gene obeys its rule" and "defies it" in a state."""
+        own, *inputs = (on if bit < 0 else (state >> bit) & 1 for bit, on in self.space.reads[at])
+        up, down = self.rules[at].effect(sum(on << i for i, on in enumerate(inputs)))
+        return (up, down) if own else (down, up)

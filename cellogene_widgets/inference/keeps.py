@@ -1,0 +1,90 @@
+"""Which rules of one gene keep the cell types, while the other genes keep theirs."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..core.errors import InputError
+from ..model import Model, parse_rule
+from .evidence.constraint import Evidence
+from .evidence.states import gather
+from .rules import trees
+from .rules.counting import logics
+from .rules.options import Operators
+from .rules.trees import Trees
+
+
+def keeps(
+    model: Model,
+    gene: str,
+    required: Any = None,
+    operators: Operators = None,
+    medium: str = "held",
+    *,
+    rules: Iterable[str] | None = None,
+) -> pd.Series:
+    """Tell which of a gene's rules keep the required cell types, with the model's other rules.
+
+    Parameters
+    ----------
+    model : Model
+    gene : str
+    required, operators, medium
+        As for `search`.
+    rules : iterable of str, optional
+        The rules to try; by default all of `logics`.
+
+    Returns
+    -------
+    Series of bool
+        Indexed by the rules' text.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.keeps(cg.cases.toy(), "A", rules=["D UBOR ~B", "D OBOR ~B"]).tolist()
+    [True, False]
+    """
+    texts = logics(model, gene, operators) if rules is None else list(rules)
+    sources = list(model.regulators(gene))
+    parsed = [
+        parse_rule(text, sources) if rules is None else model.with_logic({gene: text}).rules[gene]
+        for text in texts
+    ]
+    candidates = [trees.from_rule(rule, sources) for rule in parsed]
+    kept = np.zeros(len(texts), bool)
+    for length in set(map(len, candidates)):  # a rule may name an input twice
+        rows = [at for at, each in enumerate(candidates) if len(each) == length]
+        stack = np.array([candidates[at] for at in rows])
+        kept[rows] = trees_keep(gather(model, required, medium=medium), gene, stack)
+    return pd.Series(kept, pd.Index(texts, name="rule"), name="keeps")
+
+
+def trees_keep(
+    evidence: Evidence, gene: str, candidates: Trees, work: float = math.inf
+) -> NDArray[np.bool_]:
+    """Tell which trees for one gene meet the evidence, with the model's other rules.
+
+    Fewer verdicts come back if ``work`` runs out.
+    """
+    known, options = evidence.space.model.rules, evidence.space.options
+    if lacking := [each.gene for each in options if each.gene != gene and each.gene not in known]:
+        raise InputError(f"{lacking[0]} has an edge of unknown sign. Give it a rule first.")
+    at = [each.gene for each in options].index(gene)
+    parts = [
+        candidates[0] if each.gene == gene else trees.from_rule(known[each.gene], each.sources)
+        for each in options
+    ]
+    sized = [each._replace(length=len(part)) for each, part in zip(options, parts, strict=True)]
+    space = replace(evidence.space, options=tuple(sized))
+    checker = Evidence(space, evidence.constraints).checker()
+    if checker.large and work < math.inf:  # or the logics would fill the memory
+        candidates = candidates[: 1 + int(work / checker.work_per_logic)]
+    stack = np.tile(space.joined(parts), (len(candidates), 1))
+    stack[:, space.bounds[at] : space.bounds[at + 1]] = candidates
+    return checker.failures(stack, 0, work)[0] == 0
