@@ -3,7 +3,7 @@
 import time
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference.rules import catalogue, space
+from cellogene_widgets.inference.rules import catalogue, options
 from cellogene_widgets.inference.solvers import sampler
 
 from . import baseline
@@ -12,7 +12,7 @@ from .landscape import head, row, seconds, show
 
 def cold(job):
     """Time a job with compiled kernels, but with no catalogue built yet."""
-    for cached in (catalogue._rules, space.listed, space.pooled, sampler.sampler_of):
+    for cached in (catalogue._rules, options.listed, options.pooled, sampler.sampler_of):
         cached.cache_clear()
     began = time.perf_counter()
     return job(), time.perf_counter() - began

@@ -9,8 +9,7 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.core import compute
 from cellogene_widgets.formats import matrix, read_bytes
-from cellogene_widgets.inference.rules import trees
-from cellogene_widgets.inference.solvers import encoding
+from cellogene_widgets.inference.rules import encoding, trees
 
 from ..networks import random_model
 from ..shared import shared
