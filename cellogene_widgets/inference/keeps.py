@@ -47,7 +47,7 @@ def keeps(
     Examples
     --------
     >>> import cellogene_widgets as cg
-    >>> cg.keeps(cg.cases.toy(), "A", rules=["D UBOR ~B", "D OBOR ~B"]).tolist()
+    >>> cg.keeps(cg.cases.toy(), "A", rules=["D UBOR ~B", "D UBAND ~B"]).tolist()
     [True, False]
     """
     texts = logics(model, gene, operators) if rules is None else list(rules)

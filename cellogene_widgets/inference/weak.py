@@ -45,7 +45,7 @@ def weak_genes(
     --------
     >>> import cellogene_widgets as cg
     >>> cg.inference.weak_genes(cg.cases.toy()).index[0]
-    ('red', 'E')
+    ('red', 'B')
     """
     evidence = gather(model, required, operators, medium, seed, **options)
     n = whole_number("n", n, 1, MAX_WEAK_GENE_LOGICS)
