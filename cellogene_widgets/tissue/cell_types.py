@@ -1,12 +1,13 @@
 """The cell types that a control kernel makes, and the shares of them in a mixture.
 
 Pinning a kernel of r genes in each of its 2ʳ ways gives the steady states g₁, g₂, …, which share
-no state. g₀ is that of the unpinned cell. As in the paper, w − 1 in binary spells the pinned
-values, first gene first.
+no state: these are the *cell types*. g₀ is that of the unpinned cell. As in the paper, w − 1 in
+binary spells the pinned values of g_w, first gene first. To *decompose* a distribution G is to
+find the *shares* c_w with G ≈ Σ c_w g_w.
 """
 
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,56 +16,42 @@ from scipy import sparse
 
 from ..core.compute import kernel as compiled
 from ..core.compute import require_memory
-from ..core.errors import InputError, whole_number
+from ..core.errors import InputError, unknown
 from ..model import Model
-from ..model.states import check_genes, is_collection
-from .network import (
-    MAX_GENES,
-    check_noise,
-    describe_pins,
-    free_genes,
-    gather,
-    noise_odds,
-    settle,
-    steady_state,
-    successors,
-)
+from .network import by_state, check_noise, noise_odds, read_bits, settle, steady_state, successors
+from .settings import Kernel, Settings, describe_network, describe_values, labelled
 
-Kernel: TypeAlias = int | str | tuple[str, ...] | list[str]
-"""The number of genes, counted from the first, or their names."""
-
-METHODS = ("fit", "spectral", "count")
+METHODS = {
+    "fit": "Shares by least squares.",
+    "spectral": "Shares by spectral decomposition.",
+    "count": "Shares by counting kernel values.",
+}
 
 
-def check_kernel(network: Model, r: Any) -> tuple[str, ...]:
-    """Return the names of a control kernel's genes."""
-    genes = free_genes(network)
-    named = isinstance(r, str) or is_collection(r)
-    names = check_genes(r, genes) if named else ()
-    size = whole_number("The kernel's size r", len(names) if named else r, 1, 2**64)
-    if size > len(genes):
-        raise InputError(
-            f"A kernel of {size} genes is larger than the network. Choose r of at most "
-            f"{len(genes)}, its number of free genes."
-        )
-    if size > MAX_GENES:
-        raise InputError(f"A kernel makes 2^r cell types, so it may have up to {MAX_GENES} genes.")
-    return names or genes[:size]
+def check_method(method: str, settings: Settings) -> None:
+    """Refuse a decomposition that is unknown, or that cannot be had with some settings."""
+    if not isinstance(method, str) or method not in METHODS:
+        raise unknown("method", method, METHODS)
+    if method != "count":
+        solved_types(settings.network, settings.r, settings.q)
 
 
 def pins(kernel: tuple[str, ...], w: int) -> dict[str, int]:
     """Return the pinned values of cell type w. There are none for w = 0."""
-    return dict(zip(kernel, map(int, f"{w - 1:0{len(kernel)}b}"), strict=True)) if w else {}
+    if w == 0:
+        return {}
+    return dict(zip(kernel, map(int, f"{w - 1:0{len(kernel)}b}"), strict=True))
 
 
 def type_name(kernel: tuple[str, ...], w: int) -> str:
     """Name cell type w, with its pinned values."""
-    return f"g{w}: {describe_pins(pins(kernel, w)) or 'unpinned'}"
+    return f"g{w}: {describe_values(pins(kernel, w)) or 'unpinned'}"
 
 
 def spins(r: int) -> NDArray[np.int64]:
     """Return ±1 for each of the types g₁, g₂, … and each kernel gene."""
-    return 2 * (np.arange(1 << r)[:, None] >> np.arange(r)[::-1] & 1) - 1
+    digits = np.arange(1 << r)[:, None] >> np.arange(r)[::-1] & 1  # of w − 1, highest first
+    return 2 * digits - 1
 
 
 def shares_table(values: NDArray[np.float64], index: Any = None) -> pd.DataFrame:
@@ -91,25 +78,41 @@ class CellTypes:
 
     Attributes
     ----------
+    settings : Settings
     kernel : tuple of str
+    caption : str
     of_state : ndarray
         The type w that each state belongs to, less 1.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> types = cg.tissue.CellTypes(cg.cases.tissue(), r=1)
+    >>> types.fit(types.mixture([0.5, 0.2, 0.3])).round(3).to_numpy().tolist()
+    [[0.5, 0.2, 0.3]]
     """
 
     def __init__(self, network: Model, r: Kernel = 1, q: float = 0.1) -> None:
-        self.network, self.kernel, self.q = network, check_kernel(network, r), check_noise(q)
-        table, count = successors(network), 1 << len(self.kernel)
+        self.settings = Settings.of(network, r=r, q=check_noise(q))
+        self.kernel, table = self.settings.r, successors(network)
+        self.caption = (
+            f"Exact, for one cell: {describe_network(network)}, kernel {' '.join(self.kernel)}, "
+            f"q = {q:g}."
+        )
         bits = [network.free.index(gene) for gene in self.kernel]
-        states, mask = np.arange(len(table)), sum(1 << bit for bit in bits)
-        self.of_state = gather(states, bits)
-        # No type ever leaves its own states, so one solve gives them all.
-        fresh = np.bincount(states & ~mask, noise_odds(len(network.free), q))[states & ~mask]
-        self._pinned = count * settle(states & mask | table & ~mask, fresh, q)
+        states, kernel_bits = np.arange(len(table)), sum(1 << bit for bit in bits)
+        self.of_state = read_bits(states, bits)
+        # No type ever leaves its own states, so one solve gives them all: every state keeps its
+        # kernel, and only its other genes follow the network or are drawn afresh.
+        others = states & ~kernel_bits
+        fresh = np.bincount(others, noise_odds(len(network.free), q))[others]
+        following = (states & kernel_bits) | (table & ~kernel_bits)
+        self._pinned = 2 ** len(bits) * settle(following, fresh, q)
         self._norms = np.bincount(self.of_state, self._pinned**2)
 
     @cached_property
     def _unpinned(self) -> NDArray[np.float64]:
-        return steady_state(self.network, self.q).to_numpy()
+        return steady_state(self.settings.network, self.settings.q).to_numpy()
 
     @property
     def dual(self) -> NDArray[np.float64]:
@@ -117,17 +120,13 @@ class CellTypes:
         return self._pinned / self._norms[self.of_state]
 
     @property
-    def names(self) -> list[str]:
-        """The types g0, g1, …, each with its pinned values."""
-        return [type_name(self.kernel, w) for w in range(len(self._norms) + 1)]
-
-    @property
     def table(self) -> pd.DataFrame:
         """The distributions: a row per state, and the columns g0, g1, …."""
         size = 16 * len(self._pinned) * len(self._norms)
         require_memory(size, "A table of all cell types", "Choose a smaller kernel.")
         values = np.column_stack([self._unpinned, self._by_type(self._pinned).toarray()])
-        return pd.DataFrame(values).add_prefix("g").rename_axis("state")
+        table = pd.DataFrame(values).add_prefix("g").rename_axis("state")
+        return labelled(table, self.settings, self.caption)
 
     def mixture(self, c: Any) -> pd.Series:
         """Return the distribution Σ c_w g_w, for the shares c0, c1, … (Eq. 4)."""
@@ -135,7 +134,7 @@ class CellTypes:
         if c.shape != (len(self._norms) + 1,):
             raise InputError(f"Give {len(self._norms) + 1} shares: c0 to c{len(self._norms)}.")
         values = c[0] * self._unpinned + c[1:][self.of_state] * self._pinned
-        return pd.Series(values, name="probability").rename_axis("state")
+        return labelled(by_state(values), self.settings, self.caption)
 
     def spectral(self, G: Any) -> pd.DataFrame:
         """Project on each pinned type (Eq. 7). Takes and returns what `fit` does; c0 is 0.
@@ -207,9 +206,7 @@ class CellTypes:
         raise InputError(f"A distribution needs a share of 0 or more for each of {size:,} states.")
 
     def __repr__(self) -> str:
-        return (
-            f"<CellTypes of {self.network.name!r} at q = {self.q:g}: {'; '.join(self.names[:9])}>"
-        )
+        return f"<CellTypes. {self.caption}>"
 
 
 solved_types = lru_cache(maxsize=8)(CellTypes)
@@ -223,7 +220,11 @@ def _labels(G: Any) -> pd.Index | None:
 def _nearest(
     points: NDArray[np.float64], first: NDArray[np.float64], lengths: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """Bisect on c0. For each, the others fill to one level, as in a projection on a simplex."""
+    """Return the shares on the simplex that come nearest to each point, in the axes of `_basis`.
+
+    Given c0, the other shares are a projection on a simplex: each is its pull above a common
+    level, which rises until they sum to 1 − c0. The error is convex in c0, so bisect on its slope.
+    """
     shares = np.empty(points.shape)
     for row in range(len(points)):
         point, c, low, high = points[row], shares[row], 0.0, 1.0

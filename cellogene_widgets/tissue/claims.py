@@ -1,4 +1,7 @@
-"""What the paper says, beside what is measured here."""
+"""What the paper says, beside what is measured here.
+
+Each claim gets a *verdict*, and a *basis*: what that verdict rests on.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -10,13 +13,13 @@ import pandas as pd
 
 from ..model import Model
 from .binder import ONSAGER, transition_temperatures
-from .cell_types import check_kernel
 from .control import dynamic_kernel
 from .ensembles import colony_size, ensemble
 from .network import steady_state
 from .protocols import paper_sweeps, variability
 from .recording import PRESENT
 from .self_tuning import SelfTuning
+from .settings import Settings, describe_network, labelled
 from .sweeps import Progress, span
 
 AGREES, WEAK, DIFFERS = "agrees", "weak", "differs"
@@ -64,34 +67,48 @@ def symmetry_claims(
         ``what``, the ``paper``'s claim, ``ours``, a ``verdict`` of "agrees", "weak" or "differs",
         and its ``basis``. Only an "independent" row holds whatever the network. Sampled values are
         ± one standard error.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.tissue.symmetry_claims(cg.cases.tissue()).verdict[0]  # doctest: +SKIP
+    'agrees'
     """
-    check_kernel(network, 2)
+    settings = Settings.of(network, r=2, seed=seed)
+    length = "the paper's length" if full else "short runs"
+    caption = (
+        f"Simulated: {describe_network(network)}, at the paper's settings; {length}, seed {seed}."
+    )
     rows, options = [], {"seed": seed, "executor": executor}
     for part in (_one_cell, _sweeps, _fates, _transitions):
         for row in part(network, full, options):
             rows.append(row)
+            table = labelled(pd.DataFrame(rows), settings, caption)
             if progress:
-                progress(pd.DataFrame(rows))
-    return pd.DataFrame(rows)
+                progress(table)
+    return table
 
 
 def _verdict(agrees: Any, weak: Any = False) -> str:
-    return AGREES if agrees else WEAK if weak else DIFFERS
+    if agrees:
+        return AGREES
+    return WEAK if weak else DIFFERS
 
 
 def _even(counts: Any) -> bool:
     """Tell whether some counts could come from equal chances."""
-    from scipy.stats import chisquare
+    from scipy.stats import chisquare  # slow to import
 
     return bool(sum(counts) and chisquare(counts).pvalue > 0.003)
 
 
 def _mean(values: Any, digits: int = 2) -> str:
-    return f"{values.mean():,.{digits}f}" + f" ± {values.sem():.{digits}f}" * (len(values) > 1)
+    mean = f"{values.mean():,.{digits}f}"
+    return f"{mean} ± {values.sem():.{digits}f}" if len(values) > 1 else mean
 
 
 def _one_cell(network: Model, full: bool, options: dict[str, Any]) -> Iterator[Claim]:
-    on = steady_state(network).to_numpy()[1::2].sum()
+    on = steady_state(network).to_numpy()[1::2].sum()  # the first gene is ON in odd states
     yield Claim(
         "The second half of the states, where the first gene is ON (Fig. 1d)",
         "slightly more likely",
@@ -236,11 +253,6 @@ def _transitions(network: Model, full: bool, options: dict[str, Any]) -> Iterato
     )
 
 
-def moments(run: SelfTuning) -> list[int]:
-    """Return the steps of Figure 8: the first, and those one and six eighths through the run."""
-    return [run.nearest(run.M.index[-1] * eighths / 8) for eighths in (0, 1, 6)]
-
-
 def self_tuning_claims(run: SelfTuning) -> pd.DataFrame:
     """Measure what the paper says of Figures 7 and 8.
 
@@ -253,8 +265,15 @@ def self_tuning_claims(run: SelfTuning) -> pd.DataFrame:
     -------
     DataFrame
         As for `symmetry_claims`.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> run = cg.tissue.self_tune(cg.cases.tissue(), steps=100)
+    >>> cg.tissue.self_tuning_claims(run).ours[1]
+    '0 of 2 cross it'
     """
-    _, early, late = moments(run)
+    _, early, late = run.figure_8_steps
     last, size, n = run.M.index[-1], run.M.abs(), run.M.shape[1]
     at_early, at_late, at_last, T = size.loc[early], size.loc[late], size.loc[last], run.T.loc[last]
     cold = run.T < ONSAGER
@@ -307,4 +326,4 @@ def self_tuning_claims(run: SelfTuning) -> pd.DataFrame:
             READING,
         ),
     ]
-    return pd.DataFrame(rows)
+    return labelled(pd.DataFrame(rows), run.settings, run.M.attrs["caption"])

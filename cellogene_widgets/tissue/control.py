@@ -1,4 +1,8 @@
-"""Steering one cell: the smallest kernel that forces an attractor, and a kernel that switches."""
+"""Steering one cell: the smallest kernel that forces an attractor, and a kernel that switches.
+
+A kernel *forces* an attractor if, with its genes pinned to their values there, every state leads to
+it. A set of genes is written as a *mask*: an integer with their bits set.
+"""
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -14,13 +18,15 @@ from scipy.sparse.csgraph import connected_components
 
 from ..core.compute import checkpoint, kernel, require_memory, run
 from ..core.errors import InputError, whole_number
+from ..core.limits.tissue import MAX_PATH_STEPS
 from ..model import Model
-from ..model.states import decode, encode
-from .cell_types import CellTypes, Kernel, pins
+from ..model.states import decode
+from .cell_types import CellTypes, pins
 from .checks import generator, number
-from .network import attractors, noise_odds, successors
+from .network import attractors, by_state, noise_odds, pin, successors
+from .settings import Kernel, labelled
 
-_BATCH = 512
+_MASKS_PER_TASK = 512
 
 
 def smallest_kernels(
@@ -41,6 +47,12 @@ def smallest_kernels(
     list of dict
         Every smallest kernel, as gene → 0/1. ``[{}]`` if nothing needs pinning. Only genes that
         stay constant in the attractor can be pinned, so a cycle may have no kernel: ``[]``.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.tissue.smallest_kernels(cg.Model.from_rules({"a": "a", "b": "a"}), attractor=1)
+    [{'a': 1}]
     """
     found = attractors(network).states
     cycle = found[whole_number("The attractor", attractor, 0, len(found) - 1)]
@@ -51,20 +63,21 @@ def forcing(
     network: Model, cycle: tuple[int, ...], executor: Executor | None = None
 ) -> list[dict[str, int]]:
     """Return the smallest kernels of a cycle of states, by trying all in order of size."""
-    varying = int(np.bitwise_or.reduce(np.array(cycle) ^ cycle[0]))
-    steady = [1 << bit for bit in range(len(network.free)) if not varying >> bit & 1]
-    values, test = decode(cycle[0], network.free), partial(_select, successors(network), cycle[0])
+    genes, varying = network.free, int(np.bitwise_or.reduce(np.array(cycle) ^ cycle[0]))
+    steady = [1 << bit for bit in range(len(genes)) if not varying >> bit & 1]
+    values, select = decode(cycle[0], genes), partial(_select, successors(network), cycle[0])
     for size in range(len(steady) + 1):
         batches = _batches(map(sum, combinations(steady, size)))
-        if masks := [m for part in run(test, batches, "Kernels", executor) for m in part]:
+        if masks := [mask for part in run(select, batches, "Kernels", executor) for mask in part]:
             return [
-                {g: values[g] for g, on in decode(m, network.free).items() if on} for m in masks
+                {gene: values[gene] for bit, gene in enumerate(genes) if mask >> bit & 1}
+                for mask in masks
             ]
     return []
 
 
 def _batches(masks: Iterator[int]) -> Iterator[NDArray[np.int32]]:
-    while len(batch := np.fromiter(islice(masks, _BATCH), np.int32)):
+    while len(batch := np.fromiter(islice(masks, _MASKS_PER_TASK), np.int32)):
         yield batch
 
 
@@ -74,21 +87,26 @@ def _select(table: NDArray[np.int32], target: int, masks: NDArray[np.int32]) -> 
 
 @kernel
 def _forces(table: NDArray[np.int32], target: int, masks: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """Walk from every pinned state, until a walk runs into itself and not into earlier ones."""
+    """Tell which masks force the cycle through ``target``.
+
+    Walk from every pinned state, the target first, stamping states with the walk's number. A later
+    walk that runs into its own stamp, and not into an earlier one, has found another cycle.
+    """
     stamps, walk = np.zeros(len(table), np.int64), 0
     forces = np.ones(len(masks), np.bool_)
     for at in range(len(masks)):
-        free, first = ~masks[at] & len(table) - 1, walk + 1
-        on, rest = target & ~free, 0
+        free, first_walk = ~masks[at] & (len(table) - 1), walk + 1
+        pinned_on, flipped = target & ~free, 0
         while True:
-            state, walk = target ^ rest, walk + 1
-            while stamps[state] < first:
-                stamps[state], state = walk, table[state] & free | on
-            if rest and stamps[state] == walk:
+            state, walk = target ^ flipped, walk + 1
+            while stamps[state] < first_walk:
+                stamps[state], state = walk, (table[state] & free) | pinned_on
+            if flipped and stamps[state] == walk:
                 forces[at] = False
                 break
-            rest = rest - free & free  # the next subset
-            if not rest:
+            # The next subset of the free bits: subtracting them carries across the pinned ones.
+            flipped = (flipped - free) & free
+            if not flipped:
                 break
     return forces
 
@@ -138,6 +156,13 @@ def dynamic_kernel(
     Returns
     -------
     DynamicKernel
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> found = cg.tissue.dynamic_kernel(cg.cases.tissue(), {(1, 2): 0.003, (2, 1): 0.001})
+    >>> found.weights.spectral.round(2).tolist()
+    [0.0, 0.25, 0.75]
     """
     types, table = CellTypes(network, r, q), successors(network)
     quiet = (1 - number("The noise q", q, 1e-4, 1)) ** len(network.free)
@@ -147,8 +172,7 @@ def dynamic_kernel(
     time = np.linalg.lstsq(balance, np.eye(len(balance))[-1])[0].clip(0)
 
     # The joint steady state of w and the genes, as a series in the time since the last noise.
-    held = (encode(pins(types.kernel, w), network.free) for w in labels)
-    pinned = [np.arange(len(table)) & ~given | on for given, on in held]
+    pinned = [pin(np.arange(len(table)), network, pins(types.kernel, w)) for w in labels]
     term, total = np.outer(time, noise_odds(len(network.free), q)), np.zeros(len(table))
     while term.sum() > 1e-13:
         moved = zip(pinned, moves.T @ term, strict=True)
@@ -156,21 +180,26 @@ def dynamic_kernel(
         total += term.sum(axis=0)
         term = quiet * np.array([np.bincount(table, row, len(table)) for row in term])
         checkpoint()
-    distribution = pd.Series(total / total.sum(), name="probability").rename_axis("state")
+    distribution = by_state(total / total.sum())
 
     rng = generator(seed)
     path = [rng.choice(len(labels), p=time / time.sum())]
-    for _ in range(whole_number("The number of steps", steps, 1, 100_000)):
+    for _ in range(whole_number("The number of steps", steps, 1, MAX_PATH_STEPS)):
         path.append(rng.choice(len(labels), p=moves[path[-1]]))
     weights = {
         "time": pd.Series(time, labels).add_prefix("c"),
         "fit": types.fit(distribution).iloc[0],
         "spectral": types.spectral(distribution).iloc[0],
     }
+    chances = ", ".join(f"{old} → {new}: {chance:g}" for (old, new), chance in switching.items())
+    caption = f"{types.caption} Chances of a switch: {chances}. The path is sampled, seed {seed}."
+    settings = types.settings.changed(seed=seed)
     return DynamicKernel(
-        pd.Series(np.array(labels)[path], name="w").rename_axis("step"),
-        distribution,
-        pd.DataFrame(weights, weights["fit"].index).fillna(0),
+        labelled(
+            pd.Series(np.array(labels)[path], name="w").rename_axis("step"), settings, caption
+        ),
+        labelled(distribution, settings, caption),
+        labelled(pd.DataFrame(weights, weights["fit"].index).fillna(0), settings, caption),
         types,
     )
 
@@ -192,7 +221,8 @@ def _chain(switching: Any, most: int) -> tuple[list[int], NDArray[np.float64]]:
         raise InputError(f"The chances of leaving w = {labels[over.argmax()]} sum to more than 1.")
     moves += np.diag((1 - moves.sum(axis=1)).clip(0))
     count, part = connected_components(moves > 0, connection="strong")
-    if count - len({part[a] for a, b in np.argwhere(moves) if part[a] != part[b]}) > 1:
+    with_a_way_out = {part[a] for a, b in np.argwhere(moves) if part[a] != part[b]}
+    if count - len(with_a_way_out) > 1:
         raise InputError(
             "The kernel can get stuck in more than one place. Add a switch out of one."
         )

@@ -1,13 +1,12 @@
-"""Kauffman's random Boolean networks."""
+"""Kauffman's random Boolean networks: n genes, each with k regulators and a random truth table."""
 
 import math
 
 from ..core.errors import InputError, whole_number
+from ..core.limits.tissue import MAX_RANDOM_ENTRIES, MAX_RANDOM_GENES, MAX_RANDOM_INPUTS
 from ..model import Model, rules
 from ..model.boolean import FALSE, TRUE, Term, as_rule, connect, negate
 from .checks import generator, number
-
-MAX_SIZE, MAX_INPUTS, _MAX_ENTRIES = 1000, 8, 20_000
 
 
 def random_network(n: int = 6, k: int = 2, p: float = 0.5, seed: int = 0) -> Model:
@@ -27,13 +26,18 @@ def random_network(n: int = 6, k: int = 2, p: float = 0.5, seed: int = 0) -> Mod
     -------
     Model
         A regulator that makes no difference to its gene is still among the edges.
+
+    Examples
+    --------
+    >>> len(random_network(n=8, k=2).edges)
+    16
     """
-    n = whole_number("The number of genes n", n, 1, MAX_SIZE)
-    k = whole_number("The number of regulators k", k, 1, min(n, MAX_INPUTS))
+    n = whole_number("The number of genes n", n, 1, MAX_RANDOM_GENES)
+    k = whole_number("The number of regulators k", k, 1, min(n, MAX_RANDOM_INPUTS))
     p, rng = number("The bias p", p, 0, 1), generator(seed)
-    if n << k > _MAX_ENTRIES:
+    if n * 2**k > MAX_RANDOM_ENTRIES:
         raise InputError(
-            f"The truth tables may have {_MAX_ENTRIES:,} entries in all. Lower n or k."
+            f"The truth tables may have {MAX_RANDOM_ENTRIES:,} entries in all. Lower n or k."
         )
     genes = [f"x{at + 1}" for at in range(n)]
     logic = {}
@@ -45,14 +49,20 @@ def random_network(n: int = 6, k: int = 2, p: float = 0.5, seed: int = 0) -> Mod
         genes,
         {gene: str(rule) for gene, rule in logic.items()},
         medium=[],
-        name="Random network",
-        provenance=f"Random, with k = {k}, p = {p:g} and seed {seed}. Large networks like it are "
+        name=f"Random network (n = {n}, k = {k}, p = {p:g}, seed {seed})",
+        provenance="Drawn at random. Large networks like it are "
         f"ordered below k = {critical_connectivity(p):.3g}, and chaotic above.",
     )
 
 
 def critical_connectivity(p: float = 0.5) -> float:
-    """Return the k = 1 / (2p(1 − p)) at which large random networks turn from order to chaos."""
+    """Return the k = 1 / (2p(1 − p)) at which large random networks turn from order to chaos.
+
+    Examples
+    --------
+    >>> critical_connectivity(0.5)
+    2.0
+    """
     p = number("The bias p", p, 0, 1)
     return 1 / (2 * p * (1 - p)) if 0 < p < 1 else math.inf
 

@@ -1,14 +1,15 @@
 """A tissue: a lattice of cells that share one network, and signal through its control kernel.
 
-With spins s = 2x − 1, flipping kernel gene m in one cell costs
+A kernel gene with value x is a *spin* s = 2x − 1. Flipping kernel gene m in one cell costs
 
     ΔE = 2 s (J Σ neighbours' s + h₀ (2 f_m − 1) + h ψ_m),
 
-where f is what the cell's network asks for at the start of the step. A step offers such flips to
-cells in random order, gene after gene, and then sets the other genes to f, or to noise.
+where f is what the cell's network asks for at the start of the step. A *visit* offers a cell such a
+flip. A *step* visits cells in random order, gene after gene, and then sets the other genes to f,
+or to noise.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -19,19 +20,20 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.compute import checkpoint, require_memory, with_progress
-from ..core.errors import unknown, whole_number
+from ..core.errors import InputError, whole_number
+from ..core.limits.tissue import MAX_STEPS
 from ..model import Model
-from ..model.states import Values, check_genes, check_values
+from ..model.states import check_genes
 from . import steps as compiled
 from .cell_types import solved_types, without_c0
-from .checks import MAX_STEPS, generator
-from .network import MAX_GENES, free_genes, gather, noise_odds, pack, successors
+from .checks import generator
+from .network import noise_odds, pack, read_bits, successors
 from .program import Program
 from .recording import Recording
-from .settings import Settings
-from .signals import resized, signal
+from .settings import Settings, Source
+from .signals import resized
 
-_CHUNK = 1 << 20  # cell updates between checkpoints
+_UPDATES_PER_CALL = 1 << 20  # work can be cancelled between calls
 
 
 class Tissue:
@@ -39,82 +41,59 @@ class Tissue:
 
     Parameters
     ----------
-    network : Model
+    network : Model or Settings
         Of any size. Beyond 20 free genes there are no distributions over states, so cell types
         can only be counted.
-    psi : str, number, array, or mapping of gene to one of these, optional
-        The external signal, −1, 0 or +1 in each cell, on every kernel gene or on those named.
-        The patterns are "none", "on", "off", "halves", "stripes", "checks", "spot" and "ring".
-    start : mapping of gene to 0/1, optional
-        Genes that start with these values in every cell.
-    seed : int
     **settings
-        ``T``, ``h0``, ``J``, ``h``, ``q``, ``r``, ``side``, ``visits``, ``alpha`` and ``dt``.
-        See `Settings`.
+        Any of `Settings`.
 
     Attributes
     ----------
-    network : Model
     settings : Settings
+        As they are now: feedback moves T.
     time : int
         The steps taken.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cells = cg.tissue.Tissue(cg.cases.tissue(), side=4, T=0.5, h=6, psi="halves")
+    >>> cells.step(10)
+    >>> cells.types[0].tolist()
+    [2, 2, 1, 1]
     """
 
-    def __init__(
-        self,
-        network: Model,
-        *,
-        psi: Any = None,
-        start: Values | None = None,
-        seed: int = 0,
-        **settings: Any,
-    ) -> None:
-        self.network, self._genes = network, free_genes(network)
-        self._listed = len(self._genes) <= MAX_GENES
-        self._program = None if self._listed else Program(network)
-        self.settings = self._checked(Settings(), settings)
-        self._start = check_values({} if start is None else start, self._genes)
-        self._psi: dict[str, NDArray[np.int8]] = {}
-        self.reset(seed)
-        self.update(psi=psi)
-
-    def reset(self, seed: int = 0) -> None:
-        """Start again with random genes, keeping the settings and the signal."""
-        self._rng, self.time, side = generator(seed), 0, self.settings.side
+    def __init__(self, network: Source, **settings: Any) -> None:
+        self._adopt(now := Settings.of(network, **settings))
+        self.time, self._genes = 0, now.network.free
+        self._program = None if now.listed else Program(now.network)
+        self._rng = generator(now.seed)
         self._generators = compiled.generators(self._rng)
-        values = self._rng.integers(2, size=(len(self._genes), side**2), dtype=np.int8)
-        for gene, value in self._start.items():
+        values = self._rng.integers(2, size=(len(self._genes), now.side**2), dtype=np.int8)
+        for gene, value in now.start:
             values[self._genes.index(gene)] = value
-        # States if they can be listed, and otherwise a row for each gene.
-        self._lay_out(pack(values) if self._listed else values)
+        # A state for each cell if states can be listed, and otherwise a row for each gene.
+        self._lay_out(values if self._program else pack(values))
 
-    def update(self, *, psi: Any = None, **changes: Any) -> None:
-        """Change settings, or the signal ``psi``, keeping the cells. A new side stretches them."""
-        old, new = self.settings, self._checked(self.settings, changes)
-        given = (
-            psi if isinstance(psi, Mapping) else {} if psi is None else dict.fromkeys(new.r, psi)
-        )
-        for gene in given.keys() - new.r:
-            raise unknown("kernel gene", gene, new.r)
-        signals = {gene: signal(each, new.side) for gene, each in given.items()}
-        self.settings = new
-        if new.side != old.side:
-            square = self._cells.reshape(*self._cells.shape[:-1], old.side, old.side)
-            self._lay_out(resized(square, new.side).reshape(*square.shape[:-2], -1))
-            self._psi = {gene: resized(each, new.side) for gene, each in self._psi.items()}
-        self._psi |= signals
-        self._signals = np.array([each.ravel() for each in self.psi.values()])
+    def update(self, **changes: Any) -> None:
+        """Change some settings, keeping the cells. A new side stretches them."""
+        if changes.keys() & {"start", "seed"}:
+            raise InputError("The start and the seed only act at step 0. Make a new Tissue.")
+        self.carry_on(self.settings.changed(**changes))
 
-    @property
-    def psi(self) -> dict[str, NDArray[np.int8]]:
-        """Kernel gene → a copy of its signal, side × side."""
-        blank = np.zeros((self.settings.side,) * 2, np.int8)
-        return {gene: self._psi.get(gene, blank).copy() for gene in self.settings.r}
+    def carry_on(self, settings: Settings) -> None:
+        """Keep the cells, and take other checked settings of the same network."""
+        old_side = self.settings.side
+        self._adopt(settings)
+        if settings.side != old_side:
+            rows = self._cells.shape[:-1]
+            square = self._cells.reshape(*rows, old_side, old_side)
+            self._lay_out(resized(square, settings.side).reshape(*rows, -1))
 
     def expression(self, gene: str) -> NDArray[np.int8]:
         """Return a gene's value in each cell, side × side."""
         row = self._genes.index(check_genes([gene], self._genes)[0])
-        values = self._cells >> row & 1 if self._listed else self._cells[row]
+        values = self._cells[row] if self._program else self._cells >> row & 1
         return values.astype(np.int8).reshape(self.settings.side, -1)
 
     @property
@@ -128,27 +107,17 @@ class Tissue:
     def step(self, steps: int = 1) -> None:
         """Take some Monte Carlo steps."""
         steps = whole_number("The number of steps", steps, 0, MAX_STEPS)
-        chunk = max(1, _CHUNK // self._cells.size)
-        for done in with_progress(iter(range(0, steps, chunk)), -(-steps // chunk), "Steps"):
+        chunk = max(1, _UPDATES_PER_CALL // self._cells.size)
+        firsts = range(0, steps, chunk)
+        for done in with_progress(firsts, len(firsts), "Steps"):
             self._advance(1, min(chunk, steps - done))
 
     def record(self, steps: int, every: int = 10) -> Recording:
-        """Take some steps, and note the cells' states after every so many.
-
-        Parameters
-        ----------
-        steps : int
-        every : int
-            Fewer steps than this give one sample, at the end.
-
-        Returns
-        -------
-        Recording
-        """
+        """Take some steps, and note the cells after ``every`` so many, or at least at the end."""
         steps = whole_number("The number of steps to sample", steps, 1, MAX_STEPS)
         every = min(steps, whole_number("The steps between samples", every, 1, MAX_STEPS))
-        count, width = steps // every, 1 << len(self.settings.r)
-        size = count * (36 * min(self._size, self.settings.side**2) + 32 * width)
+        count, types = steps // every, 1 << len(self.settings.r)
+        size = count * (36 * min(self._kinds, self.settings.side**2) + 32 * types)
         require_memory(size, "This recording", "Take fewer steps, or sample less often.")
         self.step(steps % every)
         times = self.time + every * np.arange(1, count + 1)
@@ -158,92 +127,91 @@ class Tissue:
 
     def snapshot(self) -> Recording:
         """Return the cells as they are now, as a recording of one sample."""
-        cells = self._cells if self._listed else (self.types.ravel() - 1).astype(np.uint32)
+        cells = (self.types.ravel() - 1).astype(np.uint32) if self._program else self._cells
         return self._recording([self.time], self._tally(cells[None]), [self.settings.T])
 
     def __repr__(self) -> str:
-        now = self.settings
-        return (
-            f"<Tissue of {self.network.name!r}: {now.side} × {now.side} cells, kernel "
-            f"{', '.join(now.r)}, T = {now.T:g}, h0 = {now.h0:g}, step {self.time:,}>"
-        )
+        return f"<Tissue at step {self.time:,}: {self.settings.describe()}>"
 
-    def _checked(self, settings: Settings, changes: dict[str, Any]) -> Settings:
-        new = settings.changed(self.network, **changes)
+    def _adopt(self, new: Settings) -> None:
         if new.dt:
-            solved_types(self.network, new.r, new.q)  # the feedback reads their spectral weights
-        size = new.side**2 * (48 + 3 * len(new.r) + len(self._genes) * (1 if self._listed else 12))
+            solved_types(new.network, new.r, new.q)  # the feedback reads their spectral weights
+        gene_bytes = len(new.network.free) * (1 if new.listed else 12)
+        size = new.side**2 * (48 + 3 * len(new.r) + gene_bytes)
         require_memory(size, "This tissue", "Choose a smaller side.")
-        return new
+        self._signals = np.array([new.signal(gene).values.ravel() for gene in new.r])
+        self.settings = new
 
     def _lay_out(self, cells: NDArray[Any]) -> None:
         side = self.settings.side
-        line = np.arange(side, dtype=np.uint32)
         self._cells, self._wanted = cells, np.empty(side**2, np.uint32)
-        self._border, self._order = compiled.borders(side), (line[:, None] << 16 | line).ravel()
+        self._border, self._order = compiled.borders(side), compiled.places(side)
 
     @property
-    def _size(self) -> int:
-        """The number of values that a sample tells apart: states if listed, or else types."""
-        return 1 << len(self._genes if self._listed else self.settings.r)
+    def _kernel_rows(self) -> list[int]:
+        return [self._genes.index(gene) for gene in self.settings.r]
 
-    def _tally(self, shots: NDArray[np.uint32]) -> sparse.csr_array:
-        return sparse.csr_array(compiled.tally(shots, self._size), (len(shots), self._size))
+    @property
+    def _kinds(self) -> int:
+        """The number of values that a sample tells apart: states if listed, or else types."""
+        return 1 << len(self.settings.r if self._program else self._genes)
+
+    def _tally(self, samples: NDArray[np.uint32]) -> sparse.csr_array:
+        return sparse.csr_array(compiled.tally(samples, self._kinds), (len(samples), self._kinds))
 
     def _samples(self, count: int, every: int) -> Iterator[tuple[sparse.csr_array, Any]]:
-        together = _CHUNK // (every * self._cells.size) if self._listed else 0
+        together = 0 if self._program else _UPDATES_PER_CALL // (every * self._cells.size)
         for done in range(0, count, max(1, together)):
             if together:
-                shots, temperatures = self._advance(min(together, count - done), every)
+                samples, temperatures = self._advance(min(together, count - done), every)
             else:
                 self.step(every - 1)
-                shots, temperatures = self._advance(1, 1)
-            yield self._tally(shots), temperatures
+                samples, temperatures = self._advance(1, 1)
+            yield self._tally(samples), temperatures
 
     def _recording(self, times: Any, rows: sparse.csr_array, temperatures: Any) -> Recording:
-        now, index = self.settings, pd.Index(times, name="step")
-        bits = [self._genes.index(gene) for gene in now.r]
-        columns = gather(rows.indices, bits) if self._listed else rows.indices
-        counts = sparse.csr_array((rows.data, columns, rows.indptr), (len(index), 1 << len(bits)))
-        return Recording(
-            self.network,
-            now,
-            without_c0(counts.toarray(), index),
-            pd.Series(temperatures, index, name="T"),
-            self.types,
-            rows if self._listed else None,
-        )
+        index, shape = pd.Index(times, name="step"), (len(times), 1 << len(self.settings.r))
+        types = rows.indices if self._program else read_bits(rows.indices, self._kernel_rows)
+        counts = sparse.csr_array((rows.data, types, rows.indptr), shape).toarray()
+        T = pd.Series(temperatures, index, name="T")
+        states = None if self._program else rows
+        return Recording(self.settings, without_c0(counts, index), T, self.types, states)
 
     def _advance(self, count: int, every: int) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
         """Take ``every`` steps ``count`` times. Return the cells and T after each time."""
         checkpoint()
         now = self.settings
-        shots, temperatures = np.empty((count, now.side**2), np.uint32), np.empty(count)
-        rows = [self._genes.index(gene) for gene in now.r]
-
-        def call(cells: Any, wanted: Any, tables: Any, bits: Any, steps: int) -> None:
-            compiled.advance(
-                *(cells, wanted, *tables, (1 << np.array(bits)).astype(np.uint32), self._signals),
-                *(compiled.flip_energies(now.J, now.h0, now.h), now.J < 0, self._border),
-                *(self._order, now.visits or now.side**2, self._generators),
-                *(now.T, now.alpha, now.dt, steps, shots, temperatures),
-            )
-
-        if self._program is None:
-            tables = _tables(self.network, now.q, now.r if now.dt else ())
-            call(self._cells, self._wanted, tables, rows, every)
-        else:
+        noted = np.empty((count, now.side**2), np.uint32), np.empty(count)
+        if self._program:
             for _ in range(every):
-                genes = self._program.respond(self._cells)
-                types, wanted = pack(self._cells[rows[::-1]]), pack(genes[rows[::-1]])
-                call(types, wanted, _NO_TABLES, bits := range(len(rows))[::-1], 1)
-                noisy = np.flatnonzero(self._rng.random(len(types)) >= (1 - now.q) ** len(genes))
-                genes[:, noisy] = self._rng.random((len(genes), len(noisy))) < now.q
-                genes[rows] = [types >> bit & 1 for bit in bits]
-                self._cells = genes
+                self._step_by_rules(self._program, noted)
+        else:
+            tables = _tables(now.network, now.q, now.r if now.dt else ())
+            self._run(self._cells, self._wanted, tables, self._kernel_rows, every, noted)
         self.time += count * every
-        self.settings = replace(now, T=max(float(temperatures[-1]), 1e-300))
-        return shots, temperatures
+        if now.dt:
+            self.settings = replace(now, T=max(float(noted[1][-1]), 1e-300))
+        return noted
+
+    def _step_by_rules(self, program: Program, noted: Any) -> None:
+        """Step a network too large for tables: only the visits see packed cells, as their types."""
+        q, rows = self.settings.q, self._kernel_rows
+        genes, bits = program.respond(self._cells), range(len(rows))[::-1]
+        types = pack(self._cells[rows[::-1]])
+        self._run(types, pack(genes[rows[::-1]]), _NO_TABLES, bits, 1, noted)
+        noisy = np.flatnonzero(self._rng.random(len(types)) >= (1 - q) ** len(genes))
+        genes[:, noisy] = self._rng.random((len(genes), len(noisy))) < q
+        genes[rows] = [types >> bit & 1 for bit in bits]
+        self._cells = genes
+
+    def _run(
+        self, cells: Any, wanted: Any, tables: Any, bits: Sequence[int], every: int, noted: Any
+    ) -> None:
+        now, masks = self.settings, (1 << np.array(bits)).astype(np.uint32)
+        fields = self._signals, compiled.flip_energies(now.J, now.h0, now.h), now.J < 0
+        visits = self._border, self._order, now.visits or now.side**2, self._generators
+        feedback = now.T, now.alpha, now.dt
+        compiled.advance(cells, wanted, *tables, masks, *fields, *visits, *feedback, every, *noted)
 
 
 _NO_TABLES = np.empty(0, np.int64), np.empty(0, np.uint64), np.empty(0, np.uint64)
@@ -255,7 +223,10 @@ def _tables(network: Model, q: float, kernel: tuple[str, ...]) -> tuple[NDArray[
     table, n = successors(network).astype(np.int64), len(network.free)
     if kernel:
         types = solved_types(network, kernel, q)
-        weights = types.dual * (2 * (types.of_state >> len(kernel) - 1) - 1)
-        table += np.rint((weights / compiled.WEIGHT_UNIT - table) / 2**n).astype(np.int64) << n
+        first_gene_on = types.of_state >> (len(kernel) - 1)
+        weights = types.dual * (2 * first_gene_on - 1) / compiled.WEIGHT_UNIT
+        # One look-up gives both: the entry is the nearest number to the weight whose low n bits
+        # are the next state.
+        table += np.rint((weights - table) / 2**n).astype(np.int64) << n
     odds = compiled.gap_odds((1 - q) ** n), noise_odds(n, q)
     return table, *map(compiled.alias_table, odds)

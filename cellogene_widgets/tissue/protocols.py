@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 
 from ..model import Model
-from .cell_types import Kernel
 from .checks import seeds
 from .lattice import Tissue
 from .recording import Recording
 from .self_tuning import SelfTuning, self_tune
-from .sweeps import Plan, Progress, points, run_plans, span
+from .settings import Kernel, Settings
+from .sweeps import Progress, Schedule, points, run_sweeps, span
 
 FULL_STEPS, QUICK_STEPS = 10_000, 250
 PANELS = {
@@ -55,23 +55,21 @@ def paper_sweeps(
     -------
     DataFrame
         The ``panel``, and the columns of `sweep`.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> "".join(cg.tissue.paper_sweeps(cg.cases.tissue()).panel.unique())
+    'abcdef'
     """
-    steps, tables = FULL_STEPS if full else QUICK_STEPS, {}
-    plans = [
-        Plan(network, each, steps, steps, own, settings={"r": r}).checked()
-        for each, own in zip(PANELS.values(), seeds(seed, len(PANELS)), strict=True)
+    now, steps = Settings.of(network, r=r, seed=seed), FULL_STEPS if full else QUICK_STEPS
+    shared = Schedule(now, [], steps, steps)
+    schedules = [
+        shared.seeded(own_seed, points=PANELS[panel], panel=panel)
+        for panel, own_seed in zip(PANELS, seeds(seed, len(PANELS)), strict=True)
     ]
-
-    def joined(found: dict[str, pd.DataFrame]) -> pd.DataFrame:
-        table = pd.concat(dict(sorted(found.items())), names=["panel"])
-        return table.reset_index("panel").reset_index(drop=True)
-
-    def report(at: int, table: pd.DataFrame) -> None:
-        tables[list(PANELS)[at]] = table
-        if progress:
-            progress(joined(tables))
-
-    return joined(dict(zip(PANELS, run_plans(plans, executor, progress and report), strict=True)))
+    caption = shared.describe("h₀ falls in a to c, and T in d to f")
+    return run_sweeps(schedules, now, caption, progress, executor)
 
 
 def variability(
@@ -97,6 +95,13 @@ def variability(
     Returns
     -------
     list of Recording
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> hot, _, cold = cg.tissue.variability(cg.cases.tissue())
+    >>> print(hot.number_of_types().fit, cold.number_of_types().fit)
+    5 1
     """
     tissue, steps, found = Tissue(network, r=r, h0=0.5, seed=seed), FULL_STEPS if full else 3000, []
     for T in (3, 1.85, 1):
@@ -125,5 +130,11 @@ def paper_self_tuning(network: Model, *, full: bool = False, **options: Any) -> 
     Returns
     -------
     SelfTuning
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> cg.tissue.paper_self_tuning(cg.cases.tissue(), n=2, steps=100).M.shape
+    (100, 2)
     """
     return self_tune(network, **(FULL_TUNING if full else QUICK_TUNING) | options)

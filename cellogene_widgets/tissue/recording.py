@@ -1,4 +1,8 @@
-"""Samples of a tissue over time, and the cell types in them."""
+"""Samples of a tissue over time, and the cell types in them.
+
+A *sample* is the share of cells in each state at one step: the paper's G(t). Its *composition* is
+the share of each cell type. NNMF, non-negative matrix factorisation, finds types in G alone.
+"""
 
 from __future__ import annotations
 
@@ -13,16 +17,15 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.compute import require_memory
-from ..core.errors import InputError, unknown, whole_number
-from ..model import Model
-from .cell_types import METHODS, CellTypes, solved_types, spins
+from ..core.errors import InputError, whole_number
+from .cell_types import METHODS, CellTypes, check_method, solved_types, spins
 from .checks import number, seeds
-from .network import successors
-from .settings import Settings
+from .network import by_state, check_listed
+from .settings import NAMES, Settings, labelled
 
 PRESENT = 0.05
 """The mean share from which a cell type counts as present."""
-_ABOVE_NOISE, _MAX_STATES, _MAX_RANK = 1.2, 1024, 16
+_ABOVE_NOISE, _NNMF_STATES, _HIGHEST_GUESSED_RANK = 1.2, 1024, 16
 
 
 class Factors(NamedTuple):
@@ -49,76 +52,86 @@ class Recording:
 
     Attributes
     ----------
-    network : Model
     settings : Settings
+        At the end.
     counts : DataFrame
         A row per sample: the share of cells with each value of the kernel, as c1, c2, ….
     T : Series
     lattice : ndarray
         Each cell's type w at the end.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> recording = cg.tissue.Tissue(cg.cases.tissue(), T=1, start={"x1": 1}).record(100)
+    >>> recording.composition().mean().round(1).tolist()
+    [0.0, 0.0, 1.0]
     """
 
-    network: Model
     settings: Settings
     counts: pd.DataFrame
     T: pd.Series
     lattice: NDArray[np.int32]
     _G: sparse.csr_array | None
+    _pooled: str = ""  # the caption of a pool, whose parts have settings of their own
 
     @staticmethod
     def pool(recordings: Iterable[Recording]) -> Recording:
         """Join recordings with one network, kernel, q and side. Samples are numbered from 0."""
         parts = list(recordings)
-        if len({(p.network, p.settings.r, p.settings.q, p.settings.side) for p in parts}) != 1:
+        settings = [part.settings for part in parts]
+        if len({(each.network, each.r, each.q, each.side) for each in settings}) != 1:
             raise InputError("Pool recordings that have the same network, kernel, q and side.")
+        differ = [name for name in NAMES if len({getattr(each, name) for each in settings}) > 1]
+        how = f"that differ in {', '.join(differ)}" if differ else "alike"
         return replace(
             parts[-1],
             counts=pd.concat([part.counts for part in parts], ignore_index=True),
             T=pd.concat([part.T for part in parts], ignore_index=True),
             _G=None if parts[0]._G is None else sparse.vstack([p.G for p in parts], "csr"),
+            _pooled=f"Simulated: {settings[-1].describe(*differ)}; {len(parts)} recordings {how}.",
         )
+
+    @property
+    def caption(self) -> str:
+        """What was recorded."""
+        first, last = self.counts.index[[0, -1]]
+        steps = f"step {last:,}" if first == last else f"steps {first:,} to {last:,}"
+        return self._pooled or f"Simulated: {self.settings.describe()}; {steps}."
 
     @property
     def G(self) -> sparse.csr_array:
         """The paper's G(t): a row per sample, with the share of cells in each state."""
         if self._G is None:
-            successors(self.network)  # says why there is none
+            check_listed(self.settings.network)
         return self._G
 
     @property
     def cell_types(self) -> CellTypes:
         """The steady states that the samples are decomposed into."""
-        return solved_types(self.network, self.settings.r, self.settings.q)
+        return solved_types(self.settings.network, self.settings.r, self.settings.q)
 
     @property
     def distribution(self) -> pd.Series:
         """The mean share of cells in each state."""
-        shares = self.G.sum(axis=0) / len(self.counts)
-        return pd.Series(shares, name="probability").rename_axis("state")
+        shares = by_state(self.G.sum(axis=0) / len(self.counts))
+        return labelled(shares, self.settings, self.caption)
 
     @property
     def magnetisation(self) -> pd.DataFrame:
         """The mean spin, from −1 to 1, of each kernel gene in each sample."""
         values = self.counts.to_numpy()[:, 1:] @ spins(len(self.settings.r))
-        return pd.DataFrame(values, self.counts.index, self.settings.r)
+        table = pd.DataFrame(values, self.counts.index, self.settings.r)
+        return labelled(table, self.settings, self.caption)
 
     def composition(self, method: str = "fit") -> pd.DataFrame:
-        """Return the shares c0, c1, … of the cell types in each sample.
-
-        Parameters
-        ----------
-        method : {"fit", "spectral", "count"}
-            See `CellTypes`.
-
-        Returns
-        -------
-        DataFrame
-        """
-        if method not in METHODS:
-            raise unknown("method", method, METHODS)
+        """Return the shares c0, c1, … in each sample, by "fit", "spectral" or "count"."""
+        check_method(method, self.settings)
         if method == "count":
-            return self.counts.copy()
-        return getattr(self.cell_types, method)(self.G).set_axis(self.counts.index)
+            shares = self.counts.copy()
+        else:
+            shares = getattr(self.cell_types, method)(self.G).set_axis(self.counts.index)
+        return labelled(shares, self.settings, f"{self.caption} {METHODS[method]}")
 
     def number_of_types(self) -> pd.Series:
         """Count the cell types by each decomposition. The paper gives no rule, so these are ours.
@@ -130,7 +143,8 @@ class Recording:
             the singular values of G that stand 1.2 times above the noise of sampling its cells.
         """
         found = {m: (self.composition(m).mean() >= PRESENT).sum() for m in ("fit", "spectral")}
-        return pd.Series(found | {"nnmf": self._rank()}, name="types")
+        numbers = pd.Series(found | {"nnmf": self._rank()}, name="types")
+        return labelled(numbers, self.settings, self.caption)
 
     def nnmf(self, rank: int | None = None, seed: int = 0) -> Factors:
         """Factorise G, over its 1,024 commonest states, without assuming the cell types.
@@ -147,11 +161,11 @@ class Recording:
         -------
         Factors
         """
-        from sklearn.decomposition import NMF
+        from sklearn.decomposition import NMF  # slow to import
         from sklearn.exceptions import ConvergenceWarning
 
         seen, data = self._seen()
-        rank = min(self._rank(), _MAX_RANK) if rank is None else rank
+        rank = min(self._rank(), _HIGHEST_GUESSED_RANK) if rank is None else rank
         rank = whole_number("The rank", rank, 1, min(data.shape))
         model = NMF(rank, init="nndsvda", max_iter=500, random_state=seeds(seed, 1)[0] % 2**32)
         # Mixed tissues leave the factors free to drift at the same error.
@@ -163,17 +177,17 @@ class Recording:
         found = np.zeros((rank, self.G.shape[1]))
         found[:, seen] = (model.components_ / mass[:, None])[order]
         cosines = self.cell_types.cosines(found)
-        return Factors(
+        nearest = {"type": cosines.argmax(axis=1) + 1, "cosine": cosines.max(axis=1)}
+        tables = (
             pd.DataFrame(found.T, columns=names).rename_axis("state"),
             pd.DataFrame((shares * mass)[:, order], self.counts.index, names),
-            pd.DataFrame(
-                {"type": cosines.argmax(axis=1) + 1, "cosine": cosines.max(axis=1)}, names
-            ),
+            pd.DataFrame(nearest, names),
         )
+        return Factors(*(labelled(table, self.settings, self.caption) for table in tables))
 
     def _seen(self) -> tuple[NDArray[Any], NDArray[np.float64]]:
         """Return the commonest states, and their columns of G."""
-        seen = self.distribution.nlargest(_MAX_STATES).pipe(lambda s: s.index[s > 0]).to_numpy()
+        seen = self.distribution.nlargest(_NNMF_STATES).pipe(lambda s: s.index[s > 0]).to_numpy()
         require_memory(
             32 * len(seen) * len(self.counts), "This factorisation", "Sample less often."
         )
@@ -215,6 +229,12 @@ def quasi_potential(
     DataFrame
         A row per bin that was visited, indexed by its middle: ``V``, which is 0 in the deepest,
         and the number of ``samples`` behind it.
+
+    Examples
+    --------
+    >>> shares = pd.DataFrame({"c0": 0, "c1": [0.9, 0.9, 0.1], "c2": [0.1, 0.1, 0.9]})
+    >>> quasi_potential(shares).V.round(2).to_dict()
+    {-0.8: 0.0, 0.8: 0.69}
     """
     if not isinstance(composition, pd.DataFrame) or "c2" not in composition:
         raise InputError("Give the shares c0, c1, … from Recording.composition.")
@@ -224,8 +244,10 @@ def quasi_potential(
             f"c{a} − c{b}": composition[f"c{a}"] - composition[f"c{b}"]
             for a, b in ([(last, last - 1)] if pairs is None else pairs)
         }
-        bins = (pd.concat(differences, axis=1) / width).round().mul(width).round(9) + 0.0
+        bins = (pd.concat(differences, axis=1) / width).round().mul(width).round(9) + 0.0  # no −0
     except (KeyError, TypeError, ValueError):
         raise InputError(f"Give pairs of types from 0 to {last}, as in [(2, 1)].") from None
     samples = bins.groupby(list(bins)).size()
-    return pd.DataFrame({"V": np.log(samples.max() / samples), "samples": samples})
+    table = pd.DataFrame({"V": np.log(samples.max() / samples), "samples": samples})
+    table.attrs = composition.attrs
+    return table

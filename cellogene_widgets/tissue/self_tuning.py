@@ -1,8 +1,12 @@
-"""Tissues that set their own temperature: dT/dt = |M| − αT (Eq. 8)."""
+"""Tissues that set their own temperature: dT/dt = |M| − αT (Eq. 8).
+
+The *magnetisation* M is c2 − c1 by spectral decomposition. With a larger kernel, it is the share of
+the types whose first gene is ON, less that of the types in which it is off.
+"""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,17 +16,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.compute import require_memory, run
-from ..core.errors import whole_number
-from ..model import Model
-from .cell_types import spins
-from .checks import MAX_STEPS, number, seeds
-from .ensembles import MAX_TISSUES
+from ..core.errors import counted, whole_number
+from ..core.limits.tissue import MAX_STEPS, MAX_TISSUES
+from .cell_types import check_method, spins
+from .checks import number, seeds
 from .lattice import Tissue
-from .network import paper_number
+from .network import by_state, paper_number
 from .recording import Recording
-from .settings import Settings
+from .settings import Settings, Source, labelled
 
-_EARLY = 20
+_FIRST_STEPS = 20  # each is noted: the other genes settle in them
 PAPER: dict[str, Any] = {"T": 2.8, "q": 0.02, "visits": 10, "alpha": 0.8, "dt": 5e-7}
 
 
@@ -32,20 +35,15 @@ class SelfTuning:
 
     Attributes
     ----------
-    network : Model
     settings : Settings
         At the start.
-    M : DataFrame
-        c2 − c1 by spectral decomposition. With a larger kernel, the types whose first gene is ON
-        less those in which it is off.
-    T : DataFrame
+    M, T : DataFrame
     mean_state : DataFrame
         The mean over cells of the paper's state number s.
     G : sparse array
         A row per step: the share of all tissues' cells in each state.
     """
 
-    network: Model
     settings: Settings
     M: pd.DataFrame
     T: pd.DataFrame
@@ -54,14 +52,19 @@ class SelfTuning:
 
     def nearest(self, step: float) -> int:
         """Return the noted step that is nearest to one."""
-        return self.M.index[
-            np.abs(self.M.index.to_numpy() - number("The step", step, 0, MAX_STEPS)).argmin()
-        ]
+        distances = np.abs(self.M.index.to_numpy() - number("The step", step, 0, MAX_STEPS))
+        return self.M.index[distances.argmin()]
+
+    @property
+    def figure_8_steps(self) -> list[int]:
+        """The steps that the paper shows: the first, and one and six eighths through the run."""
+        return [self.nearest(self.M.index[-1] * eighths / 8) for eighths in (0, 1, 6)]
 
     def distribution(self, step: float) -> pd.Series:
         """Return the share of all tissues' cells in each state, at the nearest noted step."""
-        shares = self.G[[self.M.index.get_loc(self.nearest(step))]].toarray()[0]
-        return pd.Series(shares, name="probability").rename_axis("state")
+        step = self.nearest(step)
+        shares = by_state(self.G[[self.M.index.get_loc(step)]].toarray()[0])
+        return labelled(shares, self.settings, f"{self.M.attrs['caption']} At step {step:,}.")
 
     def __repr__(self) -> str:
         return (
@@ -71,12 +74,11 @@ class SelfTuning:
 
 
 def self_tune(
-    network: Model,
+    network: Source,
     n: int = 2,
     steps: int = 800_000,
     *,
     samples: int = 400,
-    seed: int = 0,
     progress: Callable[[SelfTuning], None] | None = None,
     executor: Executor | None = None,
     **settings: Any,
@@ -88,46 +90,54 @@ def self_tune(
 
     Parameters
     ----------
-    network : Model
+    network : Model or Settings
         With up to 20 free genes.
     n : int
         The number of tissues.
     steps : int
     samples : int
         About how many steps to note, beside the first 20, in which the other genes settle.
-    seed : int
     progress : callable, optional
         Called with the result so far, after each tissue.
     executor : Executor, optional
     **settings
-        As for `Tissue`, but by default the paper's: ``T=2.8`` at the start, ``q=0.02``,
-        ``visits=10``, ``alpha=0.8`` and ``dt=5e-7``.
+        Any of `Settings`. With a network the defaults are the paper's: ``T=2.8`` at the start,
+        ``q=0.02``, ``visits=10``, ``alpha=0.8`` and ``dt=5e-7``.
 
     Returns
     -------
     SelfTuning
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> run = cg.tissue.self_tune(cg.cases.tissue(), 1, 5000, side=8, visits=30, dt=1e-3)
+    >>> print(run.T.iloc[-1, 0].round(1))  # near |M| / α
+    1.3
     """
     n = whole_number("The number of tissues", n, 1, MAX_TISSUES)
     steps = whole_number("The number of steps", steps, 2, MAX_STEPS)
     every = max(1, steps // whole_number("The number of samples", samples, 1, MAX_STEPS))
-    require_memory(
-        64 * n * (_EARLY + steps // every), "This result", "Take fewer tissues or samples."
-    )
-    first = Tissue(network, **PAPER | settings)
-    first.snapshot().composition("spectral")
-    settings = PAPER | {"start": dict.fromkeys(first.settings.r, 1)} | settings
+    size = 64 * n * (_FIRST_STEPS + steps // every)
+    require_memory(size, "This result", "Take fewer tissues or samples.")
+    now = Settings.of(network, **settings if isinstance(network, Settings) else PAPER | settings)
+    if "start" not in settings:
+        now = starting_on(now)
+    check_method("spectral", now)
     columns: list[NDArray[np.float64]] = []
     total = 0
 
     def result() -> SelfTuning:
+        done = f"{counted(len(columns), 'tissue')} of {steps:,} steps"
+        caption = f"Simulated: {now.describe()}; {done}. T is that at the start."
         M, T, mean = (
-            pd.DataFrame(each, index).rename_axis(columns="tissue")
+            labelled(pd.DataFrame(each, index).rename_axis(columns="tissue"), now, caption)
             for each in np.transpose(columns, (1, 2, 0))
         )
-        return SelfTuning(network, first.settings, M, T, mean, total / len(columns))
+        return SelfTuning(now, M, T, mean, total / len(columns))
 
-    one = partial(_tune, network, settings, steps, every)
-    for index, traces, G in run(one, seeds(seed, n), "Tissues", executor):  # noqa: B007
+    tissues = [replace(now, seed=seed) for seed in seeds(now.seed, n)]
+    for index, traces, G in run(partial(_tune, steps, every), tissues, "Tissues", executor):  # noqa: B007
         columns.append(traces)
         total = total + G
         if progress:
@@ -135,13 +145,17 @@ def self_tune(
     return result()
 
 
+def starting_on(settings: Settings) -> Settings:
+    """Start with the kernel ON, as the paper's self-tuning tissues do, unless a start is set."""
+    return settings if settings.start else settings.changed(start=dict.fromkeys(settings.r, 1))
+
+
 def _tune(
-    network: Model, settings: dict[str, Any], steps: int, every: int, seed: int
+    steps: int, every: int, settings: Settings
 ) -> tuple[pd.Index, NDArray[np.float64], sparse.csr_array]:
-    tissue = Tissue(network, seed=seed, **settings)
-    early = min(_EARLY, steps - 1)
-    parts = [tissue.record(early, 1), tissue.record(steps - early, every)]
+    tissue, first = Tissue(settings), min(_FIRST_STEPS, steps - 1)
+    parts = [tissue.record(first, 1), tissue.record(steps - first, every)]
     whole = Recording.pool(parts)
-    M = whole.composition("spectral").to_numpy()[:, 1:] @ spins(len(tissue.settings.r))[:, 0]
-    mean = whole.G @ paper_number(np.arange(whole.G.shape[1]), network)
+    M = whole.composition("spectral").to_numpy()[:, 1:] @ spins(len(settings.r))[:, 0]
+    mean = whole.G @ paper_number(np.arange(whole.G.shape[1]), settings.network)
     return pd.concat([part.T for part in parts]).index, np.array([M, whole.T, mean]), whole.G

@@ -6,6 +6,11 @@ each cell. A cell's flip then depends only on the flips of neighbours with earli
 deciding all cells at once, again and again until nothing changes, gives just what visiting them
 one by one would. Those passes are plain vector loops.
 
+A *bond* joins two neighbours, and is *satisfied* if their spins agree (or differ, when J < 0, as in
+an antiferromagnet). A flip's *case* is 10 × (spin × ψ + 1) + 5 × (the gene is as its network asks)
++ its satisfied bonds; `flip_energies` and ``accept`` are indexed by it. A flip is accepted if a
+31-bit random *draw* is at most ``accept[case]``.
+
 numba widens integers to 64 bits: the casts keep the loops in narrow lanes.
 """
 
@@ -20,7 +25,7 @@ from ..core.compute import kernel
 WEIGHT_UNIT = 2.0**-36
 """A table entry is its state's weight in M in these units, with the next state in its low bits."""
 _LANES, _BLOCK, _LONGEST_GAP = 32, 128, 255
-_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8
+_UP, _DOWN, _LEFT, _RIGHT = 1, 2, 4, 8  # a bit for each neighbour
 
 
 def generators(rng: np.random.Generator) -> NDArray[uint64]:
@@ -35,9 +40,15 @@ def borders(side: int) -> NDArray[uint8]:
     return marks.ravel()
 
 
+def places(side: int) -> NDArray[uint32]:
+    """Return each cell's row in the high 16 bits and its column in the low, to spare divisions."""
+    line = np.arange(side, dtype=uint32)
+    return (line[:, None] << 16 | line).ravel()
+
+
 @lru_cache(maxsize=64)
 def flip_energies(J: float, h0: float, h: float) -> NDArray[np.float64]:
-    """Return ΔE of a flip, flat, by spin × ψ + 1, by agreement with f, and by satisfied bonds."""
+    """Return ΔE of a flip in each case."""
     signal, own, bonds = np.ogrid[-1:2, -1:2:2, -4:5:2]
     return 2.0 * (h * signal + h0 * own + abs(J) * bonds).ravel()
 
@@ -74,13 +85,15 @@ def _draw(table: NDArray[uint64], random: uint64) -> uint64:
     """Draw from a table whose size is a power of two, by the low 32 bits and with no branch."""
     column = random & uint64(len(table) - 1)
     entry = table[column]
-    own = np.int64(uint32(random)) - np.int64(entry >> uint64(32)) >> 63
-    return uint64(uint32(entry ^ (entry ^ column) & uint64(own)))
+    # Shifting a difference's sign across the word gives all ones if the draw is below the
+    # threshold; a ^ (a ^ b) & mask is then b, and otherwise a.
+    below = (np.int64(uint32(random)) - np.int64(entry >> uint64(32))) >> 63
+    return uint64(uint32(entry ^ (entry ^ column) & uint64(below)))
 
 
 @kernel
 def _fill(out: NDArray[uint64], state: NDArray[uint64]) -> None:
-    """Fill whole blocks with random bits."""
+    """Fill whole blocks with random bits, by SFC64. Each lane has a generator of four words."""
     one, two, three = uint64(_LANES), uint64(2 * _LANES), uint64(3 * _LANES)
     for block in range(len(out) // _BLOCK):
         start = uint64(block * _BLOCK)
@@ -114,7 +127,8 @@ def visit_all(
 ) -> None:
     """Visit every cell once. ``random`` holds each cell's draw, and then each cell's time."""
     size, one = uint64(len(cells)), uint64(1)
-    # A cell flips if it has fewer satisfied bonds than its limit.
+    # A cell flips if it has fewer satisfied bonds than its limit. The thresholds are held in
+    # scalars, a for a gene that disobeys its network and b for one that obeys, to stay in vectors.
     limit = np.empty(len(cells), uint8)
     for field in range(3) if signalled else range(1, 2):
         row = 10 * field
@@ -139,11 +153,13 @@ def visit_all(
         keys[i + side] = int32(random[size + i] & -2) | int32(uint32(cells[i] & bit) != 0)
     for i in range(side):
         keys[i], keys[i + size + side] = keys[i + size], keys[i + side]
+    # A relation's low four bits mark the satisfied bonds, its high four the earlier neighbours.
     relations, satisfied = np.empty(len(cells), uint8), uint8(0 if antiferro else 15)
     for i in range(size):
         at, edge = i + side, border[i]
         own, left, right = keys[at], keys[at - one], keys[at + one]
         far_left, far_right = keys[at + side - one], keys[i + one]
+        # At the border take the far neighbour, by a mask as in `_draw`.
         left = int32(left ^ int32(left ^ far_left) & int32(-1 if edge == _LEFT else 0))
         right = int32(right ^ int32(right ^ far_right) & int32(-1 if edge == _RIGHT else 0))
         relations[i] = satisfied ^ uint8(
@@ -170,12 +186,14 @@ def _decide(
     side: uint64,
 ) -> uint8:
     """Decide each flip, given the ``old`` ones of earlier neighbours. Return 0 if none changed."""
+    # A flip is stored as 15, so that masking it with a direction gives that direction's bit.
     size, one, changed = uint64(len(limit)), uint64(1), uint8(0)
     for i in range(size):
         at, edge = i + side, border[i]
         near = uint8(old[at - one] & _LEFT | old[at + one] & _RIGHT)
         across = uint8(old[at + side - one] & _LEFT | old[i + one] & _RIGHT)
         flipped = uint8(old[i] & _UP | old[at + side] & _DOWN | near & ~edge | across & edge)
+        # An earlier neighbour's flip toggles its bond. The four bits are then counted in pairs.
         bonds = uint8((relations[i] ^ flipped & relations[i] >> 4) & 15)
         pairs = uint8(bonds - uint8(bonds >> 1 & 5))
         new[at] = flip = uint8(15 if uint8((pairs & 3) + (pairs >> 2)) < limit[i] else 0)
@@ -200,17 +218,18 @@ def visit_some(
     random: NDArray[uint64],
     first: int,
 ) -> None:
-    """Visit some distinct cells, one by one. ``order`` holds each cell's row << 16 | column."""
+    """Visit some distinct cells, one by one. ``order`` holds the cells' `places`."""
     size, one = uint64(len(cells)), uint64(1)
     for turn in range(uint64(visits)):
         draw = random[uint64(first) + turn]
+        # A partial shuffle: the high 32 bits, as a fraction, pick one of the cells not yet visited.
         pick = turn + ((draw >> uint64(32)) * (size - turn) >> uint64(32))
         place = order[pick]
         order[turn], order[pick] = place, order[turn]
         y, x = uint64(place >> 16), uint64(place & 0xFFFF)
         i = y * side + x
         own = cells[i]
-        unlike = (
+        unlike = (  # the products wrap round the border without a branch
             int((own ^ cells[i - one + side * uint64(x < one)]) & bit != 0)
             + int((own ^ cells[i + one - side * uint64(x + one == side)]) & bit != 0)
             + int((own ^ cells[i - side + size * uint64(y < one)]) & bit != 0)
@@ -242,25 +261,26 @@ def advance(
     alpha: float,
     dt: float,
     every: int,
-    shots: NDArray[uint32],
+    samples: NDArray[uint32],
     temperatures: NDArray[np.float64],
 ) -> None:
-    """Take ``every`` steps for each row of ``shots``, and note the cells and T there.
+    """Take ``every`` steps for each row of ``samples``, and note the cells and T there.
 
     With an empty ``table`` only the visits are made, given ``wanted``; the caller does the rest.
     """
     size, side = uint64(len(cells)), uint64(np.sqrt(len(cells)) + 0.5)
     block, drawn = np.empty(4 * _BLOCK, uint64), 4 * _BLOCK
     random = np.empty(-(-visits // _BLOCK) * _BLOCK, uint64)
+    # With all cells visited, each 64 random bits give one draw and one time.
     halves, used, accept = random.view(int32), len(random), np.empty(len(energies), int32)
     signalled, kernel_bits = energies[0] != energies[10], uint32(0)
     for bit in bits:
         kernel_bits = uint32(kernel_bits | bit)
-    for shot in range(len(shots)):
+    for sample in range(len(samples)):
         for step in range(every):
             if len(table):
                 M = _look_up(cells, wanted, table) * WEIGHT_UNIT / size
-            if dt or not (shot or step):
+            if dt or not (sample or step):
                 _accept(accept, energies, T)
             for layer in range(len(bits)):
                 if used + visits > len(random) or visits == len(cells):
@@ -280,14 +300,17 @@ def advance(
                 for i in range(size):
                     cells[i] = uint32(cells[i] & kernel_bits) | uint32(wanted[i] & other_bits)
                 T += dt * (abs(M) - alpha * T)
-        temperatures[shot] = T
+        temperatures[sample] = T
         for i in range(size):
-            shots[shot, i] = cells[i]
+            samples[sample, i] = cells[i]
 
 
 @kernel
 def _look_up(cells: NDArray[uint32], wanted: NDArray[uint32], table: NDArray[np.int64]) -> int:
-    """Set what each cell's network asks for, and return the sum of the cells' weights."""
+    """Set what each cell's network asks for, and return the sum of the cells' weights.
+
+    Only the low bits of ``wanted`` are ever read, so an entry is stored with its weight.
+    """
     total, whole = 0, len(cells) // 8 * 8
     for start in range(0, whole, 8):  # unrolled
         for offset in range(8):
@@ -304,7 +327,7 @@ def _look_up(cells: NDArray[uint32], wanted: NDArray[uint32], table: NDArray[np.
 def _accept(accept: NDArray[int32], energies: NDArray[np.float64], T: float) -> None:
     """Set the highest 31-bit draw at which each flip is accepted."""
     for case in range(len(energies)):
-        if case >= 5 and energies[case] == energies[case - 5]:
+        if case >= 5 and energies[case] == energies[case - 5]:  # spares an exp
             accept[case] = accept[case - 5]
         else:
             chance = np.exp(-energies[case] / T) if energies[case] > 0 else 1.0
@@ -338,15 +361,15 @@ def _redraw(
 
 @kernel
 def tally(
-    shots: NDArray[uint32], size: int
+    samples: NDArray[uint32], size: int
 ) -> tuple[NDArray[np.float64], NDArray[int32], NDArray[np.int64]]:
     """Return the share of each row's cells in each state, as the arrays of a CSR matrix."""
-    rows, cells = shots.shape
+    rows, cells = samples.shape
     states, shares = np.empty(rows * min(size, cells), int32), np.empty(rows * min(size, cells))
     starts, counts, end = np.zeros(rows + 1, np.int64), np.zeros(size, int32), 0
     for row in range(rows):
         for i in range(cells):
-            state = shots[row, i]
+            state = samples[row, i]
             if not counts[state]:
                 states[end] = state
                 end += 1
