@@ -34,6 +34,7 @@ class Transitions:
     Attributes
     ----------
     settings : Settings
+    caption : str
     table : DataFrame
         A row per ``gene`` and ``side``: ``T``, its standard error ``se``, and the ``kind``. That is
         "transition"; or "crossover" for a gene that its network already biases while the tissue
@@ -43,6 +44,7 @@ class Transitions:
     """
 
     settings: Settings
+    caption: str
     table: pd.DataFrame
     curves: pd.DataFrame
 
@@ -122,7 +124,7 @@ def transition_temperatures(
         table = pd.DataFrame(rows, columns=["gene", "side", "T", "se", "kind"])
         scanned = pd.DataFrame(curves, columns=["gene", "side", "T", "U", "steps"])
         scanned = scanned.sort_values(["gene", "side", "T"], ignore_index=True)
-        found = Transitions(now, labelled(table, now, caption), labelled(scanned, now, caption))
+        found = Transitions(now, caption, *(labelled(t, now, caption) for t in (table, scanned)))
         if progress:
             progress(found)
     return found

@@ -326,4 +326,4 @@ def self_tuning_claims(run: SelfTuning) -> pd.DataFrame:
             READING,
         ),
     ]
-    return labelled(pd.DataFrame(rows), run.settings, run.M.attrs["caption"])
+    return labelled(pd.DataFrame(rows), run.settings, run.caption)

@@ -24,7 +24,7 @@ from ..model.states import decode
 from .cell_types import CellTypes, pins
 from .checks import generator, number
 from .network import attractors, by_state, noise_odds, pin, successors
-from .settings import Kernel, labelled
+from .settings import Kernel, Settings, labelled
 
 _MASKS_PER_TASK = 512
 
@@ -117,6 +117,8 @@ class DynamicKernel:
 
     Attributes
     ----------
+    settings : Settings
+    caption : str
     path : Series
         A sampled run of the chain: step → w.
     distribution : Series
@@ -127,6 +129,8 @@ class DynamicKernel:
     types : CellTypes
     """
 
+    settings: Settings
+    caption: str
     path: pd.Series
     distribution: pd.Series
     weights: pd.DataFrame
@@ -194,14 +198,10 @@ def dynamic_kernel(
     chances = ", ".join(f"{old} → {new}: {chance:g}" for (old, new), chance in switching.items())
     caption = f"{types.caption} Chances of a switch: {chances}. The path is sampled, seed {seed}."
     settings = types.settings.changed(seed=seed)
-    return DynamicKernel(
-        labelled(
-            pd.Series(np.array(labels)[path], name="w").rename_axis("step"), settings, caption
-        ),
-        labelled(distribution, settings, caption),
-        labelled(pd.DataFrame(weights, weights["fit"].index).fillna(0), settings, caption),
-        types,
-    )
+    sampled = pd.Series(np.array(labels)[path], name="w").rename_axis("step")
+    tables: Any = sampled, distribution, pd.DataFrame(weights, weights["fit"].index).fillna(0)
+    sampled, distribution, table = (labelled(each, settings, caption) for each in tables)
+    return DynamicKernel(settings, caption, sampled, distribution, table, types)
 
 
 def _chain(switching: Any, most: int) -> tuple[list[int], NDArray[np.float64]]:

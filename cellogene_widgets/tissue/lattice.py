@@ -25,7 +25,7 @@ from ..core.limits.tissue import MAX_STEPS
 from ..model import Model
 from ..model.states import check_genes
 from . import steps as compiled
-from .cell_types import solved_types, without_c0
+from .cell_types import check_method, solved_types, without_c0
 from .checks import generator
 from .network import noise_odds, pack, read_bits, successors
 from .program import Program
@@ -134,11 +134,7 @@ class Tissue:
         return f"<Tissue at step {self.time:,}: {self.settings.describe()}>"
 
     def _adopt(self, new: Settings) -> None:
-        if new.dt:
-            solved_types(new.network, new.r, new.q)  # the feedback reads their spectral weights
-        gene_bytes = len(new.network.free) * (1 if new.listed else 12)
-        size = new.side**2 * (48 + 3 * len(new.r) + gene_bytes)
-        require_memory(size, "This tissue", "Choose a smaller side.")
+        check_runnable(new)
         self._signals = np.array([new.signal(gene).values.ravel() for gene in new.r])
         self.settings = new
 
@@ -212,6 +208,15 @@ class Tissue:
         visits = self._border, self._order, now.visits or now.side**2, self._generators
         feedback = now.T, now.alpha, now.dt
         compiled.advance(cells, wanted, *tables, masks, *fields, *visits, *feedback, every, *noted)
+
+
+def check_runnable(settings: Settings) -> None:
+    """Refuse settings whose feedback cannot be computed, or whose cells do not fit in memory."""
+    if settings.dt:
+        check_method("spectral", settings)
+    gene_bytes = len(settings.network.free) * (1 if settings.listed else 12)
+    size = settings.side**2 * (48 + 3 * len(settings.r) + gene_bytes)
+    require_memory(size, "This tissue", "Choose a smaller side.")
 
 
 _NO_TABLES = np.empty(0, np.int64), np.empty(0, np.uint64), np.empty(0, np.uint64)

@@ -37,6 +37,7 @@ class SelfTuning:
     ----------
     settings : Settings
         At the start.
+    caption : str
     M, T : DataFrame
     mean_state : DataFrame
         The mean over cells of the paper's state number s.
@@ -45,6 +46,7 @@ class SelfTuning:
     """
 
     settings: Settings
+    caption: str
     M: pd.DataFrame
     T: pd.DataFrame
     mean_state: pd.DataFrame
@@ -64,7 +66,7 @@ class SelfTuning:
         """Return the share of all tissues' cells in each state, at the nearest noted step."""
         step = self.nearest(step)
         shares = by_state(self.G[[self.M.index.get_loc(step)]].toarray()[0])
-        return labelled(shares, self.settings, f"{self.M.attrs['caption']} At step {step:,}.")
+        return labelled(shares, self.settings, f"{self.caption} At step {step:,}.")
 
     def __repr__(self) -> str:
         return (
@@ -134,7 +136,7 @@ def self_tune(
             labelled(pd.DataFrame(each, index).rename_axis(columns="tissue"), now, caption)
             for each in np.transpose(columns, (1, 2, 0))
         )
-        return SelfTuning(now, M, T, mean, total / len(columns))
+        return SelfTuning(now, caption, M, T, mean, total / len(columns))
 
     tissues = [replace(now, seed=seed) for seed in seeds(now.seed, n)]
     for index, traces, G in run(partial(_tune, steps, every), tissues, "Tissues", executor):  # noqa: B007

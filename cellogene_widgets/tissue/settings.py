@@ -2,7 +2,8 @@
 
 A *control kernel*, or kernel, is the few genes through which a cell is steered: they are pinned in
 a single cell, and coupled to the neighbours' in a tissue. A result's table holds its settings in
-``attrs["settings"]``, and says in ``attrs["caption"]`` all that it depends on.
+``attrs["settings"]``, and says in ``attrs["caption"]`` all that it depends on. Other results have
+both as attributes.
 """
 
 from __future__ import annotations
@@ -113,6 +114,10 @@ class Settings:
             seed=check_seed(new["seed"]),
         )
 
+    def only(self, *names: str) -> Settings:
+        """Return a copy that keeps the network and some settings, with defaults for the rest."""
+        return Settings(self.network, **{name: getattr(self, name) for name in names})
+
     @property
     def listed(self) -> bool:
         """Whether the network is small enough for a list of all its states."""
@@ -202,3 +207,10 @@ def labelled(table: Table, settings: Settings, caption: str) -> Table:
     """Give a table the settings that it answers, and a caption."""
     table.attrs = {"settings": settings, "caption": caption}
     return table
+
+
+def caption_of(result: Any) -> str:
+    """Return the caption of a result. A table of the user's own making has none."""
+    if isinstance(result, pd.DataFrame | pd.Series):
+        return result.attrs.get("caption", "")
+    return result.caption

@@ -1,1 +1,1 @@
-"""What the plots of tissues show, apart from how they are drawn."""
+"""The charts of tissues. Each takes its caption from the result that it shows."""

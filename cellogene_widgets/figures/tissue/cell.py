@@ -1,64 +1,63 @@
 """One cell: its wiring, state-transition graph and distributions (Figs. 1 to 3)."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ... import tissue
 from ...core.errors import InputError
+from ...core.limits.tissue import MAX_GRAPH_STATES
 from ...model import Model
 from ...model.states import Values
-from ...tissue.cell_types import Kernel, check_kernel, type_name
-from ...tissue.network import gather
-from ..network import network as lay_out
-from ..palette import EDGE_COLOURS, INK
-from .chart import GREY, MAX_NAMED, Chart, Series, colour, segments
+from ...tissue.cell_types import type_name
+from ...tissue.network import read_bits
+from ...tissue.settings import Kernel, caption_of, check_kernel
+from .. import axes, marks
+from ..chart import COLUMN, Axis, Chart, Dots, Line, Mark, Text
+from ..palette import GREY, INK
+from .colours import NAMED_TYPES, colour
 
-MAX_GRAPH = 1024
-_MAX_STEMS, _MAX_COLOURED = 512, 32
+SIZE = COLUMN + 1, 2.1
+"""The inches of a chart with its legend."""
+_STEMS, _COLOURED_TYPES, _NAMED_CYCLES = 512, 32, 6
+_BASIN = 2.3  # the room for one, whose radius is 1
+_TOPS = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1  # few, so that a live axis seldom moves
 
 
-def wiring(network: Model) -> Chart:
-    """Show the genes and their signed edges."""
-    layout = lay_out(network)
-    series = []
-    for sign, shade in EDGE_COLOURS.items():
-        line = layout.line(edge for edge in layout.strokes if edge[2] == sign)
-        series.append(Series("thin" if sign else "dashed", line.real, line.imag, shade))
-    series.append(Series("dots", layout.nodes.real, layout.nodes.imag))
-    at = layout.nodes + np.where(layout.nodes.real < -1e-9, -0.33, 0.33)
-    notes = [(gene[:9], z.real, z.imag) for gene, z in zip(layout.genes, at, strict=True)]
-    return Chart("", "", (-1.6, 1.6), (-1.1, 1.1), series, notes=notes)
+def cycle_name(states: tuple[int, ...], network: Model, most: int) -> str:
+    """Write the first states of a cycle by the paper's numbers."""
+    text = " → ".join(map(str, tissue.paper_number(states[:most], network)))
+    return f"{text} …" if len(states) > most else text
 
 
 def state_graph(network: Model, pinned: Values | None = None) -> Chart:
     """Show each attractor as a clockwise ring, with the trees of its basin flowing in."""
     graph = tissue.transitions(network, pinned)
-    if len(graph) > MAX_GRAPH:
+    if len(graph) > MAX_GRAPH_STATES:
         raise InputError(
-            f"The graph of {len(graph):,} states is too dense to draw: the limit is {MAX_GRAPH:,}."
+            f"The graph of {len(graph):,} states is too dense to draw: the limit is "
+            f"{MAX_GRAPH_STATES:,}."
         )
     cycles = tissue.attractors(network, pinned).states
     columns = min(len(cycles), int(np.ceil(np.sqrt(2.5 * len(cycles)))))
-    series, notes = [], []
+    rows, order = np.divmod(np.arange(len(cycles)), columns)
+    centres, places = _BASIN * (order - 1j * rows), {}
     for at, cycle in enumerate(cycles):
-        basin = graph.next[graph.attractor == at]
-        centre = 2.3 * complex(at % columns, -(at // columns))
-        place = (centre + pd.Series(_radial(basin, cycle))).loc[basin.index]
-        start, end = place.to_numpy(), place.loc[basin].to_numpy()
-        ring = basin.index.isin(cycle)
-        for part, kind, shade in ((~ring, "thin", GREY), (ring, "line", INK)):
-            strokes = segments(start[part].real, start[part].imag, end[part].real, end[part].imag)
-            series += [Series(kind, *strokes, shade)]
-            series += [Series("dots", start[part].real, start[part].imag, shade)]
-        if len(cycles) <= 6:
-            numbers = [str(s) for s in tissue.paper_number(cycle, network)]
-            text = " → ".join(numbers[:3]) + " …" * (len(cycle) > 3)
-            notes.append((text, centre.real, centre.imag - 1.17))
-    rows = -(-len(cycles) // columns)
-    return Chart("", "", (-1.15, 2.3 * columns - 1.15), (1 - 2.3 * rows, 1.1), series, notes=notes)
+        basin = _radial(graph.next[graph.attractor == at], cycle)
+        places |= {state: centres[at] + place for state, place in basin.items()}
+    start, end = (np.array([places[s] for s in states]) for states in (graph.index, graph.next))
+    ring = graph.index.isin([state for cycle in cycles for state in cycle])
+    shown: list[Mark] = []
+    for part, shade, width in ((~ring, GREY, 0.9), (ring, INK, 1.8)):
+        a, b = start[part], end[part]
+        shown.append(marks.segments(a.real, a.imag, b.real, b.imag, shade, width))
+        shown.append(Dots(a.real, a.imag, shade, 1.7))
+    if len(cycles) <= _NAMED_CYCLES:
+        names = [cycle_name(cycle, network, 3) for cycle in cycles]
+        shown.append(Text(centres.real, centres.imag - 1.17, names))
+    x, y = Axis(-_BASIN / 2, _BASIN * (columns - 0.5)), Axis(1 - _BASIN * (rows[-1] + 1), 1.1)
+    return Chart(x, y, shown, caption=caption_of(graph), equal=True, size=SIZE)
 
 
 def _radial(following: pd.Series, cycle: tuple[int, ...]) -> dict[int, complex]:
@@ -73,7 +72,7 @@ def _radial(following: pd.Series, cycle: tuple[int, ...]) -> dict[int, complex]:
     leaves: dict[int, int] = {}
     for state in reversed(order):
         leaves[state] = sum(leaves[each] for each in before[state]) or 1
-    inner, deepest = 0.3 * (len(cycle) > 1), max(1, *depth.values())
+    inner, deepest = 0.3 if len(cycle) > 1 else 0, max(1, *depth.values())
     wedge = {state: (at / len(cycle), 1 / len(cycle)) for at, state in enumerate(cycle)}
     places = {}
     for state in order:
@@ -90,51 +89,63 @@ def distribution(
     network: Model, shares: pd.Series, r: Kernel | None = None, beside: pd.Series | None = None
 ) -> Chart:
     """Show the likeliest states as stems, coloured by type, and another distribution as dots."""
-    size, kernel = 1 << len(network.free), () if r is None else check_kernel(network, r)
-    shown = shares[shares > 0].nlargest(_MAX_STEMS)
-    x, y = tissue.paper_number(shown.index, network), shown.to_numpy()
-    types = gather(shown.index, [network.free.index(gene) for gene in kernel]) + bool(kernel)
-    coloured = shown.groupby(types).sum().nlargest(_MAX_COLOURED).index
-    types = np.where(np.isin(types, coloured), types, 0)  # the rarest types are grey
-    series = [
-        Series("stems", x[types == w], y[types == w], colour(w), _label(kernel, w))
-        for w in np.unique(types)
-    ]
-    top = y.max(initial=0.01)
+    x, y = likeliest(network, shares)
+    kernel, types = () if r is None else check_kernel(network, r), np.zeros(len(x), int)
+    if kernel:  # s − 1 has the first gene in its highest bit
+        types = 1 + read_bits(x - 1, [network.free[::-1].index(gene) for gene in kernel])
+        coloured = pd.Series(y).groupby(types).sum().nlargest(_COLOURED_TYPES).index
+        types = np.where(np.isin(types, coloured), types, 0)  # the rarest types are grey
+    shown: list[Mark] = []
+    for w in np.unique(types):
+        label = type_name(kernel, w) if 1 < 2 ** len(kernel) < NAMED_TYPES else ""
+        look = {"thickness": stem_width(network), "upright": True, "label": label}
+        shown.append(marks.bars(y[types == w], colour(w), at=x[types == w], **look))
+    highest = y.max(initial=0)
     if beside is not None:
         other = beside[beside > 0.03 * beside.max()]
         at = tissue.paper_number(other.index, network)
-        series.append(Series("dots", at, other.to_numpy(), INK, str(beside.name)))
-        top = max(top, beside.max())
-    limit = next(each for each in (0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1, np.inf) if top <= each)
-    ranges = (0, size + 1), (0, min(limit, 1.1 * max(top, 1)))
-    return Chart("State s", "Probability", *ranges, series, stem=max(0.7, size / 250))
+        shown.append(Dots(at, other.to_numpy(), INK, 1.7, label=str(beside.name)))
+        highest = max(highest, beside.max())
+    return over_states(network, shown, highest, caption_of(shares))
 
 
-def _label(kernel: tuple[str, ...], w: int) -> str:
-    return type_name(kernel, w) if kernel and 1 << len(kernel) < MAX_NAMED else ""
+def likeliest(network: Model, shares: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Return the paper's s and the share of each state that gets a stem."""
+    shown = shares[shares > 0].nlargest(_STEMS)
+    return tissue.paper_number(shown.index, network), shown.to_numpy()
+
+
+def stem_width(network: Model) -> float:
+    """Return a width, in states, that can be seen however many they are."""
+    return max(0.7, 2 ** len(network.free) / 250)
+
+
+def over_states(network: Model, shown: list[Mark], highest: float, caption: str) -> Chart:
+    """Put marks on the axes of a distribution."""
+    top = next((top for top in _TOPS if highest <= top), 1.1 * highest)
+    x = axes.linear(0, 2 ** len(network.free) + 1, "State s", whole=True)
+    return Chart(x, axes.linear(0, top, "Probability"), shown, caption=caption, size=SIZE)
 
 
 def steady_states(types: tissue.CellTypes) -> list[Chart]:
     """Show the unpinned cell (Fig. 1d), and all pinned types on one axis (Fig. 2)."""
-    network, pinned = types.network, types.mixture([0, *[1] * (1 << len(types.kernel))])
-    free = distribution(network, tissue.steady_state(network, types.q))
+    network, only_g0 = types.settings.network, np.eye(1, 1 + 2 ** len(types.kernel))[0]
+    pinned = distribution(network, types.mixture(1 - only_g0), types.kernel)
     return [
-        replace(free, title="Unpinned: g0"),
-        replace(distribution(network, pinned, types.kernel), title="Pinned: each colour sums to 1"),
+        replace(distribution(network, types.mixture(only_g0)), title="Unpinned: g0"),
+        replace(pinned, title="Pinned: each colour sums to 1"),
     ]
 
 
 def dynamic_kernel(result: tissue.DynamicKernel) -> list[Chart]:
     """Show the kernel's path, and the steady state beside the mixture of a slow kernel."""
     types, path = result.types, result.path
-    steps: Any = np.repeat(path.index, 2)[1:], np.repeat(path.to_numpy(), 2)[:-1]
+    steps = Line(np.repeat(path.index, 2)[1:], np.repeat(path.to_numpy(), 2)[:-1])
+    x = axes.linear(0, len(path) - 1, "Step", whole=True)
+    y = axes.linear(-0.2, 2 ** len(types.kernel) + 0.9, "Kernel state w", whole=True)
     slow = types.mixture(result.weights.time).rename("if the kernel switched slowly")
-    ranges = (0, len(path) - 1), (-0.2, (1 << len(types.kernel)) + 1)
+    exact = distribution(types.settings.network, result.distribution, types.kernel, slow)
     return [
-        Chart("Step", "Kernel state w", *ranges, [Series("line", *steps)], "One run of the kernel"),
-        replace(
-            distribution(types.network, result.distribution, types.kernel, slow),
-            title="The exact steady state",
-        ),
+        Chart(x, y, [steps], title="One run of the kernel", size=SIZE),
+        replace(exact, title="The exact steady state"),
     ]

@@ -1,0 +1,133 @@
+"""Figures of tissues, for print. Each has the caption of its result, which names its settings.
+
+Each function draws on ``ax``, or on a new figure sized for a journal, and returns the Axes. One
+with several panels takes a list of Axes, row by row, and returns the first. ``kernel`` names the
+genes in a legend, and is needed only for a table that was read from a file.
+
+Examples
+--------
+>>> import cellogene_widgets as cg
+>>> cells = cg.tissue.Tissue(cg.cases.tissue(), side=8)
+>>> cg.plot.tissue.composition(cells.record(100)).get_ylabel()
+'Share of cells'
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ...core.errors import InputError
+from ...model import Model
+from ...model.states import Values
+from ...tissue import CellTypes, DynamicKernel, Factors, Recording, SelfTuning, Tissue, Transitions
+from ...tissue.settings import Kernel
+from ..tissue import cell, runs
+from ..tissue.lattice import lattice as lattice_chart
+from .render import draw
+from .style import check_table
+
+
+def state_graph(network: Model, pinned: Values | None = None, *, ax: Any = None) -> Axes:
+    """Draw the transitions of up to 10 changing genes: inward, then clockwise (Fig. 1c)."""
+    return draw(cell.state_graph(network, pinned), ax)
+
+
+def distribution(
+    network: Model, shares: pd.Series, r: Kernel | None = None, *, ax: Any = None
+) -> Axes:
+    """Draw the 512 likeliest states by the paper's number s, coloured by the kernel ``r``."""
+    _check(shares, pd.Series, "cg.tissue.steady_state")
+    return draw(cell.distribution(network, shares, r), ax)
+
+
+def steady_states(types: CellTypes, *, ax: Any = None) -> Axes:
+    """Draw the unpinned cell, and its pinned types, on two Axes (Figs. 1d and 2)."""
+    _check(types, CellTypes, "cg.tissue.CellTypes")
+    return draw(cell.steady_states(types), ax, 2)
+
+
+def dynamic_kernel(result: DynamicKernel, *, ax: Any = None) -> Axes:
+    """Draw a switching kernel's path, and the mixture that it makes, on two Axes (Fig. 3)."""
+    _check(result, DynamicKernel, "cg.tissue.dynamic_kernel")
+    return draw(cell.dynamic_kernel(result), ax, 2)
+
+
+def lattice(tissue: Tissue | Recording, *, ax: Any = None) -> Axes:
+    """Draw the cells, coloured by the type that their kernel spells, and outline their signal."""
+    now = tissue.snapshot() if isinstance(tissue, Tissue) else tissue
+    _check(now, Recording, "cg.tissue.Tissue")
+    return draw(lattice_chart(now.lattice, now.settings, now.caption), ax)
+
+
+def composition(recording: Recording, method: str = "fit", *, ax: Any = None) -> Axes:
+    """Draw the share of each cell type over time, by "fit", "spectral" or "count"."""
+    _check(recording, Recording, "Tissue.record")
+    return draw(runs.composition(recording.composition(method)), ax)
+
+
+def variability(recordings: Sequence[Recording], *, ax: Any = None) -> Axes:
+    """Draw each recording's shares over time, above its last lattice (Fig. 6)."""
+    _check(recordings, list, "cg.tissue.variability")
+    return draw(runs.variability(recordings), ax, len(recordings))
+
+
+def sweep(table: pd.DataFrame, kernel: Sequence[str] = (), *, ax: Any = None) -> Axes:
+    """Draw the shares along a `sweep`, or the six panels of `paper_sweeps` (Figs. 4 and 5).
+
+    Whiskers are one standard error. An upright line marks where the first or second kernel gene's
+    |m| rises fastest.
+    """
+    check_table(table, "cg.tissue.sweep", ["T", "h0", "c1", "se"])
+    if "panel" in table:
+        return draw(runs.paper_sweeps(table, kernel), ax, 3)
+    return draw(runs.sweep(table, kernel), ax)
+
+
+def phase_diagram(table: pd.DataFrame, *, ax: Any = None) -> Axes:
+    """Draw the order of the tissue, the kernel genes' mean |m|, over h₀ and T."""
+    check_table(table, "cg.tissue.phase_diagram", ["T", "h0", "m1"])
+    return draw(runs.phase_diagram(table), ax)
+
+
+def factors(found: Factors, network: Model, *, ax: Any = None) -> Axes:
+    """Draw the distributions that `Recording.nnmf` found."""
+    _check(found, Factors, "Recording.nnmf")
+    return draw(runs.factors(found, network), ax)
+
+
+def quasi_potential(table: pd.DataFrame, *, ax: Any = None) -> Axes:
+    """Draw the quasi-potential over one or two differences of shares."""
+    check_table(table, "cg.tissue.quasi_potential", ["V"])
+    return draw(runs.quasi_potential(table), ax)
+
+
+def colony_size(table: pd.DataFrame, kernel: Sequence[str] = (), *, ax: Any = None) -> Axes:
+    """Draw the share of tissues that end in each type against their size, with 95% intervals."""
+    check_table(table, "cg.tissue.colony_size", ["side", "type", "share", "low", "high"])
+    return draw(runs.colony_size(table, kernel), ax)
+
+
+def binder(found: Transitions, *, ax: Any = None) -> Axes:
+    """Draw the Binder cumulants, with a dot at each transition."""
+    _check(found, Transitions, "cg.tissue.transition_temperatures")
+    return draw(runs.binder(found), ax)
+
+
+def self_tuning(run: SelfTuning, *, ax: Any = None) -> Axes:
+    """Draw M and T over time on two Axes, with a tissue of each fate in colour (Fig. 7)."""
+    _check(run, SelfTuning, "cg.tissue.self_tune")
+    return draw(runs.traces(run.M, run.T), ax, 2)
+
+
+def populations(run: SelfTuning, steps: Sequence[int] | None = None, *, ax: Any = None) -> Axes:
+    """Draw the cells' states above the tissues' mean states, at ``steps`` or at Figure 8's."""
+    _check(run, SelfTuning, "cg.tissue.self_tune")
+    charts = runs.populations(run, steps)
+    return draw(charts, ax, len(charts) // 2)
+
+
+def _check(value: Any, kind: type, source: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(f"This figure needs the result of {source}.")
