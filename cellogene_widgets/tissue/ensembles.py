@@ -109,7 +109,8 @@ def colony_size(
     sides = series("the side", sides, lambda side: whole_number("A side", side, 2, MAX_SIDE))
     seed, rows = options.get("seed", Settings.of(network).seed), []
     for side, own_seed in zip(sides, seeds(seed, len(sides)), strict=True):
-        ends = ensemble(network, **options | {"side": side, "seed": own_seed})
+        options.update(side=side, seed=own_seed)
+        ends = ensemble(network, **options)
         for w in range(1, ends.shape[1]):
             count = int((ends.type == w).sum())
             interval = binomtest(count, len(ends)).proportion_ci(method="wilson")

@@ -23,12 +23,12 @@ from ..core.compute import checkpoint, require_memory, with_progress
 from ..core.errors import InputError, whole_number
 from ..core.limits.tissue import MAX_STEPS
 from ..model import Model
+from ..model.program import Program
 from ..model.states import check_genes
 from . import steps as compiled
 from .cell_types import check_method, solved_types, without_c0
 from .checks import generator
-from .network import noise_odds, pack, read_bits, successors
-from .program import Program
+from .network import noise_odds, pack, program_of, read_bits, respond, successors
 from .recording import Recording
 from .settings import Settings, Source
 from .signals import resized
@@ -66,7 +66,7 @@ class Tissue:
     def __init__(self, network: Source, **settings: Any) -> None:
         self._adopt(now := Settings.of(network, **settings))
         self.time, self._genes = 0, now.network.free
-        self._program = None if now.listed else Program(now.network)
+        self._program = None if now.listed else program_of(now.network)
         self._rng = generator(now.seed)
         self._generators = compiled.generators(self._rng)
         values = self._rng.integers(2, size=(len(self._genes), now.side**2), dtype=np.int8)
@@ -192,7 +192,7 @@ class Tissue:
     def _step_by_rules(self, program: Program, noted: Any) -> None:
         """Step a network too large for tables: only the visits see packed cells, as their types."""
         q, rows = self.settings.q, self._kernel_rows
-        genes, bits = program.respond(self._cells), range(len(rows))[::-1]
+        genes, bits = respond(program, self._cells), range(len(rows))[::-1]
         types = pack(self._cells[rows[::-1]])
         self._run(types, pack(genes[rows[::-1]]), _NO_TABLES, bits, 1, noted)
         noisy = np.flatnonzero(self._rng.random(len(types)) >= (1 - q) ** len(genes))

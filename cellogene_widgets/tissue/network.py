@@ -17,9 +17,9 @@ from numpy.typing import ArrayLike, NDArray
 from ..core.errors import InputError
 from ..core.limits.tissue import MAX_LISTED_GENES
 from ..model import Model
+from ..model.program import Program, compile_rules
 from ..model.states import Values, check_values, encode
 from .checks import free_genes, number
-from .program import Program
 from .settings import Settings, describe_network, labelled
 
 
@@ -156,7 +156,17 @@ def successors(network: Model) -> NDArray[np.int32]:
     check_listed(network)
     states = np.arange(1 << len(network.free), dtype=np.int32)
     values = np.array([(states >> bit & 1).astype(np.int8) for bit in range(len(network.free))])
-    return pack(Program(network).respond(values)).view(np.int32)
+    return pack(respond(program_of(network), values)).view(np.int32)
+
+
+def program_of(network: Model) -> Program:
+    """Compile the rules of the free genes."""
+    return compile_rules(network.rules, network.free, network.fixed)
+
+
+def respond(program: Program, values: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Update a row of 0/1 for each gene. A gene keeps its value where its rule's effect is 0."""
+    return (program.effects(values) + values > 0).view(np.int8)
 
 
 def pack(values: NDArray[np.int8]) -> NDArray[np.uint32]:

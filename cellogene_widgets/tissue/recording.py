@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.compute import require_memory
-from ..core.errors import InputError, whole_number
+from ..core.errors import InputError, counted, whole_number
 from .cell_types import METHODS, CellTypes, check_method, solved_types, spins
 from .checks import number, seeds
 from .network import by_state, check_listed
-from .settings import NAMES, Settings, labelled
+from .settings import Settings, labelled
 
 PRESENT = 0.05
 """The mean share from which a cell type counts as present."""
@@ -79,17 +79,14 @@ class Recording:
     def pool(recordings: Iterable[Recording]) -> Recording:
         """Join recordings with one network, kernel, q and side. Samples are numbered from 0."""
         parts = list(recordings)
-        settings = [part.settings for part in parts]
-        if len({(each.network, each.r, each.q, each.side) for each in settings}) != 1:
+        if len({part.settings.only("r", "q", "side") for part in parts}) != 1:
             raise InputError("Pool recordings that have the same network, kernel, q and side.")
-        differ = [name for name in NAMES if len({getattr(each, name) for each in settings}) > 1]
-        how = f"that differ in {', '.join(differ)}" if differ else "alike"
         return replace(
             parts[-1],
             counts=pd.concat([part.counts for part in parts], ignore_index=True),
             T=pd.concat([part.T for part in parts], ignore_index=True),
             _G=None if parts[0]._G is None else sparse.vstack([p.G for p in parts], "csr"),
-            _pooled=f"Simulated: {settings[-1].describe(*differ)}; {len(parts)} recordings {how}.",
+            _pooled=shared_caption(parts),
         )
 
     @property
@@ -200,6 +197,15 @@ class Recording:
 
     def __repr__(self) -> str:
         return f"<Recording of {len(self.counts):,} samples of {self.settings.side**2:,} cells>"
+
+
+def shared_caption(recordings: Sequence[Recording]) -> str:
+    """Name the settings that some recordings share, and say in which they differ."""
+    settings = [each.settings for each in recordings]
+    differ = [name for name in vars(settings[0]) if len({vars(s)[name] for s in settings}) > 1]
+    count = counted(len(settings), "recording")
+    how = f"{count} that differ in {', '.join(differ)}" if differ else count
+    return f"Simulated: {settings[0].describe(*differ)}; {how}."
 
 
 def standard_error(samples: Any) -> Any:

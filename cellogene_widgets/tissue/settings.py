@@ -9,7 +9,7 @@ both as attributes.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
@@ -86,8 +86,9 @@ class Settings:
 
     def changed(self, /, **changes: Any) -> Settings:
         """Return a checked copy with some changes. A new side stretches the signal."""
-        for name in changes.keys() - NAMES:
-            raise unknown("setting", name, NAMES)
+        names = [name for name in vars(self) if name != "network"]
+        for name in changes.keys() - names:
+            raise unknown("setting", name, names)
         new = vars(self) | changes
         kernel = check_kernel(self.network, new["r"])
         side = whole_number("The side of the lattice", new["side"], 2, MAX_SIDE)
@@ -168,7 +169,6 @@ class Settings:
         return self  # pandas copies a table's attrs at every operation
 
 
-NAMES = [each.name for each in fields(Settings) if each.name != "network"]
 Source: TypeAlias = Model | Settings
 """A network, for the default settings, or settings to start from."""
 

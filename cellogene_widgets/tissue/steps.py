@@ -43,7 +43,7 @@ def borders(side: int) -> NDArray[uint8]:
 def places(side: int) -> NDArray[uint32]:
     """Return each cell's row in the high 16 bits and its column in the low, to spare divisions."""
     line = np.arange(side, dtype=uint32)
-    return (line[:, None] << 16 | line).ravel()
+    return (line[:, None] << 16 | line).astype(uint32, copy=False).ravel()
 
 
 @lru_cache(maxsize=64)

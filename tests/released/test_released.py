@@ -10,7 +10,6 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets.formats import to_bytes
-from cellogene_widgets.widgets.tissue.share import Share
 
 from ..docs.test_docs import PAGES, examples
 
@@ -50,7 +49,8 @@ def test_its_links_open_on_their_page_with_their_numbers(saved):
 
 
 def test_its_link_to_a_tissue_opens():
-    bench = cg.widgets.tissue.explore(cg.tissue.random_network(3, 2, 0.5, 0)).bench
-    Share(bench).load((RELEASED / "links/tissue.txt").read_text().strip())
-    assert bench.tissue.network == cg.cases.tissue()
-    assert (bench.chosen["T"], bench.chosen["side"]) == (1.3, 16)
+    page = cg.widgets.tissue.explore(cg.tissue.random_network(3, 2, 0.5, 0))
+    page.cards["NetworkPicker"].share.load((RELEASED / "links/tissue.txt").read_text().strip())
+    settings = page.state.simulation.tissue.settings
+    assert settings.network == cg.cases.tissue()
+    assert (settings.T, settings.side) == (1.3, 16)

@@ -1,147 +1,261 @@
-"""The tissue's widgets, its figures for print, and its two dashboards in a browser."""
+"""The tissue's page, without a browser."""
 
 import io
-import re
 
-import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 from cellogene_widgets import tissue
-from cellogene_widgets.figures.tissue.chart import Chart
 from cellogene_widgets.widgets import tissue as w
-from cellogene_widgets.widgets.explorer import link
-from cellogene_widgets.widgets.tissue import plots
-
-from ..browser.driver import open_page
+from cellogene_widgets.widgets.framework import link
+from cellogene_widgets.widgets.framework.share import Share
 
 NET = cg.cases.tissue()
-STATUS = ".cg-Lattice .cg-lattice + p"
+CHOSEN = {"T": 2.0, "h0": 0.5, "r": 2, "side": 16}
 
 
 def finished(card):
     card.activate(True)
-    assert card.wait(120)
+    assert getattr(card, "wait", card.state.wait)(120)
     return card
 
 
-def cells_of(canvas):
-    return np.frombuffer(canvas.cells, np.uint8) + 1
+def running(store):
+    return store.simulation.tissue.settings
+
+
+def saved(card, name):
+    return pd.read_csv(io.BytesIO(card.file(name)))
 
 
 @pytest.fixture
-def page():
-    return w.explore(NET, T=2.0, h0=0.5, r=2, side=16)
+def store():
+    return w.TissueStore(NET, **CHOSEN)
 
 
-def test_sliders_act_on_the_running_tissue(page):
-    sliders, cells = page.cards["Controls"].sliders, page.bench.tissue
-    before = cells.time
-    for name, value in {"T": 0.5, "h0": 1.25, "J": -1, "q": 0.02, "r": 3, "side": 8}.items():
-        sliders[name].value = value
-    assert cells.settings == tissue.Settings(0.5, 1.25, -1, 0, 0.02, ("x1", "x2", "x3"), 8)
+def test_sliders_act_on_the_running_tissue():
+    page = w.explore(NET, **CHOSEN)
+    sliders, cells = page.cards["Controls"].sliders, page.state.simulation.tissue
+    before, chosen = cells.time, {"T": 0.5, "h0": 1.25, "J": -1, "q": 0.02, "r": 3, "side": 8}
+    for name, value in chosen.items():
+        sliders[name].slider.value = value
+    assert cells.settings == tissue.Settings.of(NET, **chosen)
     lattice = page.cards["Lattice"]
     lattice._receive("frame")
-    assert cells is page.bench.tissue and cells.time > before
-    assert cells_of(lattice.canvas).tolist() == cells.types.ravel().tolist()
-    assert list(page.bench.history)[-3:] == ["c8", "M", "T"]
+    assert cells is page.state.simulation.tissue and cells.time > before
+    assert list(lattice.canvas.cells) == (cells.types.ravel() - 1).tolist()
+    assert list(page.cards["Composition"].table)[-3:] == ["c8", "M", "T"]
 
 
-def test_the_browsers_echo_of_a_moving_T_does_not_set_it():
-    page = w.explore(NET, T=2.8, side=8, dt=1e-5)
-    slider = page.cards["Controls"].sliders["T"]
-    page.bench.sample()
-    T, slider.value = page.bench.tissue.settings.T, slider.value + 1e-15
-    assert page.bench.tissue.settings.T == T < 2.79 and page.bench.chosen["T"] == 2.8
+def test_a_T_that_is_typed_after_a_click_in_the_phase_diagram_applies(store):
+    slider, phases = w.Controls(store).sliders["T"], finished(w.PhaseDiagram(store))
+    for _ in range(2):
+        phases.view.click([0.25, 1.0])
+        assert (running(store).h0, running(store).T, slider.number.value) == (0.25, 1, 1)
+        slider.number.value = 2.0
+        assert running(store).T == slider.slider.value == 2
 
 
-def test_a_chart_without_axes_can_get_wider_and_narrower():
-    plot = plots.Plot(Chart("", "", (0, 1), (0, 1), []), 100)
-    for shape in (1, 2, 0.5):
-        plot.show(Chart("", "", (0, shape), (0, 1), []))
-        assert plot.figure.min_aspect_ratio == plot.figure.max_aspect_ratio == shape
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("dt", 3e-6), ("q", 0.033), ("side", 21), ("visits", 17), ("T", 1.855), ("h0", 7), ("r", 5)],
+)
+def test_a_typed_number_applies_as_it_is(store, name, value):
+    sliders = w.Controls(store).sliders | w.FeedbackControls(store).sliders
+    sliders[name].number.value = value
+    assert running(store).only(name) == store.tissue.changed(**{name: value}).only(name)
+    assert sliders[name].number.value == value
 
 
-def test_step_pause_and_reset(page):
-    lattice, before = page.cards["Lattice"], page.bench.tissue.time
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("side", 2000, "up to 1,024"),
+        ("side", 8.5, "whole number"),
+        ("q", 2, "from 0 to 1"),
+        ("T", 0, "above 0"),
+        ("r", 7, "larger than the network"),
+        ("r", 0, "whole number"),
+    ],
+)
+def test_a_typed_number_that_is_refused_says_why_and_goes_back(store, name, value, message):
+    controls = w.Controls(store)
+    number, before = controls.sliders[name].number, controls.sliders[name].value
+    number.value = value
+    assert message in controls.error and number.value == before and not store.can_undo
+
+
+def test_feedback_moves_the_tissues_T_and_not_the_chosen_one():
+    store = w.TissueStore(NET, T=2.8, side=8, dt=1e-5)
+    controls, moved = w.Controls(store), running(store).T
+    assert moved < 2.79 and controls.sliders["T"].value == 2.8 and not store.can_undo
+    assert f"now {moved:.3f}" in controls._dials["T"].children[0].value
+    store.update(h0=0.1)
+    assert moved == running(store).T
+    store.update(dt=0)
+    assert running(store).T == controls.sliders["T"].value == pytest.approx(moved, abs=1e-3)
+    store.undo()
+    store.simulation.restart()
+    assert running(store).T == 2.8 and store.simulation.tissue.expression("x1").all()
+
+
+def test_step_pause_and_restart(store):
+    lattice, before = w.Lattice(store), store.simulation.tissue.time
     lattice.step.click()
     lattice._receive("frame")
-    assert page.bench.tissue.time == before + 1 and lattice.play.description == "Play"
-    lattice.reset.click()
-    assert page.bench.tissue.time == 0 and page.bench.tissue.settings.h0 == 0.5
+    assert store.simulation.tissue.time == before + 1 and lattice.play.description == "Play"
+    lattice.restart.click()
+    assert store.simulation.tissue.time == 0 and running(store) == store.tissue.changed(seed=1)
 
 
-def test_the_brush_paints_the_chosen_gene(page):
-    signal = page.cards["SignalControls"]
-    signal.gene.value, signal.brush.value = "x1", -1
-    page.cards["Lattice"]._receive("paint", [[0.9, 0.1], [7, -3]])
-    psi = page.bench.tissue.psi
-    assert psi["x1"][1, 14] == -1 and not psi["x1"][4:].any() and not psi["x2"].any()
+def test_the_brush_paints_the_chosen_gene_and_says_what_it_does(store):
+    signal = w.SignalControls(store)
+    signal.menus.choose("gene", value="x1")
+    signal.brush.label = "Push OFF"
+    assert list(signal.brush.options) == ["Push ON", "Push OFF", "Erase"] and not store.can_undo
+    w.Lattice(store)._receive("paint", [[0.9, 0.1], [7, -3]], 1)
+    psi = running(store).signal("x1").values
+    assert psi[1, 14] == -1 and not psi[4:].any() and list(running(store).signals) == ["x1"]
     assert signal.sliders["h"].value > 0
 
 
-def test_a_refused_choice_says_why_and_keeps_the_tissue(page):
-    controls, picker, cells = page.cards["Controls"], page.cards["NetworkPicker"], page.bench.tissue
-    controls.genes.act("x1")
-    controls.genes.act("x2")
+def test_each_stroke_drag_and_network_is_one_step_to_undo_and_redo(store):
+    lattice, controls, picker = w.Lattice(store), w.Controls(store), w.NetworkPicker(store)
+    acts = [
+        lambda: [lattice.paint([[x, 0.2]], 1) for x in (0.1, 0.3, 0.5)],
+        lambda: lattice.paint([[0.8, 0.8]], 2),
+        lambda: [setattr(controls.sliders["side"].slider, "value", side) for side in (8, 4)],
+        lambda: controls.genes.click("x2"),
+        picker.random.click,
+    ]
+    seen = [(running(store), lattice.canvas.signal)]
+    for act in acts:
+        act()
+        seen.append((running(store), lattice.canvas.signal))
+    assert len(set(seen)) == 6
+    for button, way in ((picker.undo.undo, seen[-2::-1]), (picker.undo.redo, seen[1:])):
+        for expected in way:
+            button.click()
+            assert (running(store), lattice.canvas.signal) == expected
+        assert button.disabled
+
+
+def test_a_painted_tissues_files_have_its_signal(store):
+    lattice = w.Lattice(store)
+    store.send("halves")
+    table, ax = saved(lattice, "tissue.csv"), lattice.figure()
+    assert table["ψ on x2"].tolist() == ([1] * 8 + [-1] * 8) * 16
+    assert table.type.tolist() == [cell + 1 for cell in lattice.canvas.cells]
+    assert "outline: ψ = −1 on x2" in [text.get_text() for text in ax.get_legend().get_texts()]
+    for text in table.question[0], ax.figure.get_supxlabel().replace("\n", " "):
+        assert text.count('h = 1.5 (on x2, the pattern "halves")') == 1
+
+
+def test_a_refused_choice_says_why_and_keeps_the_tissue(store):
+    controls, picker, cells = w.Controls(store), w.NetworkPicker(store), store.simulation.tissue
+    controls.genes.click("x1")
+    controls.genes.click("x2")
     assert "needs a gene" in controls.error and cells.settings.r == ("x2",)
     picker.k.value = 7
     picker.random.click()
-    assert "from 1 to 6" in picker.error and page.bench.tissue is cells
-
-
-def test_without_distributions_the_tissue_still_runs(page):
-    picker, states = page.cards["NetworkPicker"], page.cards["StateDistribution"]
-    picker.n.value = 40
+    assert "from 1 to 6" in picker.error and store.simulation.tissue is cells
+    store.update(dt=1e-6)
+    picker.n.value, picker.k.value = 30, 2
     picker.random.click()
-    page.bench.advance(2)
-    assert "up to 20 free genes" in states.error and not page.cards["Composition"].error
-    assert page.bench.history.filter(like="c").iloc[-1].sum() == pytest.approx(1)
-    picker.stand_in.click()
-    page.bench.update(q=0)
-    assert not states.error and page.bench.method == "count"
+    assert "up to 20 free genes" in picker.error and store.simulation.tissue is cells
 
 
-def test_a_link_and_the_python_hold_the_network_settings_and_signal(page):
-    page.bench.open(tissue.random_network(5, 3, seed=4), r=["x4", "x2"])
-    page.bench.send("ring")
-    share, other = page.cards["NetworkPicker"].share, w.Share(NET)
+def test_without_distributions_the_tissue_still_runs(store):
+    states, shares = w.StateDistribution(store), w.Composition(store)
+    store.open(tissue.random_network(40))
+    store.simulation.advance(2)
+    assert "up to 20 free genes" in states.error and not shares.error
+    assert shares.table.filter(like="c").iloc[-1].sum() == pytest.approx(1)
+    with pytest.raises(cg.InputError, match="up to 20"):
+        states.file("states.csv")
+    store.open(NET)
+    store.update(q=0)
+    assert not states.error and "counting" in saved(shares, "composition.csv").question[0]
+    assert len(shares.table) == 1  # fitted shares are not shown as counted ones
+
+
+@pytest.mark.parametrize("side", [5, 192])
+def test_a_link_and_the_python_hold_the_network_settings_and_signal(side):
+    store = w.TissueStore(tissue.random_network(5, 3, seed=4), side=side, start={"x3": 1}, seed=3)
+    store.update(r=["x4", "x2", "x1"], psi={"x4": "ring", "x1": "on"})
+    store.update(r=["x4", "x2"])
+    w.Lattice(store).paint([[0.3, 0.3]])
+    share, other = Share(store), Share(w.TissueStore(NET, side=4))
     other.load(share.link)
-    exec(share.python, names := {})
-    for made in (other.bench.tissue, tissue.Tissue(names["network"], **names["settings"])):
-        assert made.network.logic == page.bench.tissue.network.logic
-        assert made.settings == page.bench.tissue.settings
-        assert (made.psi["x2"] == page.bench.signal).all()
-    data = link.unpack(share.link)
-    for fault in ({"psi": {"x2": "+?"}}, {"settings": {"side": 4000}}, {"settings": {"seed": 1}}):
-        with pytest.raises(cg.InputError, match="link"):
-            other.load(link.pack(data | fault))
+    assert running(other.state) == running(store) and len(running(store).psi) == 3
+    exec(share.python.rpartition("\n")[0], names := {})
+    written = tissue.Settings.of(names["network"], **names["settings"])
+    assert written.network.logic == store.tissue.network.logic
+    assert (written.signals, written.describe()) == (store.tissue.signals, store.tissue.describe())
 
 
-def test_a_quick_run_follows_the_settings_and_an_asked_one_is_kept(page):
-    sweep = page.cards["Sweep"]
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"psi": {"x2": "+?0-"}},
+        {"psi": {"x2": "+-0"}},
+        {"psi": {"x2": ""}},
+        {"psi": {"x2": 1}},
+        {"psi": {"x9": "on"}},
+        {"settings": {"side": 4000}},
+        {"settings": {"network": 1}},
+    ],
+    ids=str,
+)
+def test_a_damaged_link_changes_nothing(store, fault):
+    share, before = Share(store), store.tissue
+    with pytest.raises(cg.InputError, match="link"):
+        share.load(link.pack(link.unpack(share.link) | fault))
+    assert running(store) == store.tissue == before
+
+
+def test_a_quick_run_follows_the_settings_and_an_asked_one_is_kept(store):
+    sweep = w.Sweep(store, active=False)
     sweep.by.value = 1
-    assert finished(sweep).table["T"].tolist() == [3, 2, 1]
-    page.bench.update(h0=0.25)
+    first = finished(sweep).table
+    assert first["T"].tolist() == [3, 2, 1]
+    store.update(T=1, h=1)  # it sweeps T, and there is no signal
+    assert finished(sweep).table is first
+    store.update(h0=0.25)
     assert set(finished(sweep).table.h0) == {0.25}
-    (line,) = (each for each in sweep.plots.charts[0].series if each.label.startswith("g0"))
-    assert line.y.tolist() == sweep.table.c0.tolist()
     sweep.button.click()
     assert sweep.wait(60)
-    page.bench.update(h0=1)
-    assert set(finished(sweep).table.h0) == {0.25} and "earlier" in sweep._outdated.value
+    store.update(h0=1)
+    sweep.first.value = 2
+    assert set(finished(sweep).table.h0) == {0.25} and "earlier" in sweep._status.value
+    assert (
+        "seed 1; T from 3 to 1 in 3 points and h₀ = 0.25"
+        in saved(sweep, "your-own-sweep.csv").question[0]
+    )
     sweep.last.value = 0
     sweep.button.click()
-    assert "above 0" in finished(sweep).error
+    assert "above 0" in finished(sweep).error and sweep.table is None
 
 
-def test_a_stopped_run_keeps_its_points(page):
-    sweep = page.cards["Sweep"]
+def test_a_stopped_run_keeps_its_points(store):
+    sweep = w.Sweep(store, active=False)
     sweep.progress.observe(lambda _: sweep.stop(), "value")
     sweep.full_button.click()
     assert len(finished(sweep).table) == 1 and not sweep.error
+    assert "stopped early" in saved(sweep, "your-own-sweep.csv").question[0]
+
+
+def test_a_kernel_that_is_clicked_is_taken_unless_its_network_has_gone(store):
+    card = finished(w.AttractorKernels(store))
+    kernel = tuple(card.table.kernels[0][0])
+    card.panel.click(*kernel)
+    assert store.tissue.r == kernel != ("x1", "x2")
+    card.activate(False)
+    store.open(tissue.random_network())
+    store.update(r=2)
+    card.panel.click(*kernel)
+    assert store.tissue.r == ("x1", "x2")
 
 
 @pytest.mark.parametrize(
@@ -151,75 +265,9 @@ def test_a_stopped_run_keeps_its_points(page):
 def test_cards_about_one_cell_keep_odd_names_as_text_and_save(kind):
     name = "<b>$\\x$"
     card = finished(kind(cg.Model.from_edges([(name, "B", -1), ("B", name, -1)])))
-    assert not card.error and "<b>$" not in str(vars(card).get("panel", ""))
-    for file, make in card.saves().items():
+    assert not card.error and "<b>$" not in card._heading.html + str(vars(card).get("panel", ""))
+    for file in card.saves():
         if file.endswith(".csv"):
-            assert len(pd.read_csv(io.BytesIO(make())))
+            assert len(saved(card, file))
         elif file.endswith(".svg"):
-            assert b"<b>" not in make()
-
-
-def test_figures_for_print_show_the_numbers():
-    plot, cells = cg.plot.tissue, tissue.Tissue(NET, r=2, T=2, side=8)
-    recording = cells.record(400)
-    assert (plot.lattice(cells).images[0].get_array() == cells.types - 1).all()
-    shares = recording.composition()
-    assert plot.composition(recording).lines[3].get_ydata().tolist() == shares.c3.tolist()
-    bars = plot.distribution(NET, tissue.steady_state(NET)).patches
-    assert {round(bar.get_center()[0]): bar.get_height() for bar in bars}[46] == pytest.approx(
-        0.250512, abs=1e-6
-    )
-    table = tissue.phase_diagram(NET, [3, 1], [0, 1, 2], side=8, equilibrate=9, sample=20)
-    assert plot.phase_diagram(table).collections[0].get_array()[0, 2] == table.m1.iloc[-1]
-    V = tissue.quasi_potential(shares, [(4, 3), (2, 1)])
-    assert sorted(plot.quasi_potential(V).collections[0].get_array().compressed()) == sorted(V.V)
-    run = tissue.self_tune(NET, 3, 80, side=8)
-    assert len(plot.populations(run).figure.axes) == 6
-    assert len(plot.variability([recording] * 2).figure.axes) == 4
-    with pytest.raises(cg.InputError, match="self_tune"):
-        plot.self_tuning(table)
-
-
-def step_of(page):
-    return int(re.search(r"Step ([\d,]+)", page.inner_text(STATUS))[1].replace(",", ""))
-
-
-def test_the_symmetry_breaking_dashboard(browser, address):
-    page = open_page(browser, address, "symmetry-breaking")
-    first = page.inner_text(STATUS)
-    expect(page.locator(STATUS)).not_to_have_text(first)
-    page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Play")).to_be_visible()
-    paused = step_of(page)
-    page.locator(".cg-Lattice").get_by_role("button", name="Step").click()
-    expect(page.locator(STATUS)).to_contain_text(f"Step {paused + 1:,} ")
-
-    page.locator(".cg-phases button[title^='T = 0.5, h₀ = 1.25:']").click()
-    expect(page.locator(".cg-set-h0 .widget-readout")).to_have_text("1.25")
-    page.locator(".cg-paintable").click()
-    expect(page.locator(".cg-set-h .widget-readout")).to_have_text("1.50")
-
-    page.locator(".cg-Figure4").scroll_into_view_if_needed()
-    expect(page.locator(".cg-Figure4 .cg-legend")).to_contain_text("x1 orders")
-    page.locator(".cg-Decompositions").scroll_into_view_if_needed()
-    expect(page.locator(".cg-Decompositions .cg-legend")).to_contain_text("factor 1")
-
-    with page.expect_file_chooser() as chooser:
-        page.locator(".widget-upload").click()
-    content = b"targets, factors\nGata1, !Pu1\nPu1, !Gata1\n"
-    chooser.value.set_files({"name": "switch.bnet", "mimeType": "text/plain", "buffer": content})
-    expect(page.locator(".cg-genes button")).to_have_text(["Gata1", "Pu1"])
-    expect(page.locator(".cg-error, .jp-RenderedText")).to_have_count(0)
-    assert page.faults == []
-    page.close()
-
-
-def test_the_self_tuning_dashboard(browser, address):
-    page = open_page(browser, address, "self-tuning")
-    expect(page.locator(".cg-set-T .widget-readout")).to_have_text(re.compile(r"2\.[1-7]"))
-    page.locator(".cg-SelfTuningRuns").scroll_into_view_if_needed()
-    expect(page.locator(".cg-claims")).to_contain_text("differs")
-    expect(page.locator(".cg-SelfTuningRuns .bqplot.figure")).to_have_count(8)
-    expect(page.locator(".cg-error, .jp-RenderedText")).to_have_count(0)
-    assert page.faults == []
-    page.close()
+            assert b"<b>" not in card.file(file)

@@ -15,7 +15,8 @@ from ...tissue.network import read_bits
 from ...tissue.settings import Kernel, caption_of, check_kernel
 from .. import axes, marks
 from ..chart import COLUMN, Axis, Chart, Dots, Line, Mark, Text
-from ..palette import GREY, INK
+from ..network import network as lay_out
+from ..palette import EDGE_COLOURS, GREY, INK
 from .colours import NAMED_TYPES, colour
 
 SIZE = COLUMN + 1, 2.1
@@ -23,6 +24,17 @@ SIZE = COLUMN + 1, 2.1
 _STEMS, _COLOURED_TYPES, _NAMED_CYCLES = 512, 32, 6
 _BASIN = 2.3  # the room for one, whose radius is 1
 _TOPS = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1  # few, so that a live axis seldom moves
+
+
+def wiring(network: Model) -> Chart:
+    """Show the genes and their signed edges."""
+    layout, shown = lay_out(network), []
+    for sign, shade in EDGE_COLOURS.items():
+        line = layout.line(edge for edge in layout.strokes if edge[2] == sign)
+        shown.append(Line(line.real, line.imag, shade, 1, dashed=not sign))
+    x, y = layout.nodes.real, layout.nodes.imag
+    names = Text(x + np.where(x < -1e-9, -0.33, 0.33), y, [gene[:9] for gene in layout.genes])
+    return Chart(Axis(-1.6, 1.6), Axis(-1.1, 1.1), [*shown, Dots(x, y, INK, 2), names], equal=True)
 
 
 def cycle_name(states: tuple[int, ...], network: Model, most: int) -> str:
@@ -42,7 +54,8 @@ def state_graph(network: Model, pinned: Values | None = None) -> Chart:
     cycles = tissue.attractors(network, pinned).states
     columns = min(len(cycles), int(np.ceil(np.sqrt(2.5 * len(cycles)))))
     rows, order = np.divmod(np.arange(len(cycles)), columns)
-    centres, places = _BASIN * (order - 1j * rows), {}
+    centres = _BASIN * (order - 1j * rows)
+    places: dict[int, complex] = {}
     for at, cycle in enumerate(cycles):
         basin = _radial(graph.next[graph.attractor == at], cycle)
         places |= {state: centres[at] + place for state, place in basin.items()}
@@ -98,8 +111,10 @@ def distribution(
     shown: list[Mark] = []
     for w in np.unique(types):
         label = type_name(kernel, w) if 1 < 2 ** len(kernel) < NAMED_TYPES else ""
-        look = {"thickness": stem_width(network), "upright": True, "label": label}
-        shown.append(marks.bars(y[types == w], colour(w), at=x[types == w], **look))
+        at, heights, width = x[types == w], y[types == w], stem_width(network)
+        shown.append(
+            marks.bars(heights, colour(w), at=at, thickness=width, upright=True, label=label)
+        )
     highest = y.max(initial=0)
     if beside is not None:
         other = beside[beside > 0.03 * beside.max()]

@@ -40,7 +40,7 @@ def _signals(settings: Settings) -> Iterator[Mark]:
 def _outline(inside: NDArray[np.bool_], inset: float, shade: str) -> Line:
     """Trace the sides of cells that part a region from the rest."""
 
-    def sides(region: NDArray[np.bool_]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    def sides(region: NDArray[np.bool_]) -> tuple[np.ndarray, np.ndarray]:
         entering = np.diff(region.astype(np.int8), prepend=0, append=0)  # +1, or −1 on leaving
         rows, columns = np.nonzero(entering)
         return columns + inset * entering[rows, columns], rows

@@ -13,6 +13,7 @@ from ...model import Model
 from ...tissue.binder import CRITICAL_U
 from ...tissue.cell_types import type_name
 from ...tissue.protocols import PANELS
+from ...tissue.recording import shared_caption
 from ...tissue.settings import caption_of
 from .. import axes, marks
 from ..chart import Axis, Chart, ColourBar, Dots, Line, Mark
@@ -51,7 +52,7 @@ def variability(recordings: Sequence[tissue.Recording]) -> list[Chart]:
 def variability_caption(recordings: Sequence[tissue.Recording]) -> str:
     """Say what some recordings share, and where each was taken."""
     spans = (f"T = {each.settings.T:g} to step {each.T.index[-1]:,}" for each in recordings)
-    return f"{tissue.Recording.pool(recordings).caption} {'; '.join(spans)}."
+    return f"{shared_caption(recordings)} {'; '.join(spans)}."
 
 
 def sweep(table: pd.DataFrame, kernel: Sequence[str] = (), planned: Any = None) -> Chart:
@@ -94,9 +95,12 @@ def phase_diagram(table: pd.DataFrame, T: Any = None, h0: Any = None) -> Chart:
     """Show the kernel genes' mean |m| over h₀ and T, with room for all planned values of them."""
     order = table.filter(regex=r"^m\d+$").mean(axis=1).groupby([table.h0, table["T"]]).mean()
     grid = np.unique(table.h0 if h0 is None else h0), np.unique(table["T"] if T is None else T)
-    hints = [f"T = {y:g}, h₀ = {x:g}: mean |m| = {m:.2f}" for (x, y), m in order.to_dict().items()]
+    keys = list(order.index)
+    hints = [
+        f"T = {y:g}, h₀ = {x:g}: mean |m| = {m:.2f}" for (x, y), m in zip(keys, order, strict=True)
+    ]
     bar = ColourBar(0, 1, ENERGY_RAMP[::-1], "Order: mean |m|")  # dark is a deep valley
-    return _heat_map(table, order, grid, ("h₀", "T"), bar, hints=hints, keys=list(order.index))
+    return _heat_map(table, order, grid, ("h₀", "T"), bar, hints=hints, keys=keys)
 
 
 def quasi_potential(table: pd.DataFrame) -> Chart:
@@ -168,7 +172,9 @@ def traces(M: pd.DataFrame, T: pd.DataFrame) -> list[Chart]:
         return [grey, *(Line(table.index, table[at], shade) for at, shade in picked.items())]
 
     critical, x = abs(M.attrs["settings"].J) * tissue.ONSAGER, _steps(M)
-    onsager = Line(x.line, critical, INK, 1, dashed=True, label=f"Onsager's T = {critical:.3f}")
+    onsager = Line(
+        [x.low, x.high], critical, INK, 1, dashed=True, label=f"Onsager's T = {critical:.3f}"
+    )
     heights = axes.extent([critical, T.min().min(), T.max().max()], 0.08)
     return [
         _chart(M, x, axes.linear(-1.05, 1.05, "Magnetisation M"), lines(M)),

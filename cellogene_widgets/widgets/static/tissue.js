@@ -44,17 +44,17 @@ function render({ model, el }) {
     model.on(`change:${name}`, draw);
     draw();
   }
-  if (!model.get("paintable")) return;
 
   // Two frames may be on their way, which hides the round trip. Strokes gather while one is.
-  const waiting = { frame: 0, painted: 0 };
-  let [seen, due, active, last, stroke, loop] = [false, 0, performance.now(), null, [], 0];
+  const waiting = { frame: 0, paint: 0, pause: 0 };
+  let [seen, due, active, last, stroke, strokes, loop] = [false, 0, performance.now(), null, [], 0, 0];
   model.on("msg:custom", (kind) => (waiting[kind] = Math.max(0, waiting[kind] - 1)));
+  const paint = () => {
+    waiting.paint++;
+    model.send(["paint", stroke.splice(0), strokes]);
+  };
   const tick = (now) => {
-    if (stroke.length && !waiting.painted) {
-      waiting.painted++;
-      model.send(["paint", stroke.splice(0)]);
-    }
+    if (stroke.length && !waiting.paint) paint();
     if (model.get("playing") && seen && waiting.frame < 2 && now >= due) {
       due = Math.max(due + FRAME_MS, now - FRAME_MS);
       const away = now - active > AWAY_MS;
@@ -74,9 +74,10 @@ function render({ model, el }) {
     for (let i = 1; i <= dabs; i++) stroke.push(at.map((end, axis) => from[axis] + ((end - from[axis]) * i) / dabs));
     last = at;
   };
-  square.classList.add("cg-paintable");
   square.onpointerdown = (event) => {
     if (event.button) return;
+    if (stroke.length) paint(); // the rest of the last stroke
+    strokes++;
     square.setPointerCapture(event.pointerId);
     brush(event);
   };

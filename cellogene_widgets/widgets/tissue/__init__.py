@@ -1,6 +1,5 @@
-"""Widgets for tissues. Each card takes a network, or a `Bench` to share."""
+"""Widgets for tissues. Each card takes a network, or a `TissueStore` to share."""
 
-from .bench import Bench
 from .cell import AttractorKernels, StateGraph, SteadyStates, SwitchingKernel, TruthTables, Wiring
 from .controls import Controls, FeedbackControls, SignalControls
 from .decomposition import Decompositions, Variability
@@ -9,14 +8,12 @@ from .lattice import Lattice
 from .monitors import Composition, Feedback, StateDistribution
 from .page import Page, explore
 from .paper import Claims, SelfTuningRuns
-from .phases import PhaseDiagram
 from .picker import NetworkPicker
-from .share import Share
-from .sweeps import Figure4, Figure5, Sweep
+from .store import TissueStore
+from .sweeps import Figure4, Figure5, PhaseDiagram, Sweep
 
 __all__ = [
     "AttractorKernels",
-    "Bench",
     "BinderCumulants",
     "Claims",
     "ColonySize",
@@ -32,13 +29,13 @@ __all__ = [
     "Page",
     "PhaseDiagram",
     "SelfTuningRuns",
-    "Share",
     "SignalControls",
     "StateDistribution",
     "StateGraph",
     "SteadyStates",
     "Sweep",
     "SwitchingKernel",
+    "TissueStore",
     "TruthTables",
     "Variability",
     "Wiring",

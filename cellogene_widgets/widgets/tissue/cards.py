@@ -1,171 +1,174 @@
-"""The two kinds of card on a tissue's page: live views, and experiments in the background."""
+"""What the cards of a tissue's page add to the framework's: a store, and captions from results.
 
-from collections.abc import Iterable, Sequence
+A card names the settings that it `uses`, and its work is given no others. So its result cannot
+depend on a setting that the card does not follow, or that its caption leaves out.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
 
 import ipywidgets as ipw
 
-from ...figures.tissue.chart import Chart
-from ...model import Model
-from ..framework.card import Card
-from ..framework.job import Job, JobCard
-from .bench import Bench, Setup
-from .plots import Plots
+from ... import figures
+from ...core.compute import Cancelled
+from ...figures.chart import Chart
+from ...tissue import Settings
+from ...tissue.settings import caption_of
+from ..framework.cards import Answer, Card
+from ..framework.chart import ChartView
+from ..framework.jobs import Job, JobCard
+from ..framework.markup import tag
+from .store import TissueStore
 
-Source: TypeAlias = Model | Bench
-
-
-class BenchCard(Card):
-    """A card about the tissue on a bench.
-
-    Parameters
-    ----------
-    source : Model or Bench
-        Give several cards one bench to link them.
-    """
-
-    def __init__(self, source: Source, *, lazy: bool = False) -> None:
-        self.bench = source if isinstance(source, Bench) else Bench(source)
-        super().__init__(lazy=lazy)
+Show: TypeAlias = Callable[[Any, float], None]
+"""Shows a result so far, and the share of the work that is done."""
+_REDRAW_SECONDS = 0.15
 
 
-class LiveCard(BenchCard):
-    """A card that is redrawn at once on some of the bench's events."""
+class TissueCard(Card):
+    """A card about a tissue. Give it a network or settings, or a `TissueStore` to share."""
 
-    events: ClassVar[tuple[str, ...]] = ("setup",)
+    state: TissueStore
+    uses: ClassVar[tuple[str, ...] | None] = None
+    """The settings beside the network that its result depends on. "psi" brings h with it."""
+    help: ClassVar[str] = ""
 
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._failed = False
-        for event in self.events:
-            self.bench.on(event, self.refresh)
-        self.refresh()
-
-    def draw(self) -> None:
-        """Make the widgets show the bench."""
-        raise NotImplementedError
-
-    def refresh(self) -> None:
-        """Draw, and show any error in place of the picture."""
-        try:
-            with self.drawing():
-                self.draw()
-        except Exception as error:
-            self._failed = True
-            self.report(error)
-            self.add_class("cg-failed")
-        else:
-            if self._failed:
-                self._failed = False
-                self.report(None)
-                self.remove_class("cg-failed")
-
-    def rejected(self) -> None:
-        """Put the controls back."""
-        self.refresh()
-
-
-class Experiment(JobCard, BenchCard):
-    """A card whose work runs in the background, starting when it is scrolled into view.
-
-    A quick run follows the settings. A run that the user started is kept when they change, and
-    says so.
-
-    Attributes
-    ----------
-    found : object or None
-        What the library returned, or has returned so far.
-    """
-
-    uses: ClassVar[tuple[str, ...]] = ()
-    """The settings that it depends on, beside the network."""
-    long_run: ClassVar[str] = ""
-    """The label of the button for the full-length run, if there is one."""
-    verb = "Quick run"
-    columns: ClassVar[int] = 1
-    height: ClassVar[int] = 220
-
-    def __init__(self, source: Source) -> None:
-        self.full, self.seed = False, 0
-        self.found: Any = None
-        self._seen = self._asked = False
-        self.plots = Plots(self.columns, self.height)
-        self.full_button = ipw.Button(description=self.long_run)
-        self.full_button.on_click(self.handler(lambda _: self.start(full=True)))
-        self._outdated = ipw.HTML()
-        super().__init__(source, lazy=True)
-        self.layout.min_height = f"{self.height + 20}px"
-        self.bench.on("setup", self.follow)
+    @staticmethod
+    def store_for(source: Any) -> TissueStore:
+        return TissueStore(source)
 
     def build(self) -> Iterable[ipw.Widget]:
-        return *self.buttons(), self.plots
+        return self.results()
 
-    def buttons(self, *controls: ipw.Widget) -> list[ipw.Widget]:
-        """Lay out some controls with the buttons, above the place for messages."""
-        if not self.long_run:
-            return [self._notice]
-        bar = self.bar(*controls)
-        bar.children = (*bar.children[:-1], self.full_button, self.progress)
-        return [bar, self._outdated, self._notice]
-
-    def key(self) -> list[Any]:
-        """Return all that the result depends on."""
-        tissue = self.bench.tissue
-        values = [getattr(tissue.settings, name) for name in self.uses]
-        if "h" in self.uses and tissue.settings.h:
-            values += [each.tobytes() for each in tissue.psi.values()]
-        return [tissue.network, *values]
-
-    def start(self, full: bool = False, *, asked: bool = True) -> None:
-        """Start the quick run, or the full one. Asking for the same again takes the next seed."""
-        again = asked and self._job and self._job.key == self.key() and full == self.full
-        self.seed = self.seed + 1 if again else 0
-        self.full, self._asked, self._outdated.value = full, asked and bool(self.long_run), ""
-        super().start()
-
-    def new_job(self) -> Job:
-        return Job((self.bench.setup, self.full, self.seed), self.key())
-
-    def work(self, job: Job) -> None:
-        self.run(job, *job.scene)
-
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        """Compute, and show the results inside `publish` blocks."""
+    def results(self) -> Iterable[ipw.Widget]:
+        """Make the widgets that show the result."""
         raise NotImplementedError
 
-    def clear(self, scene: Any) -> None:
-        self.add_class("cg-outdated")
-        self.found = None
+    def key(self, scene: Any) -> Any:
+        if self.uses is None:
+            return None
+        now, names = scene.settings.tissue, set(self.uses) - {"psi"}
+        if "psi" in self.uses and now.h and now.signals:
+            names |= {"psi", "h", "side"}
+        if "visits" in self.uses and now.visits:
+            names.add("side")  # what counts is the share of cells that are visited
+        return now.only(*names)
 
-    def show(self, job: Job, found: Any, charts: Sequence[Chart], progress: float = 1) -> None:
-        """Publish a result, whole or in part, with its charts."""
-        with self.publish(job, progress):
-            self.found = found
-            self.plots.show(charts)
-            self.remove_class("cg-outdated")
+    def question(self, answer: Answer) -> str:
+        return self.describe(answer.result)
 
-    def figure(self, ax: Any = None) -> Any:
-        self.result(self.found)
-        return self.plot.tissue.panels(self.plots.charts, ax, self.columns)
+    def describe(self, result: Any) -> str:
+        """Say all that a result depends on."""
+        return caption_of(result)
 
-    def activate(self, active: bool) -> None:
-        self._seen = active
-        if not active and self.running and not self._asked:
-            self._drop()
-        self.follow()
+    def explain(self, result: Any) -> None:
+        """Set the line of help above a result."""
+        self.caption(f"{self.help} {self.describe(result)}")
 
-    def follow(self, *_: Any) -> None:
-        """Bring the result up to date, if it is in view and is not one that the user asked for."""
-        current = self._job is not None and self._job.key == self.key()
-        if self._asked:
-            note = '<p class="cg-news">This run was for earlier settings.</p>'
-            self._outdated.value = "" if current else note
-        elif not current and self._seen:
-            self.start(asked=False)
-        elif not current:
-            self._drop()
 
-    def _drop(self) -> None:
-        with self._publishing:
-            self.stop()
-            self._job = None
+class ChartCard(TissueCard):
+    """A card whose result is shown as charts, which are also its figure."""
+
+    columns: ClassVar[int] = 1
+    height: ClassVar[int] = 220
+    legend: ClassVar[bool] = True
+
+    def results(self) -> Iterable[ipw.Widget]:
+        look: dict[str, Any] = {"columns": self.columns, "legend": self.legend, "caption": False}
+        self.view = ChartView(self.height, self.on_result(self.clicked), **look)
+        return [self.view]
+
+    def charts(self, result: Any) -> Sequence[Chart]:
+        """Describe a result's charts."""
+        raise NotImplementedError
+
+    def clicked(self, result: Any, key: Any) -> None:
+        """Answer a click on a shape that has a key."""
+
+    def draw(self, result: Any) -> None:
+        self.view.show(self.charts(result))
+        self.explain(result)
+
+    def to_table(self, result: Any) -> Any:
+        return result
+
+    def to_figure(self, result: Any, ax: Any = None) -> Any:
+        return printed(self.charts(result), ax, self.columns)
+
+
+class RunCard(JobCard, TissueCard):
+    """A card that simulates: a quick run follows the settings, and a button starts the full one.
+
+    A run that the user started is kept when the settings change, and says so. Asking for the same
+    run again takes the next seed.
+    """
+
+    verb, restarts, keeps_asked = "Quick run", True, True
+    full_run: ClassVar[str] = "Long run"
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self._asked: tuple[Any, bool, int] = None, False, 0
+        self.full_button = self.button_for(self.full_run, lambda: self.start(full=True))
+        return self.bar(*self.controls(), after=(self.full_button,)), self._notice, *self.results()
+
+    def controls(self) -> Iterable[ipw.Widget]:
+        """Make the card's own controls."""
+        return ()
+
+    def start(self, full: bool = False) -> None:
+        """Start the quick run, or the full one."""
+        key, (*last, repeats) = self.key(self.state.scene), self._asked
+        if last != [key, full]:
+            repeats = -1 if full else 0  # the first quick run starts by itself
+        self._asked = key, full, repeats + 1
+        super().start()
+
+    def work(self, scene: Any, job: Job) -> Any:
+        _, full, repeats = self._asked if job.asked else (None, False, 0)
+        latest, due = None, 0.0
+
+        def show(result: Any, share: float) -> None:
+            nonlocal latest, due
+            latest, began = result, time.monotonic()
+            if began > due:  # leave most of the time to the work
+                job.show(result, share)
+                due = began + max(_REDRAW_SECONDS, 4 * (time.monotonic() - began))
+
+        with suppress(Cancelled):
+            settings = self.key(scene).changed(seed=scene.settings.tissue.seed + repeats)
+            latest = self.run(settings, full, show)
+        return latest
+
+    def run(self, settings: Settings, full: bool, show: Show) -> Any:
+        """Simulate, and return the result."""
+        raise NotImplementedError
+
+
+def printed(charts: Sequence[Chart], ax: Any = None, columns: int = 1) -> Any:
+    """Draw charts for print. The framework adds the caption, as it does to every file."""
+    return figures.plot.draw([replace(chart, caption="") for chart in charts], ax, columns)
+
+
+def dial(symbol: str, words: str, slider: ipw.Widget) -> ipw.VBox:
+    """Put a slider under its symbol and a line of help."""
+    return ipw.VBox([ipw.HTML(dial_label(symbol, words)), slider]).add_class("cg-dial")
+
+
+def dial_label(symbol: str, words: str) -> str:
+    """Build the line above a slider."""
+    return tag("p", tag("b", symbol), tag("span.cg-help", words))
+
+
+def number_box(label: str, words: str, value: float, **limits: float) -> ipw.Widget:
+    """Make a narrow field for a number."""
+    kind = ipw.BoundedIntText if isinstance(value, int) else ipw.BoundedFloatText
+    return kind(value, description=label, tooltip=words, **limits).add_class("cg-tissue-number")
+
+
+def at_side(settings: Settings, side: int) -> Settings:
+    """Return settings for another size, with the same share of cells visited."""
+    visits = settings.visits and max(1, settings.visits * side**2 // settings.side**2)
+    return settings.changed(side=side, visits=visits)

@@ -1,6 +1,6 @@
 """Cards about one cell (Figs. 1 to 3)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import ipywidgets as ipw
@@ -8,204 +8,195 @@ import pandas as pd
 
 from ... import tissue
 from ...core.errors import InputError, listing
+from ...core.limits.tissue import MAX_WIRING_GENES
+from ...figures.chart import Chart
 from ...figures.tissue import cell
 from ...model import Model
 from ...model.states import decode
 from ...tissue.cell_types import solved_types
 from ...tissue.control import forcing
-from ...tissue.network import describe_pins
-from ..framework.job import Job
+from ...tissue.settings import describe_network, describe_values
+from ..framework.jobs import Job, JobCard
 from ..framework.markup import Panel, tag, titled_table
-from .bench import Setup
-from .cards import Experiment
-from .controls import dial
+from ..framework.slider import Slider
+from .cards import ChartCard, TissueCard, dial
 
 _CHANCES = 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1
-_MAX_WIRED, _MAX_TABULATED, _MAX_ATTRACTORS = 60, 5, 12
+_TABULATED_INPUTS, _LISTED_ATTRACTORS, _LISTED_KERNELS = 5, 12, 6
 
 
-class TableCard(Experiment):
-    """An experiment whose result is a table."""
+class _NetworkCard(TissueCard):
+    """A card whose result is the network itself."""
 
-    def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel(self.handler(self.act)).add_class("cg-result")
-        return *self.buttons(), self.panel
+    uses = ()
 
-    @property
-    def table(self) -> Any:
-        """The result."""
-        return self.found
+    def compute(self, scene: Any) -> Model:
+        return scene.settings.tissue.network
 
-    def act(self, *arguments: Any) -> None:
-        """Answer a click in the table."""
+    def describe(self, network: Model) -> str:
+        return describe_network(network)
 
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        return {name: make for name, make in super().saves().items() if name.endswith(".csv")}
-
-    def tabulate(self, job: Job, found: Any, html: str, progress: float = 1) -> None:
-        """Publish a result, whole or in part, with its HTML."""
-        with self.publish(job):
-            self.panel.html = html
-            self.show(job, found, [], progress)
+    def explain(self, result: Any) -> None:
+        self.caption(self.help)
 
 
-class Wiring(Experiment):
+class Wiring(_NetworkCard, ChartCard):
     """Draws the genes and their edges."""
 
-    title, height = "Wiring", 200
+    title, height, legend = "Wiring", 200, False
+    help = "→ activates, red ⊣ represses, dashed does both or neither."
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        if len(setup.network.free) > _MAX_WIRED:
-            raise InputError(f"A network of over {_MAX_WIRED} genes is too dense to draw here.")
-        self.caption("→ activates, red ⊣ represses, dashed does both or neither.")
-        self.show(job, setup.network, [cell.wiring(setup.network)])
+    def charts(self, network: Model) -> list[Chart]:
+        if len(network.free) > MAX_WIRING_GENES:
+            raise InputError(f"A network of over {MAX_WIRING_GENES} genes is too dense to draw.")
+        return [cell.wiring(network)]
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.network(self.result(self.found), ax=ax)
+    def to_table(self, network: Model) -> pd.DataFrame:
+        return network.edges
 
 
-class TruthTables(TableCard):
+class TruthTables(_NetworkCard):
     """Lists each gene's rule, and its output for each value of its inputs."""
 
-    title, height = "Rules", 200
+    title, help = "Rules", "Outputs for inputs 00, 01, 10, 11. A dot keeps the value."
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        network = setup.network
-        rows = {gene: (*_outputs(network, gene), rule) for gene, rule in network.logic.items()}
-        table = pd.DataFrame(rows, ["inputs", "outputs", "rule"]).T.rename_axis("gene")
-        html = titled_table(
-            ["Gene", "Inputs", "Outputs", "Rule"],
-            (
-                tag(
-                    "tr",
-                    tag("th", gene),
-                    tag("td", inputs),
-                    tag("td.cg-bits", bits),
-                    tag("td.cg-rules", rule[:200]),
-                )
-                for gene, (inputs, bits, rule) in rows.items()
-            ),
+    def results(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel()
+        return [self.panel]
+
+    def draw(self, network: Model) -> None:
+        rows = (
+            tag(
+                "tr",
+                tag("th", g),
+                tag("td", by),
+                tag("td.cg-bits", to),
+                tag("td.cg-rules", r[:200]),
+            )
+            for g, by, to, r in self.to_table(network).itertuples()
         )
-        self.caption("Outputs for inputs 00, 01, 10, 11. A dot keeps the value.")
-        self.tabulate(job, table, tag("div.cg-scroll", html))
+        table = titled_table(["Gene", "Inputs", "Outputs", "Rule"], rows)
+        self.panel.html = tag("div.cg-scroll", table)
+        self.explain(network)
+
+    def to_table(self, network: Model) -> pd.DataFrame:
+        rows = [
+            (gene, listing(network.regulators(gene)), _outputs(network, gene), rule)
+            for gene, rule in network.logic.items()
+        ]
+        return pd.DataFrame(rows, columns=["gene", "inputs", "outputs", "rule"]).set_index("gene")
 
 
-def _outputs(network: Model, gene: str) -> tuple[str, str]:
-    inputs = network.regulators(gene)
-    if not 0 < len(inputs) <= _MAX_TABULATED:
-        return listing(inputs), ""
-    effects = network.truth_table(gene).sort_index().effect
-    return listing(inputs), "".join("0·1"[effect + 1] for effect in effects)
+def _outputs(network: Model, gene: str) -> str:
+    if not 0 < len(network.regulators(gene)) <= _TABULATED_INPUTS:
+        return ""
+    return "".join("0·1"[effect + 1] for effect in network.truth_table(gene).sort_index().effect)
 
 
-class StateGraph(Experiment):
+class StateGraph(_NetworkCard, ChartCard):
     """Draws the state-transition graph."""
 
     title, height = "State transitions", 200
+    help = "Without noise. States flow inward, then clockwise round a cycle."
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """Each state's successor and attractor."""
-        return self.found
+    def charts(self, network: Model) -> list[Chart]:
+        return [cell.state_graph(network)]
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        self.caption("Without noise. States flow inward, then clockwise round a cycle.")
-        chart = cell.state_graph(setup.network)
-        self.show(job, tissue.transitions(setup.network), [chart])
+    def to_table(self, network: Model) -> pd.DataFrame:
+        return tissue.transitions(network)
+
+    def describe(self, network: Model) -> str:
+        return self.to_table(network).attrs["caption"]
 
 
-class AttractorKernels(TableCard):
+class AttractorKernels(JobCard, TissueCard):
     """Lists the attractors, each with the smallest kernels that force it."""
 
-    title, height = "Attractors and their smallest kernels", 110
+    title, uses, restarts = "Attractors and their smallest kernels", (), True
+    help = "Pinning a kernel leads every state to its attractor. Click one to signal through it."
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        network, rows, kernels = setup.network, [], []
+    def results(self) -> Iterable[ipw.Widget]:
+        self.panel = Panel(self.on_result(lambda _, *genes: self.change(r=genes)))
+        return self._status, self.panel
+
+    def work(self, scene: Any, job: Job) -> None:
+        network, kernels = scene.settings.tissue.network, []
         found = tissue.attractors(network)
-        more = f" The {_MAX_ATTRACTORS} largest of {len(found):,}." * (len(found) > _MAX_ATTRACTORS)
-        self.caption(
-            "Pinning a kernel leads every state to its attractor. Click one to signal through it."
-            + more
-        )
-        for states, period, basin in found.head(_MAX_ATTRACTORS).to_numpy():
+        if len(found) > _LISTED_ATTRACTORS:
+            found.attrs["caption"] += f" The {_LISTED_ATTRACTORS} largest of {len(found):,}."
+        for states in found.states[:_LISTED_ATTRACTORS]:
             kernels.append(forcing(network, states))
-            choices: Any = [
-                tag("button", describe_pins(each), action=list(each))
-                for each in kernels[-1][:6]
-                if each
-            ]
-            none = (
-                "none is needed"
-                if kernels[-1]
-                else "none: pinning its steady genes leaves other attractors"
-            )
+            job.show(found.head(len(kernels)).assign(kernels=pd.Series(kernels)))
+
+    def draw(self, table: pd.DataFrame) -> None:
+        network, rows = table.attrs["settings"].network, []
+        for states, _, basin, kernels in table.to_numpy():
             values = [decode(state, network.free) for state in states]
-            on = [gene for gene in network.free if all(each[gene] for each in values)]
-            cells = (
-                " → ".join(map(str, tissue.paper_number(states[:6], network)))
-                + " …" * (period > 6),
-                listing(on) or "none",
-                f"{basin:,}",
-                tag("div.cg-chips", choices) if choices else none,
-            )
+            on = listing(gene for gene in network.free if all(each[gene] for each in values))
+            cells = cell.cycle_name(states, network, 6), on or "none", f"{basin:,}", _chips(kernels)
             rows.append(tag("tr", (tag("td", each) for each in cells)))
-            html = titled_table(["States s", "Always ON", "Basin", "Smallest kernels"], rows)
-            self.tabulate(job, found.head(len(rows)).assign(kernels=pd.Series(kernels)), html)
+        self.panel.html = titled_table(["States s", "Always ON", "Basin", "Smallest kernels"], rows)
+        self.explain(table)
 
-    def act(self, *genes: Any) -> None:
-        self.bench.update(r=genes)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
 
-class SteadyStates(Experiment):
+def _chips(kernels: list[dict[str, int]]) -> str:
+    if not kernels:
+        return "none: pinning its steady genes leaves other attractors"
+    if kernels == [{}]:
+        return "none is needed"
+    shown = kernels[:_LISTED_KERNELS]
+    return tag("div.cg-chips", (tag("button", describe_values(k), action=list(k)) for k in shown))
+
+
+class SteadyStates(ChartCard):
     """Draws the exact distributions of the unpinned cell and of each pinned type."""
 
     title, uses, columns, height = "Steady states", ("q", "r"), 2, 190
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The distributions."""
-        return self.found and self.found.table
+    def compute(self, scene: Any) -> tissue.CellTypes:
+        now = self.key(scene)
+        return solved_types(now.network, now.r, now.q)
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        types = solved_types(setup.network, setup.settings.r, setup.settings.q)
-        self.caption(f"Exact, with {setup.describe('q', 'r')}.")
-        self.show(job, types, cell.steady_states(types))
+    def charts(self, types: tissue.CellTypes) -> list[Chart]:
+        return cell.steady_states(types)
+
+    def to_table(self, types: tissue.CellTypes) -> pd.DataFrame:
+        return types.table
 
 
-class SwitchingKernel(Experiment):
+class SwitchingKernel(ChartCard):
     """Switches the first kernel gene at random, and shows the mixture that results."""
 
-    title, uses, columns, height = "A kernel that switches", ("q", "r"), 2, 190
+    title, uses, columns, height = "A kernel that switches", ("q", "r", "seed"), 2, 190
 
     def build(self) -> Iterable[ipw.Widget]:
         self.up, self.down = (
-            ipw.SelectionSlider(options=_CHANCES, value=chance) for chance in (0.3, 0.1)
+            self.option(name, Slider(stops=_CHANCES, value=chance, help=name))
+            for name, chance in (("chance of 1 → 2", 0.3), ("chance of 2 → 1", 0.1))
         )
-        for slider in (self.up, self.down):
-            self.on_value(slider, self.follow)
-        dials = [
+        dials = (
             dial("1 → 2", "chance that it turns ON in a step", self.up),
             dial("2 → 1", "chance that it turns off", self.down),
-        ]
-        for each in dials:
-            each.layout.flex = "0 1 320px"
-        return ipw.HBox(dials), *super().build()
+        )
+        return ipw.HBox(dials).add_class("cg-lasting"), *self.results()
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The time in each kernel state, and the weights of the mixture."""
-        return self.found and self.found.weights
+    def compute(self, scene: Any) -> tissue.DynamicKernel:
+        now, chances = self.key(scene), {(1, 2): self.up.value, (2, 1): self.down.value}
+        return tissue.dynamic_kernel(now.network, chances, now.r[0], now.q, seed=now.seed)
 
-    def key(self) -> list[Any]:
-        return [*super().key(), self.up.value, self.down.value]
+    def charts(self, found: tissue.DynamicKernel) -> list[Chart]:
+        return cell.dynamic_kernel(found)
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        gene, chances = setup.settings.r[0], dict(zip([(1, 2), (2, 1)], job.key[-2:], strict=True))
-        found = tissue.dynamic_kernel(setup.network, chances, gene, setup.settings.q)
+    def explain(self, found: tissue.DynamicKernel) -> None:
         time, weight = found.weights.time, found.weights.spectral
         self.caption(
-            f"{gene} is off {time.c1:.1%} of the time and ON {time.c2:.1%}. The spectral weights "
-            f"are {weight.c1:.1%} and {weight.c2:.1%}"
-            ": they fall short if it is fast."
+            f"{found.settings.r[0]} is off {time.c1:.1%} of the time and ON {time.c2:.1%}. The "
+            f"spectral weights are {weight.c1:.1%} and {weight.c2:.1%}: they fall short if it is "
+            f"fast. {found.caption}"
         )
-        self.show(job, found, cell.dynamic_kernel(found))
+
+    def to_table(self, found: tissue.DynamicKernel) -> pd.DataFrame:
+        return found.weights

@@ -2,116 +2,110 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
+from ...figures.chart import Chart
 from ...figures.tissue import runs
-from ...figures.tissue.chart import colour
+from ...figures.tissue.colours import colour
+from ...tissue import Recording, Settings
+from ...tissue.cell_types import check_method
 from ...tissue.recording import standard_error
-from ..framework.job import Job
 from ..framework.markup import swatch, tag, titled_table
-from .bench import Setup
-from .cards import Experiment
-from .lattice import Canvas
+from .cards import ChartCard, RunCard, Show, at_side
 
 _NAMES = {"fit": "Least squares", "spectral": "Spectral", "count": "Counting kernels"}
 
 
-class Variability(Experiment):
+class Variability(RunCard, ChartCard):
     """Records a tissue above, at and below its second transition."""
 
-    title, columns, height = "One tissue at three temperatures", 3, 180
-    long_run = "The paper's full protocol"
+    title, uses, columns, height = "One tissue at three temperatures", ("seed",), 3, 180
+    help, full_run = "Below each, its cells at the end.", "The paper's full protocol"
 
-    def build(self) -> Iterable[ipw.Widget]:
-        self.canvases = [Canvas() for _ in range(3)]
-        self._below = ipw.GridBox(_dom_classes=["cg-snapshots", "cg-result"])
-        return *super().build(), self._below
+    def run(self, settings: Settings, full: bool, show: Show) -> list[Recording]:
+        check_method("fit", settings.changed(r=2))
+        return tissue.variability(
+            settings.network,
+            full=full,
+            seed=settings.seed,
+            progress=lambda recordings: show(recordings, len(recordings) / 3),
+        )
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The shares in each sample."""
-        shares = {each.settings.T: each.composition() for each in self.found or []}
-        return pd.concat(shares, names=["T"]) if shares else None
+    def charts(self, recordings: list[Recording]) -> list[Chart]:
+        return runs.variability(recordings)
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.tissue.variability(self.result(self.found), ax=ax)
+    def describe(self, recordings: list[Recording]) -> str:
+        return runs.variability_caption(recordings)
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        self.caption(f"r = 2, h₀ = 0.5, 32 × 32, seed {seed}. Below each, its cells at the end.")
-
-        def show(recordings: list[tissue.Recording]) -> None:
-            charts = [runs.variability(each) for each in recordings]
-            with self.publish(job):
-                self.canvases[len(charts) - 1].show(recordings[-1].lattice)
-                self._below.children = self.canvases[: len(charts)]
-                self.show(job, recordings, charts, len(charts) / 3)
-
-        tissue.CellTypes(setup.network, 2)  # refuses now what could not be fitted later
-        tissue.variability(setup.network, full=full, seed=seed, progress=show)
+    def to_table(self, recordings: list[Recording]) -> pd.DataFrame:
+        return pd.concat({each.settings.T: each.composition() for each in recordings}, names=["T"])
 
 
-class Decompositions(Experiment):
+class _Decomposed(NamedTuple):
+    """A row of mean shares and of their errors for each method, and the charts."""
+
+    means: pd.DataFrame
+    errors: pd.DataFrame
+    numbers: pd.Series
+    charts: list[Chart]
+    caption: str
+
+
+class Decompositions(RunCard, ChartCard):
     """Decomposes a tissue at the live settings in each way, and draws its quasi-potential."""
 
-    title, uses = "Cell types, three ways", ("T", "h0", "r", "q", "J", "h", "side", "visits")
-    columns, height, long_run = 2, 200, "Long run"
+    title, columns, height = "Cell types, three ways", 2, 200
+    uses = "T", "h0", "r", "q", "J", "psi", "side", "visits", "seed"
+    help = "Means ± one standard error, from a random start."
 
-    def build(self) -> Iterable[ipw.Widget]:
-        self._summary = ipw.HTML().add_class("cg-result")
-        return *self.buttons(), self._summary, self.plots
+    def results(self) -> Iterable[ipw.Widget]:
+        self.summary = ipw.HTML()
+        return self.summary, *super().results()
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The mean shares by each method, and the number of types."""
-        return self.found
-
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        side, steps = min(setup.settings.side, 128 if full else 32), 100_000 if full else 8000
-        self.caption(
-            f"{setup.describe('T', 'h0', 'r', 'q', 'J', 'h')}, {side} × {side}: means over "
-            f"{steps:,} steps from a random start, after {steps // 4:,} to settle; seed {seed}."
-        )
-        cells = tissue.Tissue(setup.network, seed=seed, **setup.options(side))
-        cells.snapshot().composition()
+    def run(self, settings: Settings, full: bool, show: Show) -> _Decomposed:
+        side, steps, samples = (128, 100_000, 2000) if full else (32, 8000, 800)
+        check_method("fit", settings)
+        cells = tissue.Tissue(at_side(settings, min(settings.side, side)))
         cells.step(steps // 4)
-        recording = cells.record(steps, steps // (2000 if full else 800))
+        recording = cells.record(steps, steps // samples)
         shares = {method: recording.composition(method) for method in _NAMES}
-        numbers, factors = recording.number_of_types(), recording.nnmf()
-        means = pd.DataFrame({method: each.mean() for method, each in shares.items()}).T
-        types = runs.commonest(means)
-        rows = [
+        potential = runs.quasi_potential(tissue.quasi_potential(shares["fit"]))
+        factors = runs.factors(recording.nnmf(), settings.network)
+        return _Decomposed(
+            pd.DataFrame({method: each.mean() for method, each in shares.items()}).T,
+            pd.DataFrame({method: each.apply(standard_error) for method, each in shares.items()}).T,
+            recording.number_of_types(),
             [
-                _NAMES[method],
-                *(
-                    f"{each[f'c{w}'].mean():.3f} ± {max(0.001, standard_error(each[f'c{w}'])):.3f}"
-                    if w or method == "fit"
-                    else ""
-                    for w in types
-                ),
-                f"{means.loc[method].sum():.2f}",
-                str(numbers.get(method, "")),
-            ]
-            for method, each in shares.items()
-        ]
-        rows.append(["NNMF, which assumes no types", *[""] * (len(types) + 1), str(numbers.nnmf)])
-        heads: list[Any] = [
-            "Method",
-            *(swatch(colour(w), f"c{w}") for w in types),
-            "Sum",
-            "Types found",
-        ]
-        charts = [
-            replace(runs.factors(factors, setup.network), title="The factors of NNMF"),
-            replace(
-                runs.quasi_potential(tissue.quasi_potential(shares["fit"])), title="Quasi-potential"
-            ),
-        ]
-        with self.publish(job):
-            self._summary.value = titled_table(
-                heads, (tag("tr", (tag("td", text) for text in row)) for row in rows)
+                replace(factors, title="The factors of NNMF"),
+                replace(potential, title="Quasi-potential"),
+            ],
+            recording.caption,
+        )
+
+    def charts(self, found: _Decomposed) -> list[Chart]:
+        return found.charts
+
+    def draw(self, found: _Decomposed) -> None:
+        super().draw(found)
+        types, rows = runs.commonest(found.means), []
+        for method, name in _NAMES.items():
+            means, errors = found.means.loc[method], found.errors.loc[method].clip(lower=0.001)
+            shares = (
+                f"{means.iloc[w]:.3f} ± {errors.iloc[w]:.3f}" if w or method == "fit" else ""
+                for w in types
             )
-            self.show(job, means.reindex([*_NAMES, "nnmf"]).assign(types=numbers), charts)
+            rows.append([name, *shares, f"{means.sum():.2f}", str(found.numbers.get(method, ""))])
+        rows.append(
+            ["NNMF, which assumes no types", *("" for _ in types), "", str(found.numbers.nnmf)]
+        )
+        heads = ["Method", *(swatch(colour(w), f"c{w}") for w in types), "Sum", "Types found"]
+        cells = (tag("tr", (tag("td", text) for text in row)) for row in rows)
+        self.summary.value = titled_table(heads, cells)
+
+    def to_table(self, found: _Decomposed) -> pd.DataFrame:
+        table = found.means.join(found.errors.add_prefix("se of "))
+        return table.reindex([*_NAMES, "nnmf"]).assign(types=found.numbers).rename_axis("method")

@@ -6,82 +6,69 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
+from ...figures.chart import Chart
 from ...figures.tissue import runs
-from ..framework.job import Job
+from ...tissue import Settings, Transitions
 from ..framework.markup import tag
-from .bench import Setup
-from .cards import Experiment
+from .cards import ChartCard, RunCard, Show
 
+_USES = "h0", "r", "q", "J", "seed"
 _KINDS = {
     "crossover": "a smooth crossover, as its network biases it",
     "none found": "no transition found",
 }
 
 
-class ColonySize(Experiment):
+class ColonySize(RunCard, ChartCard):
     """Cools many tissues of each size, and counts their fates."""
 
-    title, uses, long_run = "Fates against colony size", ("h0", "r", "q", "J"), "Long run"
+    title, uses = "Fates against colony size", _USES
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The tissues that end in each type."""
-        return self.found
-
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
+    def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
         sides, n, steps = (
             ((4, 6, 8, 12, 16, 20, 32), 200, 300) if full else ((4, 6, 8, 12, 20), 40, 100)
         )
-        self.caption(
-            f"{setup.describe('h0', 'r', 'q', 'J')}. {n} tissues of each size, cooled from T = 3 "
-            f"to 1 with {steps} steps a point; 95% intervals."
+        return tissue.colony_size(
+            settings,
+            sides,
+            n=n,
+            steps=steps,
+            progress=lambda table: show(table, table.side.nunique() / len(sides)),
         )
 
-        def show(table: pd.DataFrame) -> None:
-            chart = runs.colony_size(table, setup.settings.r, sides)
-            self.show(job, table, [chart], table.side.nunique() / len(sides))
-
-        options = {name: getattr(setup.settings, name) for name in self.uses}
-        tissue.colony_size(
-            setup.network, sides, n=n, steps=steps, seed=seed, progress=show, **options
-        )
+    def charts(self, table: pd.DataFrame) -> list[Chart]:
+        return [runs.colony_size(table)]
 
 
-class BinderCumulants(Experiment):
+class BinderCumulants(RunCard, ChartCard):
     """Finds the temperature at which each kernel gene orders."""
 
-    title, uses, long_run = "Transition temperatures", ("h0", "r", "q", "J"), "Long run"
+    title, uses = "Transition temperatures", _USES
+    help = "A gene orders where U crosses the dashed line."
 
-    def build(self) -> Iterable[ipw.Widget]:
-        self._summary = ipw.HTML().add_class("cg-result")
-        return *super().build(), self._summary
+    def results(self) -> Iterable[ipw.Widget]:
+        self.summary = ipw.HTML()
+        return *super().results(), self.summary
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The temperatures."""
-        return self.found and self.found.table
-
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
+    def run(self, settings: Settings, full: bool, show: Show) -> Transitions:
         sides, steps = ((16, 32, 64), 60_000) if full else ((16,), 12_000)
-        self.caption(
-            f"{setup.describe('h0', 'r', 'q', 'J')}. A gene orders where U crosses the dashed line."
+        return tissue.transition_temperatures(
+            settings,
+            sides=sides,
+            steps=steps,
+            progress=lambda found: show(found, found.table.side.nunique() / len(sides)),
         )
 
-        def show(found: tissue.Transitions) -> None:
-            lines = (
-                tag(
-                    "p",
-                    tag("b", gene),
-                    f" at {side} × {side}: ",
-                    _KINDS.get(kind, f"T = {T:.3f} ± {se:.3f}"),
-                )
-                for gene, side, T, se, kind in found.table.sort_values(["gene", "side"]).to_numpy()
-            )
-            with self.publish(job):
-                self._summary.value = tag("div.cg-verdict", lines)
-                self.show(job, found, [runs.binder(found)], found.table.side.nunique() / len(sides))
+    def charts(self, found: Transitions) -> list[Chart]:
+        return [runs.binder(found)]
 
-        options = {name: getattr(setup.settings, name) for name in self.uses}
-        tissue.transition_temperatures(
-            setup.network, sides=sides, steps=steps, seed=seed, progress=show, **options
-        )
+    def draw(self, found: Transitions) -> None:
+        super().draw(found)
+        lines = []
+        for gene, side, T, se, kind in found.table.sort_values(["gene", "side"]).to_numpy():
+            verdict = _KINDS.get(kind, f"T = {T:.3f} ± {se:.3f}")
+            lines.append(tag("p", tag("b", gene), f" at {side} × {side}: {verdict}"))
+        self.summary.value = tag("div.cg-verdict", lines)
+
+    def to_table(self, found: Transitions) -> pd.DataFrame:
+        return found.table

@@ -9,34 +9,31 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from ...figures.tissue.chart import colour
+from ...core.errors import counted
+from ...figures.tissue.colours import TYPE_COLOURS
+from ...figures.tissue.lattice import lattice
 from ...tissue.signals import resized
 from ..framework.markup import static
-from .cards import LiveCard
+from ..framework.store import dragging
+from .cards import TissueCard, printed
+from .simulation import FRAME, Simulation
 
-_MAX_DRAWN, _MAX_OUTLINED = 512, 128
-_SPEEDS = (1, 3, 10, 30, 100, 300, 1000, 3000)
+_DRAWN_SIDE, _OUTLINED_SIDE = 512, 128  # at most
+_SPEEDS = 1, 3, 10, 30, 100, 300, 1000, 3000
 
 
 class Canvas(anywidget.AnyWidget):
     """A square of coloured cells, with the outline of the signal."""
 
     _esm = static("tissue.js")
-    palette = traitlets.List([colour(w) for w in range(1, 257)]).tag(sync=True)
+    palette = traitlets.List(list(TYPE_COLOURS)).tag(sync=True)
     cells = traitlets.Bytes().tag(sync=True)
     signal = traitlets.Bytes().tag(sync=True)
     status = traitlets.Unicode().tag(sync=True)
-    playing = traitlets.Bool().tag(sync=True)
-    paintable = traitlets.Bool().tag(sync=True)
-
-    def show(self, types: Any, status: str = "") -> None:
-        """Draw each cell's type w."""
-        shown = resized(types, _MAX_DRAWN) if len(types) > _MAX_DRAWN else types
-        with self.hold_sync():
-            self.cells, self.status = (shown - 1).astype(np.uint8).tobytes(), status
+    playing = traitlets.Bool(True).tag(sync=True)
 
 
-class Lattice(LiveCard):
+class Lattice(TissueCard):
     """Shows the cells as they change, coloured by type, and takes a painted signal.
 
     Attributes
@@ -45,70 +42,80 @@ class Lattice(LiveCard):
         Set its ``playing`` to play or pause.
     """
 
-    title, events = "Tissue", ("cells",)
+    title, instant, follows = "Tissue", True, (FRAME,)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.canvas = Canvas(playing=True, paintable=True)
+        simulation, self._outlined = self.state.simulation, None
+        self.canvas = Canvas()
         self.canvas.on_msg(lambda _, message, buffers: self._receive(*message))
-        self.play = ipw.Button(description="Pause", button_style="primary")
-        self.play.on_click(lambda _: self._play(not self.canvas.playing))
         self.canvas.observe(self._show_playing, "playing")
-        self.step = ipw.Button(description="Step", tooltip="Pause, and take one step")
-        self.step.on_click(self.handler(self._step))
-        self.reset = ipw.Button(description="Reset", tooltip="Start again from random genes")
-        self.reset.on_click(self.handler(lambda _: self.bench.reset()))
+        self.play = self.button_for("Pause", self._toggle, button_style="primary")
+        self.step = self.button_for("Step", self._step, tooltip="Pause, and take one step")
+        self.restart = self.button_for("Restart", simulation.restart, tooltip="From random genes")
         self.speed = ipw.Dropdown(
-            options={f"{each:,} step{'s' * (each > 1)} a frame": each for each in _SPEEDS},
-            value=1000 if self.bench.tissue.settings.dt else 3,
+            options={f"{counted(each, 'step')} a frame": each for each in _SPEEDS},
+            value=1000 if self.state.tissue.dt else 3,
             tooltip="At most: a large tissue takes fewer, to keep moving",
         )
-        self.bench.on("setup", self._outline)
-        self._outline()
-        return ipw.HBox([self.play, self.step, self.reset, self.speed]), self.canvas
+        self.state.remember("steps a frame", self.speed)
+        buttons = [each.add_class("cg-repeats") for each in (self.play, self.step, self.restart)]
+        return ipw.HBox([*buttons, self.speed]), self.canvas
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """Each cell's type w."""
-        return pd.DataFrame(self.bench.tissue.types).rename_axis("row")
+    def compute(self, scene: Any) -> Simulation:
+        return self.state.simulation
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.tissue.lattice(self.bench.tissue, ax=ax)
-
-    def draw(self) -> None:
-        tissue = self.bench.tissue
-        side = tissue.settings.side
-        thinned = f", of which {_MAX_DRAWN} × {_MAX_DRAWN} are drawn" * (side > _MAX_DRAWN)
-        self.canvas.show(tissue.types, f"Step {tissue.time:,} · {side:,} × {side:,} cells{thinned}")
+    def draw(self, simulation: Simulation) -> None:
+        cells, side = simulation.tissue, simulation.tissue.settings.side
+        types, status = cells.types, f"Step {cells.time:,} · {side:,} × {side:,} cells"
+        if side > _DRAWN_SIDE:
+            types = resized(types, _DRAWN_SIDE)
+            status += f", of which {_DRAWN_SIDE} × {_DRAWN_SIDE} are drawn"
+        with self.canvas.hold_sync():
+            self.canvas.cells, self.canvas.status = (types - 1).astype(np.uint8).tobytes(), status
+            if (signal := self.scene.settings.signal) != self._outlined:  # seldom
+                self._outlined = signal
+                self.canvas.signal = resized(signal.values, min(side, _OUTLINED_SIDE)).tobytes()
 
     def caption(self, text: str, title: str | None = None) -> None:
         super().caption(text or "Colour is the cell type. Drag to paint a signal.", title)
 
-    def _outline(self) -> None:
-        psi = self.bench.signal
-        self.canvas.signal = resized(psi, min(len(psi), _MAX_OUTLINED)).tobytes()
+    def to_table(self, simulation: Simulation) -> pd.DataFrame:
+        """Return a row for each cell: its type w, and the signal on each gene that has one."""
+        types, signals = simulation.tissue.types, simulation.tissue.settings.signals
+        columns = {"type": types} | {f"ψ on {gene}": each.values for gene, each in signals.items()}
+        places = pd.MultiIndex.from_product([range(len(types))] * 2, names=["row", "column"])
+        return pd.DataFrame({name: each.ravel() for name, each in columns.items()}, places)
+
+    def to_figure(self, simulation: Simulation, ax: Any = None) -> Any:
+        return printed([lattice(simulation.tissue.types, simulation.tissue.settings)], ax)
+
+    def paint(self, points: list[list[float]], stroke: int = 0) -> None:
+        """Brush the signal around some (x, y). The parts of one stroke are one step to undo."""
+        choices = self.state.settings
+        with dragging((self, stroke)):
+            self.state.send(choices.signal.painted(points, choices.brush))
 
     def _receive(self, kind: str, *arguments: Any) -> None:
         if kind == "paint":
-            self.handler(self.bench.paint)(*arguments)
-            self.canvas.send("painted")
+            self.handler(self.paint)(*arguments)
         elif kind == "pause":
-            self._play(False)
-        else:
+            self.canvas.playing = False
+        elif self.canvas.playing:
             try:
-                if self.canvas.playing:
-                    self.bench.advance(self.speed.value)
+                self.state.simulation.advance(self.speed.value)
             except Exception as error:
                 self.canvas.playing = False
                 self.report(error)
-            self.canvas.send("frame")
+        self.canvas.send(kind)  # the browser may ask again
 
-    def _play(self, playing: bool) -> None:
-        self.canvas.playing = playing
-        self.bench.sample()
+    def _toggle(self) -> None:
+        self.canvas.playing = not self.canvas.playing
+        self.state.simulation.sample()
+
+    def _step(self) -> None:
+        self.canvas.playing = False
+        self.state.simulation.advance(1)
+        self.state.simulation.sample()
 
     def _show_playing(self, change: Any) -> None:
         self.play.description = "Pause" if change.new else "Play"
-
-    def _step(self, _: Any) -> None:
-        self.bench.advance(1)
-        self._play(False)

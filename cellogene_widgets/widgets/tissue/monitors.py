@@ -1,85 +1,63 @@
-"""What the live tissue is made of, redrawn as it runs."""
+"""What the live tissue is made of, redrawn at each sample."""
 
-from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any
 
-import ipywidgets as ipw
 import pandas as pd
 
+from ...figures.chart import Chart
 from ...figures.tissue import cell, runs
-from ...figures.tissue.chart import steadied
-from .cards import LiveCard
-from .plots import Plots
-
-_METHODS = {
-    "fit": "Fitted to the cells' states.",
-    "spectral": "By spectral decomposition.",
-    "count": "By counting kernel values.",
-}
+from ...tissue.cell_types import METHODS
+from .cards import ChartCard
+from .simulation import SAMPLE, best_method
 
 
-class _Monitor(LiveCard):
-    events = ("sample",)
-    height: ClassVar[int] = 130
-
-    def build(self) -> Iterable[ipw.Widget]:
-        self.plots = Plots(height=self.height)
-        return [self.plots]
-
-    def figure(self, ax: Any = None) -> Any:
-        return self.plot.tissue.panels(self.result(None if self.error else self.plots.charts), ax)
-
-
-class Composition(_Monitor):
+class Composition(ChartCard):
     """Shows the share of each cell type over the last minute of play."""
 
-    title = "Composition"
+    title, height, instant, follows = "Composition", 125, True, (SAMPLE,)
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The recent samples."""
-        return self.bench.history
+    def compute(self, scene: Any) -> pd.DataFrame:
+        return self.state.simulation.history
 
-    def draw(self) -> None:
-        self.plots.show(
-            [steadied(runs.composition(self.bench.history, self.bench.tissue.settings.r))]
-        )
-        self.caption(_METHODS[self.bench.method])
+    def charts(self, history: pd.DataFrame) -> list[Chart]:
+        return [runs.composition(history)]
+
+    def explain(self, history: pd.DataFrame) -> None:
+        self.caption(METHODS[best_method(history.attrs["settings"])])
 
 
-class StateDistribution(_Monitor):
-    """Shows the share of cells in each state now, beside the mixture of cell types."""
-
-    title, height = "States", 115
-
-    @property
-    def table(self) -> pd.Series:
-        """The share of cells in each state."""
-        return self.bench.latest.distribution
-
-    def draw(self) -> None:
-        latest, mixture = self.bench.latest, None
-        shares = latest.distribution
-        if self.bench.method != "count":
-            mixture = latest.cell_types.mixture(self.bench.history.iloc[-1, :-2]).rename("")
-        chart = cell.distribution(latest.network, shares, latest.settings.r, mixture)
-        self.plots.show([chart], legend=False)
-        self.caption("The cells now." + " Dots are the mixture of types." * (mixture is not None))
-
-
-class Feedback(_Monitor):
+class Feedback(Composition):
     """Shows the magnetisation and the temperature over the last minute of play."""
 
     title, height = "Feedback", 175
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The recent samples."""
-        return self.bench.history
+    def charts(self, history: pd.DataFrame) -> list[Chart]:
+        return runs.traces(history[["M"]], history["T"].to_frame("M"))
 
-    def draw(self) -> None:
-        history, J = self.bench.history, self.bench.tissue.settings.J
-        charts = runs.traces(history[["M"]], history["T"].to_frame("M"), J)
-        self.plots.show([steadied(each) for each in charts])
-        two = len(self.bench.tissue.settings.r) == 1
-        self.caption("M is +1 if all orange, −1 if all blue." if two else "M is 0 when mixed.")
+    def explain(self, history: pd.DataFrame) -> None:
+        two_types = len(history.attrs["settings"].r) == 1
+        self.caption(
+            "M is +1 if all orange, −1 if all blue." if two_types else "M is 0 when mixed."
+        )
+
+
+class StateDistribution(ChartCard):
+    """Shows the share of cells in each state now, beside the mixture of cell types."""
+
+    title, height, legend, instant, follows = "States", 110, False, True, (SAMPLE,)
+
+    def compute(self, scene: Any) -> pd.DataFrame:
+        simulation = self.state.simulation
+        table, history = simulation.latest.distribution.to_frame(), simulation.history
+        if best_method(simulation.latest.settings) != "count":
+            table["mixture"] = simulation.latest.cell_types.mixture(history.iloc[-1, :-2])
+        table.attrs = history.attrs
+        return table
+
+    def charts(self, table: pd.DataFrame) -> list[Chart]:
+        now = table.attrs["settings"]
+        return [cell.distribution(now.network, table.probability, now.r, table.get("mixture"))]
+
+    def explain(self, table: pd.DataFrame) -> None:
+        dots = " Dots are the mixture of types." if "mixture" in table else ""
+        self.caption(f"The cells now.{dots}")

@@ -1,22 +1,21 @@
 """A page of cards about one tissue."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import ipywidgets as ipw
 
-from ...model import Model
+from ...tissue.settings import Source
 from ..framework.layout import row
-from .bench import Bench
-from .cards import BenchCard
+from .cards import TissueCard
 from .controls import Controls, FeedbackControls, SignalControls
 from .lattice import Lattice
 from .monitors import Composition, Feedback, StateDistribution
-from .phases import PhaseDiagram
 from .picker import NetworkPicker
-from .sweeps import Sweep
+from .store import TissueStore
+from .sweeps import PhaseDiagram, Sweep
 
-Maker: TypeAlias = Callable[[Bench], BenchCard]
+Maker: TypeAlias = type[TissueCard]
 
 
 class Page(ipw.VBox):
@@ -24,41 +23,29 @@ class Page(ipw.VBox):
 
     Parameters
     ----------
-    network : Model
-    **settings
-        As for `Bench`.
+    network, **settings
+        As for `TissueStore`.
 
     Attributes
     ----------
-    bench : Bench
+    state : TissueStore
         Shared by all cards.
     cards : dict
         The name of a card's class → the last such card made.
     """
 
-    def __init__(self, network: Model, **settings: Any) -> None:
-        self.bench = Bench(network, **settings)
+    def __init__(self, network: Source, **settings: Any) -> None:
+        self.state = TissueStore(network, **settings)
         self.cards: dict[str, Any] = {}
         super().__init__([self._make(NetworkPicker)], _dom_classes=["cg-explorer", "cg-story-bar"])
 
     def row(self, *columns: Maker | Sequence[Maker], widths: Sequence[float] = ()) -> ipw.Box:
-        """Lay cards side by side.
-
-        Parameters
-        ----------
-        *columns : class of card, or a list of them to stack
-        widths : sequence of float, optional
-            Relative; equal by default.
-
-        Returns
-        -------
-        Box
-        """
+        """Lay classes of cards side by side, with a list for a stack, at relative widths."""
         return row(self._make, columns, widths, narrowest=220)
 
     def live(self) -> ipw.Box:
         """Lay out the running tissue between its controls and its measurements."""
-        if self.bench.tissue.settings.dt:
+        if self.state.tissue.dt:
             controls: Any = [FeedbackControls, Controls, SignalControls]
             views: Any = [Feedback, StateDistribution]
         else:
@@ -68,28 +55,37 @@ class Page(ipw.VBox):
             )
         return self.row(controls, Lattice, views, widths=[4, 7, 6.5])
 
-    def _make(self, maker: Maker) -> BenchCard:
-        card = maker(self.bench)
+    def _make(self, maker: Maker) -> TissueCard:
+        # All but the live cards wait until they are scrolled into view.
+        card = maker(self.state, active=maker.instant, lazy=True)
         self.cards[type(card).__name__] = card
         return card
 
     def __repr__(self) -> str:
-        return f"<Page of {self.bench.tissue!r}>"
+        return f"<Page of {self.state.simulation.tissue!r}>"
 
 
-def explore(network: Model, **settings: Any) -> Page:
+def explore(network: Source, **settings: Any) -> Page:
     """Watch a tissue of some network, and change it while it runs.
 
     Parameters
     ----------
-    network : Model
+    network : Model or Settings
     **settings
-        As for `cellogene_widgets.tissue.Tissue`. With ``dt`` above 0 it tunes its own temperature.
+        Any of `cellogene_widgets.tissue.Settings`. With ``dt`` it tunes its own temperature.
 
     Returns
     -------
     Page
-        A widget. Read and change it from Python through its ``bench`` and its ``cards``.
+        A widget. Read and change it from Python through its ``state`` and its ``cards``.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> page = cg.widgets.tissue.explore(cg.cases.tissue(), side=8)
+    >>> page.state.update(r=2)
+    >>> list(page.cards["Composition"].table)
+    ['c0', 'c1', 'c2', 'c3', 'c4', 'M', 'T']
     """
     page = Page(network, **settings)
     page.children = (*page.children, page.live(), page.row(Sweep))

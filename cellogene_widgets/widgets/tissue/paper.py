@@ -1,21 +1,19 @@
 """The self-tuning runs of Figures 7 and 8, and the paper's claims beside our measurements."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
+from ...figures.chart import Chart
 from ...figures.tissue import runs
-from ...tissue import claims
+from ...tissue import SelfTuning, Settings, claims
 from ...tissue.protocols import FULL_TUNING, QUICK_TUNING
-from ..framework.card import files
-from ..framework.job import Job
+from ..framework.chart import ChartView
+from ..framework.exports import Maker, files
 from ..framework.markup import tag, titled_table
-from .bench import Setup
-from .cards import Experiment
-from .cell import TableCard
-from .plots import Plots
+from .cards import ChartCard, RunCard, Show, printed
 
 _VERDICTS = {
     claims.AGREES: tag("td.cg-up", "✓ agrees"),
@@ -37,67 +35,69 @@ def _html(table: pd.DataFrame) -> str:
     return tag("div.cg-claims", titled_table(["What", "The paper", "Ours", "", "Basis"], rows))
 
 
-class Claims(TableCard):
+class Claims(RunCard):
     """Sets what the paper says of Figures 1 to 6 beside what this network does."""
 
-    title, long_run = "The paper's claims beside our measurements", "At the paper's length"
+    title, full_run = "The paper's claims beside our measurements", "At the paper's length"
+    uses, help = ("seed",), "Only the rows marked independent hold whatever the network."
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        length = "The paper's length" if full else "Short runs"
-        self.caption(
-            f"{length}, seed {seed}. Only the rows marked independent hold whatever the network."
+    def results(self) -> Iterable[ipw.Widget]:
+        self.claims = ipw.HTML()
+        return [self.claims]
+
+    def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
+        return tissue.symmetry_claims(
+            settings.network,
+            full=full,
+            seed=settings.seed,
+            progress=lambda table: show(table, len(table) / claims.SYMMETRY_CLAIMS),
         )
 
-        def show(table: pd.DataFrame) -> None:
-            self.tabulate(job, table, _html(table), len(table) / claims.SYMMETRY_CLAIMS)
+    def draw(self, table: pd.DataFrame) -> None:
+        self.claims.value = _html(table)
+        self.explain(table)
 
-        tissue.symmetry_claims(setup.network, full=full, seed=seed, progress=show)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
 
-class SelfTuningRuns(Experiment):
+class SelfTuningRuns(RunCard, ChartCard):
     """Runs the paper's self-tuning tissues, and sets its claims beside them."""
 
-    title, columns, height = "Tissues that cool themselves", 2, 210
-    long_run = "The paper's full protocol"
+    title, uses, columns, height = "Tissues that cool themselves", ("seed",), 2, 210
+    full_run = "The paper's full protocol"
+    help = (
+        "One of each fate is in colour. A quick run takes a tenth of the paper's steps, with ten "
+        "times its visits and Euler step."
+    )
 
-    def build(self) -> Iterable[ipw.Widget]:
-        self.populations, self._claims = Plots(3, 165), ipw.HTML().add_class("cg-result")
-        return *super().build(), self.populations, self._claims
+    def results(self) -> Iterable[ipw.Widget]:
+        self.populations, self.claims = ChartView(165, columns=3, caption=False), ipw.HTML()
+        return *super().results(), self.populations, self.claims
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """M, T and the mean state of each tissue at each noted step."""
-        names = "M", "T", "mean_state"
-        return self.found and pd.DataFrame(
-            {name: getattr(self.found, name).stack() for name in names}
-        )
-
-    def saves(self) -> dict[str, Callable[[], bytes]]:
-        return (
-            files("figure-7", lambda: self.result(self.table), self.figure)
-            | files("figure-8", None, lambda: self.plot.tissue.populations(self.result(self.found)))
-            | files("claims", lambda: tissue.self_tuning_claims(self.result(self.found)), None)
-        )
-
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
+    def run(self, settings: Settings, full: bool, show: Show) -> SelfTuning:
         total = (FULL_TUNING if full else QUICK_TUNING)["n"]
-        how = (
-            "800,000 steps each, as in the paper"
-            if full
-            else "80,000 steps each, with ten times the paper's visits and Euler step"
+        return tissue.paper_self_tuning(
+            settings.network,
+            full=full,
+            seed=settings.seed,
+            progress=lambda run: show(run, run.M.shape[1] / total),
         )
 
-        def show(run: tissue.SelfTuning) -> None:
-            done = run.M.shape[1]
-            if done > 2 and done % 4:
-                return
-            charts, table = runs.traces(run.M, run.T), tissue.self_tuning_claims(run)
-            with self.publish(job):
-                self.caption(
-                    f"{done} of {total} tissues, seed {seed}: {how}. One of each fate is in colour."
-                )
-                self.show(job, run, charts, done / total)
-                self.populations.show(runs.populations(run))
-                self._claims.value = tag("h3", Claims.title) + _html(table)
+    def charts(self, run: SelfTuning) -> list[Chart]:
+        return runs.traces(run.M, run.T)
 
-        tissue.paper_self_tuning(setup.network, full=full, seed=seed, progress=show)
+    def draw(self, run: SelfTuning) -> None:
+        super().draw(run)
+        self.populations.show(runs.populations(run))
+        self.claims.value = tag("h3", Claims.title) + _html(tissue.self_tuning_claims(run))
+
+    def to_table(self, run: SelfTuning) -> pd.DataFrame:
+        return pd.DataFrame({name: getattr(run, name).stack() for name in ("M", "T", "mean_state")})
+
+    def exports(self) -> dict[str, Maker]:
+        return (
+            files("figure-7", self.to_table, self.to_figure)
+            | files("figure-8", figure=lambda run: printed(runs.populations(run), columns=3))
+            | files("claims", tissue.self_tuning_claims)
+        )

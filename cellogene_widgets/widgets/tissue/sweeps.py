@@ -1,63 +1,46 @@
-"""Sweeps that draw point by point: the paper's, and the user's own."""
+"""Sweeps that draw point by point: the paper's, the user's own, and the phase diagram."""
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
+from ...figures.chart import Chart, Dots
+from ...figures.palette import WHITE
 from ...figures.tissue import runs
-from ...tissue.cell_types import check_kernel
+from ...tissue import Settings
 from ...tissue.protocols import FULL_STEPS, PANELS, QUICK_STEPS
 from ...tissue.sweeps import points
-from ..framework.job import Job
-from .bench import Setup
-from .cards import Experiment
-from .picker import number_box
+from .cards import ChartCard, RunCard, Show, at_side, number_box
+from .simulation import best_method
 
-_REDRAW_SECONDS = 0.15
-
-
-class _Sweeps(Experiment):
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The points so far."""
-        return self.found
-
-    def drawer(
-        self, job: Job, total: int, charts: Callable[[pd.DataFrame], Any]
-    ) -> Callable[[pd.DataFrame], None]:
-        """Return a function that shows a growing table, skipping points that come too fast."""
-        due, longest = 0.0, 0
-
-        def show(table: pd.DataFrame) -> None:
-            nonlocal due, longest
-            with self.publish(job):
-                if len(table) > longest and (len(table) == total or time.monotonic() > due):
-                    self.show(job, table, charts(table), len(table) / total)
-                    due, longest = time.monotonic() + _REDRAW_SECONDS, len(table)
-
-        return show
+_QUICK_SIDE = 64  # at most
+_T, _H0 = tissue.span(3, 0.25, 0.25), tissue.span(0, 3, 0.25)  # of the phase diagram
 
 
-class Figure4(_Sweeps):
+class Figure4(RunCard, ChartCard):
     """Runs the paper's six sweeps with a kernel of one gene."""
 
-    title, columns, height = "Six sweeps with one kernel gene", 3, 190
-    long_run = "The paper's full protocol"
+    title, uses, columns, height = "Six sweeps with one kernel gene", ("seed",), 3, 190
+    help = "Each runs from right to left. Whiskers are one standard error."
+    full_run = "The paper's full protocol"
     r: ClassVar[int] = 1
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        kernel, steps = check_kernel(setup.network, self.r), FULL_STEPS if full else QUICK_STEPS
-        self.caption(
-            f"32 × 32, q = 0.1, {steps:,} + {steps:,} steps a point, seed {seed}. Each runs from "
-            "right to left. Whiskers are one standard error."
-        )
+    def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
         total = sum(map(len, PANELS.values()))
-        show = self.drawer(job, total, lambda table: runs.paper_sweeps(table, kernel))
-        show(tissue.paper_sweeps(setup.network, self.r, full=full, seed=seed, progress=show))
+        return tissue.paper_sweeps(
+            settings.network,
+            self.r,
+            full=full,
+            seed=settings.seed,
+            progress=lambda table: show(table, len(table) / total),
+        )
+
+    def charts(self, table: pd.DataFrame) -> list[Chart]:
+        return runs.paper_sweeps(table)
 
 
 class Figure5(Figure4):
@@ -66,47 +49,75 @@ class Figure5(Figure4):
     title, r = "Six sweeps with two kernel genes", 2
 
 
-class Sweep(_Sweeps):
+class Sweep(RunCard, ChartCard):
     """Sweeps T or h₀ between any two values, with the live tissue's other settings."""
 
-    title, height, long_run = "Your own sweep", 240, "The paper's length"
-    uses = ("r", "q", "J", "h", "side", "visits")
+    title, height, full_run = "Your own sweep", 240, "The paper's length"
 
-    def build(self) -> Iterable[ipw.Widget]:
+    @property
+    def uses(self) -> tuple[str, ...]:  # type: ignore[override]
+        held = "h0" if self.over.value == "T" else "T"
+        return held, "r", "q", "J", "psi", "side", "visits", "seed"
+
+    def controls(self) -> Iterable[ipw.Widget]:
         self.over = ipw.Dropdown(options={"Sweep T": "T", "Sweep h₀": "h0"})
         self.first = number_box("from", "The first value", 3.0, min=-100, max=100, step=0.1)
         self.last = number_box("to", "The last value", 1.0, min=-100, max=100, step=0.1)
         self.by = number_box("by", "The spacing of points", 0.1, min=0.001, max=100, step=0.05)
-        controls = self.over, self.first, self.last, self.by
-        for control in controls:
-            self.on_value(control, self.follow)
-        return *self.buttons(*controls), self.plots
+        named = {"over": self.over, "from": self.first, "to": self.last, "by": self.by}
+        return [self.option(f"sweep {name}", control) for name, control in named.items()]
 
-    def key(self) -> list[Any]:
-        other = {"T": "h0", "h0": "T"}[self.over.value]
-        held = getattr(self.bench.tissue.settings, other)
-        return [
-            *super().key(),
-            held,
-            self.over.value,
-            self.first.value,
-            self.last.value,
-            self.by.value,
-        ]
+    def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
+        values = tissue.span(self.first.value, self.last.value, self.by.value)
+        path: dict[str, Any] = {"T": settings.T, "h0": settings.h0, self.over.value: values}
+        planned, steps = points(**path), FULL_STEPS if full else 2 * QUICK_STEPS
 
-    def run(self, job: Job, setup: Setup, full: bool, seed: int) -> None:
-        over, *span = job.key[-4:]
-        side = setup.settings.side if full else min(setup.settings.side, 64)
-        options: dict[str, Any] = setup.options(side) | {over: tissue.span(*span)}
-        planned, steps = (
-            points(options["T"], options["h0"]),
-            FULL_STEPS if full else 2 * QUICK_STEPS,
+        def with_ends(table: pd.DataFrame) -> pd.DataFrame:
+            table.attrs["ends"] = planned[0], planned[-1]
+            return table
+
+        table = tissue.sweep(
+            settings if full else at_side(settings, min(settings.side, _QUICK_SIDE)),
+            **path,
+            equilibrate=steps,
+            sample=steps,
+            method=best_method(settings),
+            progress=lambda table: show(with_ends(table), len(table) / len(planned)),
         )
-        self.caption(
-            f"{setup.describe('r', 'q', 'J', 'h')}, {side} × {side}, {steps:,} + {steps:,} steps "
-            f"a point, seed {seed}."
+        return with_ends(table)
+
+    def charts(self, table: pd.DataFrame) -> list[Chart]:
+        return [runs.sweep(table, planned=table.attrs["ends"])]
+
+
+class PhaseDiagram(RunCard, ChartCard):
+    """Maps the tissue's order over T × h₀. A click takes the live tissue to a point."""
+
+    title, uses, height = "Phase diagram", ("r", "q", "J", "psi", "visits", "seed"), 170
+
+    def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
+        side, steps = (32, 3000) if full else (20, 150)
+        return tissue.phase_diagram(
+            at_side(settings, side),
+            _T,
+            _H0,
+            equilibrate=steps,
+            sample=steps,
+            method="count",
+            progress=lambda table: show(table, len(table) / len(_T) / len(_H0)),
         )
-        kernel = setup.settings.r
-        show = self.drawer(job, len(planned), lambda table: [runs.sweep(table, kernel, planned)])
-        options |= {"equilibrate": steps, "sample": steps, "method": setup.method}
-        tissue.sweep(setup.network, seed=seed, progress=show, **options)
+
+    def charts(self, table: pd.DataFrame) -> list[Chart]:
+        return [runs.phase_diagram(table, _T, _H0)]
+
+    def draw(self, table: pd.DataFrame) -> None:
+        (chart,), (h0, T) = self.charts(table), self.scene.settings.point
+        here = Dots(h0, T, WHITE, outline=True)
+        self.view.show(
+            replace(chart, marks=[*chart.marks, here]) if chart.contains(here) else chart
+        )
+        side = table.attrs["settings"].side
+        self.caption(f"Simulated on {side} × {side} cells. Click to go to a point.")
+
+    def clicked(self, table: pd.DataFrame, point: Any) -> None:
+        self.change(h0=point[0], T=point[1])
