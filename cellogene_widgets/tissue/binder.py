@@ -87,7 +87,6 @@ def transition_temperatures(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> found = cg.tissue.transition_temperatures(cg.cases.tissue(), sides=8, steps=4000)
     >>> found.table["T"].round(1).tolist()
     [2.3]

@@ -86,7 +86,6 @@ class CellTypes:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> types = cg.tissue.CellTypes(cg.cases.tissue(), r=1)
     >>> types.fit(types.mixture([0.5, 0.2, 0.3])).round(3).to_numpy().tolist()
     [[0.5, 0.2, 0.3]]

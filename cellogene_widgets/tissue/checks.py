@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.errors import InputError, listing, whole_number
+from ..core.errors import InputError, listing, real_number, whole_number
 from ..core.limits.tissue import MAX_NUMBER, MAX_POINTS
 from ..model import Model
 from ..model.states import is_collection
@@ -30,10 +30,8 @@ def free_genes(network: Any) -> tuple[str, ...]:
 
 
 def number(what: str, value: Any, least: float = -MAX_NUMBER, most: float = MAX_NUMBER) -> float:
-    """Return ``value`` as a float, if it is a number in the range."""
-    if not isinstance(value, Real) or not least <= float(value) <= most:
-        raise InputError(f"{what} must be a number from {least:,g} to {most:,.0f}, not {value!r}.")
-    return float(value)
+    """Check a number, by default against the limit on its size."""
+    return real_number(what, value, least, most)
 
 
 def temperature(value: Any) -> float:

@@ -70,7 +70,6 @@ def symmetry_claims(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.symmetry_claims(cg.cases.tissue()).verdict[0]  # doctest: +SKIP
     'agrees'
     """
@@ -268,7 +267,6 @@ def self_tuning_claims(run: SelfTuning) -> pd.DataFrame:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> run = cg.tissue.self_tune(cg.cases.tissue(), steps=100)
     >>> cg.tissue.self_tuning_claims(run).ours[1]
     '0 of 2 cross it'

@@ -50,7 +50,6 @@ def smallest_kernels(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.smallest_kernels(cg.Model.from_rules({"a": "a", "b": "a"}), attractor=1)
     [{'a': 1}]
     """
@@ -163,7 +162,6 @@ def dynamic_kernel(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> found = cg.tissue.dynamic_kernel(cg.cases.tissue(), {(1, 2): 0.003, (2, 1): 0.001})
     >>> found.weights.spectral.round(2).tolist()
     [0.0, 0.25, 0.75]

@@ -44,7 +44,6 @@ def ensemble(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> ends = cg.tissue.ensemble(cg.cases.tissue(), h0=0.5, r=2, side=12, n=8, steps=50)
     >>> sorted(set(ends.type))
     [3, 4]
@@ -100,7 +99,6 @@ def colony_size(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.colony_size(cg.cases.tissue(), [12], h0=0.5, n=5, steps=50).tissues.tolist()
     [0, 5]
     """

@@ -56,7 +56,6 @@ class Tissue:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cells = cg.tissue.Tissue(cg.cases.tissue(), side=4, T=0.5, h=6, psi="halves")
     >>> cells.step(10)
     >>> cells.types[0].tolist()

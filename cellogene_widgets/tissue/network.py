@@ -41,7 +41,6 @@ def transitions(network: Model, pinned: Values | None = None) -> pd.DataFrame:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.transitions(cg.Model.from_rules({"a": "!b", "b": "!a"})).next.tolist()
     [3, 1, 2, 0]
     """
@@ -69,7 +68,6 @@ def attractors(network: Model, pinned: Values | None = None) -> pd.DataFrame:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.attractors(cg.cases.tissue()).period.tolist()
     [2, 3, 3]
     """
@@ -106,7 +104,6 @@ def steady_state(network: Model, q: float = 0.1, pinned: Values | None = None) -
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> print(cg.tissue.steady_state(cg.cases.tissue())[0].round(3))  # every gene off
     0.251
     """
@@ -123,7 +120,6 @@ def paper_number(states: ArrayLike, network: Model) -> NDArray[np.int64]:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.paper_number([0, 1], cg.cases.tissue()).tolist()
     [1, 33]
     """

@@ -58,7 +58,6 @@ def paper_sweeps(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> "".join(cg.tissue.paper_sweeps(cg.cases.tissue()).panel.unique())
     'abcdef'
     """
@@ -98,7 +97,6 @@ def variability(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> hot, _, cold = cg.tissue.variability(cg.cases.tissue())
     >>> print(hot.number_of_types().fit, cold.number_of_types().fit)
     5 1
@@ -133,7 +131,6 @@ def paper_self_tuning(network: Model, *, full: bool = False, **options: Any) -> 
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.tissue.paper_self_tuning(cg.cases.tissue(), n=2, steps=100).M.shape
     (100, 2)
     """

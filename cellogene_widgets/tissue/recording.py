@@ -62,7 +62,6 @@ class Recording:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> recording = cg.tissue.Tissue(cg.cases.tissue(), T=1, start={"x1": 1}).record(100)
     >>> recording.composition().mean().round(1).tolist()
     [0.0, 0.0, 1.0]

@@ -112,7 +112,6 @@ def self_tune(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> run = cg.tissue.self_tune(cg.cases.tissue(), 1, 5000, side=8, visits=30, dt=1e-3)
     >>> print(run.T.iloc[-1, 0].round(1))  # near |M| / α
     1.3

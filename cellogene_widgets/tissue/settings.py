@@ -58,7 +58,6 @@ class Settings:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> settings = cg.tissue.Settings.of(cg.cases.tissue(), r=2, T=1.9)
     >>> settings.changed(side=8).describe("seed")
     'Tissue stand-in, kernel x1 x2, T = 1.9, h₀ = 0, J = 1, q = 0.1, 8 × 8 cells, no signal'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -34,7 +35,7 @@ class Signal:
 
     cells: bytes = field(repr=False)
     pattern: str = field(default="", compare=False)
-    """The name of the pattern that it was made from, if any."""
+    """The name of the pattern that it is, if any."""
 
     @staticmethod
     def of(psi: Any, side: int) -> Signal:
@@ -42,7 +43,9 @@ class Signal:
         if isinstance(psi, Signal):
             if len(psi.cells) == side**2:
                 return psi
-            return Signal(resized(psi.values, side).tobytes(), psi.pattern)
+            stretched = Signal(resized(psi.values, side).tobytes())
+            named = Signal.of(psi.pattern, side) if psi.pattern else stretched
+            return named if named == stretched else stretched
         values, pattern = 0 if psi is None else psi, ""
         if isinstance(psi, str):
             if (pattern := psi.lower()) not in PATTERNS:
@@ -83,7 +86,8 @@ class Signal:
         if self.pattern:
             return f'the pattern "{self.pattern}"'
         on, off = (np.count_nonzero(self.values == value) for value in (1, -1))
-        return f"+1 in {on:,} and −1 in {off:,} of the cells"
+        checksum = zlib.crc32(self.cells) % 16**4  # tells apart drawings of the same area
+        return f"drawing {checksum:04x}: +1 in {on:,} and −1 in {off:,} of the cells"
 
 
 def resized(lattice: NDArray[Any], side: int) -> NDArray[Any]:

@@ -118,7 +118,6 @@ def sweep(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = cg.tissue.sweep(cg.cases.tissue(), [3, 1], 0.5, equilibrate=300, sample=100)
     >>> table.m1.round().tolist()  # mixed, and then ordered
     [0.0, 1.0]
@@ -159,7 +158,6 @@ def phase_diagram(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = cg.tissue.phase_diagram(cg.cases.tissue(), [3, 1], [0, 0.5], side=8)
     >>> table.m1.round().tolist()
     [0.0, 1.0, 0.0, 1.0]

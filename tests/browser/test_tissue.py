@@ -66,7 +66,7 @@ def test_the_symmetry_breaking_dashboard(browser, address):
     expect(page.locator(STATUS)).to_contain_text(f"Step {paused + 1:,} ")
 
     # The diagram is whole when its button offers another run.
-    expect(page.locator(".cg-PhaseDiagram")).to_contain_text("Click to go")
+    expect(page.locator(".cg-PhaseDiagram")).to_contain_text("Click a point")
     expect(page.locator(".cg-PhaseDiagram .cg-job")).to_contain_text("Quick run")
     click_phase(page, T=1, h0=1.25)
     expect(box(page, "T")).to_have_value("1")

@@ -2,14 +2,18 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import tissue
+from cellogene_widgets.figures.chart import Line, Polygons
 from cellogene_widgets.widgets import tissue as w
 from cellogene_widgets.widgets.framework import link
 from cellogene_widgets.widgets.framework.share import Share
+
+from .exports import check_changes, errors
 
 NET = cg.cases.tissue()
 CHOSEN = {"T": 2.0, "h0": 0.5, "r": 2, "side": 16}
@@ -248,7 +252,8 @@ def test_a_stopped_run_keeps_its_points(store):
 
 def test_a_kernel_that_is_clicked_is_taken_unless_its_network_has_gone(store):
     card = finished(w.AttractorKernels(store))
-    kernel = tuple(card.table.kernels[0][0])
+    kernel = tuple(card.result.kernels[0][0])
+    assert card.table.iloc[0].tolist() == ["61 → 46", 2, 32, "x4 ON"]
     card.panel.click(*kernel)
     assert store.tissue.r == kernel != ("x1", "x2")
     card.activate(False)
@@ -271,3 +276,88 @@ def test_cards_about_one_cell_keep_odd_names_as_text_and_save(kind):
             assert len(saved(card, file))
         elif file.endswith(".svg"):
             assert b"<b>" not in card.file(file)
+
+
+# What is saved is what is shown, and names all that it depends on
+
+
+def some_changes(seed):
+    """Return changes of one setting each, in a random order and to random values."""
+    rng = np.random.default_rng(seed)
+    values = {
+        "T": rng.uniform(0.5, 3),
+        "h0": rng.uniform(0, 2),
+        "J": rng.uniform(-1, 1),
+        "q": rng.uniform(0.01, 0.3),
+        "h": rng.uniform(0.5, 3),
+        "r": rng.choice(["x1", "x2", "x3"], 2, replace=False).tolist(),
+        "side": int(rng.integers(5, 9)),
+        "visits": int(rng.integers(4, 16)),
+        "dt": rng.uniform(1e-5, 1e-4),
+        "seed": int(rng.integers(1, 99)),
+    }
+    changes = [lambda s, each=each: s.update(**dict([each])) for each in values.items()]
+    changes.append(lambda s: s.send(s.settings.signal.painted(rng.random((3, 2)), -1)))
+    changes.append(lambda s: s.open(tissue.random_network(4, seed=seed)))
+    return [changes[at] for at in rng.permutation(len(changes))]
+
+
+def with_cards(store, kinds):
+    for kind in kinds:
+        kind(store).activate(True)
+    return store
+
+
+LIVE = w.Lattice, w.Composition, w.StateDistribution, w.Feedback
+CELL = w.Wiring, w.TruthTables, w.StateGraph, w.AttractorKernels, w.SteadyStates, w.SwitchingKernel
+FOLLOWING = w.Sweep, w.PhaseDiagram, w.Decompositions, w.ColonySize, w.BinderCumulants
+THE_PAPERS = w.Figure4, w.Figure5, w.Variability, w.Claims, w.SelfTuningRuns
+
+
+def test_every_card_that_saves_is_checked():
+    kinds = {getattr(w, name) for name in w.__all__} - {w.Page, w.TissueStore, w.explore}
+    others = kinds - {*LIVE, *CELL, *FOLLOWING, *THE_PAPERS}
+    assert [kind for kind in others if kind(w.TissueStore(NET, side=4)).saves()] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kinds", "count"),
+    [(LIVE, 12), (CELL, 12), (FOLLOWING, 3), (THE_PAPERS, 1)],
+    ids=["live", "cell", "following", "the paper's"],
+)
+def test_under_random_settings_every_file_is_what_its_card_shows(kinds, count):
+    store, changes = w.TissueStore(NET, side=4, h=1, psi="halves"), some_changes(count)
+    for change in changes[:-count]:  # runs take long, so they follow only the last few
+        change(store)
+
+    def reopen(store):  # only exact results: a link's cells start afresh
+        Share(other := w.TissueStore(NET, side=4)).load(Share(store).link)
+        return [with_cards(other, kinds)] if kinds is CELL else []
+
+    check_changes(with_cards(store, kinds), changes[-count:], reopen, derived=[w.Claims])
+    assert errors(store) == {}
+    for card in store.cards:
+        if hasattr(card, "view") and type(card) not in (w.Wiring, w.StateGraph):
+            check_charts(card)
+
+
+def check_charts(card):
+    """Check that the printed figure has the lines and the bars of the live one."""
+    panels = card.figure().figure.axes
+    for chart, panel in zip(card.view.charts, panels, strict=False):
+        lines = [mark for mark in chart.marks if isinstance(mark, Line)]
+        for line, printed in zip(lines, panel.lines, strict=True):
+            np.testing.assert_array_equal(*np.broadcast_arrays(line.y, printed.get_ydata()))
+        bars = [mark.y.max() for mark in chart.marks if isinstance(mark, Polygons)]
+        tops = [max(p.vertices[:, 1].max() for p in c.get_paths()) for c in panel.collections]
+        assert bars == pytest.approx(tops[: len(bars)])
+
+
+@pytest.mark.parametrize("kind", [w.StateDistribution, w.SteadyStates])
+def test_a_saved_distribution_has_the_states_by_the_numbers_on_the_chart(store, kind):
+    card = finished(kind(store))
+    table = card.table.iloc[:, 0]
+    for mark in card.view.chart.marks:
+        if isinstance(mark, Polygons):
+            assert table[mark.x.mean(axis=1).round()].tolist() == mark.y.max(axis=1).tolist()

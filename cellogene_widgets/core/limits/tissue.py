@@ -33,5 +33,5 @@ MAX_LIVE_SIDE = 1024
 MAX_LIVE_KERNEL = 8
 """Kernel genes on a page: a frame has one byte for each cell's type."""
 
-MAX_GRAPH_STATES, MAX_WIRING_GENES = 1024, 60
-"""States in a drawn transition graph, and genes in a card's wiring: more cannot be told apart."""
+MAX_GRAPH_STATES = 1024
+"""States in a drawn transition graph: more cannot be told apart."""

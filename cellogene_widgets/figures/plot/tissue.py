@@ -6,7 +6,6 @@ genes in a legend, and is needed only for a table that was read from a file.
 
 Examples
 --------
->>> import cellogene_widgets as cg
 >>> cells = cg.tissue.Tissue(cg.cases.tissue(), side=8)
 >>> cg.plot.tissue.composition(cells.record(100)).get_ylabel()
 'Share of cells'
@@ -18,15 +17,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...core.errors import InputError
 from ...model import Model
 from ...model.states import Values
 from ...tissue import CellTypes, DynamicKernel, Factors, Recording, SelfTuning, Tissue, Transitions
 from ...tissue.settings import Kernel
+from ..checks import check_result, check_table
 from ..tissue import cell, runs
 from ..tissue.lattice import lattice as lattice_chart
 from .render import draw
-from .style import check_table
 
 
 def state_graph(network: Model, pinned: Values | None = None, *, ax: Any = None) -> Axes:
@@ -38,38 +36,38 @@ def distribution(
     network: Model, shares: pd.Series, r: Kernel | None = None, *, ax: Any = None
 ) -> Axes:
     """Draw the 512 likeliest states by the paper's number s, coloured by the kernel ``r``."""
-    _check(shares, pd.Series, "cg.tissue.steady_state")
+    check_result(shares, pd.Series, "cg.tissue.steady_state")
     return draw(cell.distribution(network, shares, r), ax)
 
 
 def steady_states(types: CellTypes, *, ax: Any = None) -> Axes:
     """Draw the unpinned cell, and its pinned types, on two Axes (Figs. 1d and 2)."""
-    _check(types, CellTypes, "cg.tissue.CellTypes")
+    check_result(types, CellTypes, "cg.tissue.CellTypes")
     return draw(cell.steady_states(types), ax, 2)
 
 
 def dynamic_kernel(result: DynamicKernel, *, ax: Any = None) -> Axes:
     """Draw a switching kernel's path, and the mixture that it makes, on two Axes (Fig. 3)."""
-    _check(result, DynamicKernel, "cg.tissue.dynamic_kernel")
+    check_result(result, DynamicKernel, "cg.tissue.dynamic_kernel")
     return draw(cell.dynamic_kernel(result), ax, 2)
 
 
 def lattice(tissue: Tissue | Recording, *, ax: Any = None) -> Axes:
     """Draw the cells, coloured by the type that their kernel spells, and outline their signal."""
     now = tissue.snapshot() if isinstance(tissue, Tissue) else tissue
-    _check(now, Recording, "cg.tissue.Tissue")
+    check_result(now, Recording, "cg.tissue.Tissue")
     return draw(lattice_chart(now.lattice, now.settings, now.caption), ax)
 
 
 def composition(recording: Recording, method: str = "fit", *, ax: Any = None) -> Axes:
     """Draw the share of each cell type over time, by "fit", "spectral" or "count"."""
-    _check(recording, Recording, "Tissue.record")
+    check_result(recording, Recording, "Tissue.record")
     return draw(runs.composition(recording.composition(method)), ax)
 
 
 def variability(recordings: Sequence[Recording], *, ax: Any = None) -> Axes:
     """Draw each recording's shares over time, above its last lattice (Fig. 6)."""
-    _check(recordings, list, "cg.tissue.variability")
+    check_result(recordings, list, "cg.tissue.variability")
     return draw(runs.variability(recordings), ax, len(recordings))
 
 
@@ -93,7 +91,7 @@ def phase_diagram(table: pd.DataFrame, *, ax: Any = None) -> Axes:
 
 def factors(found: Factors, network: Model, *, ax: Any = None) -> Axes:
     """Draw the distributions that `Recording.nnmf` found."""
-    _check(found, Factors, "Recording.nnmf")
+    check_result(found, Factors, "Recording.nnmf")
     return draw(runs.factors(found, network), ax)
 
 
@@ -111,23 +109,18 @@ def colony_size(table: pd.DataFrame, kernel: Sequence[str] = (), *, ax: Any = No
 
 def binder(found: Transitions, *, ax: Any = None) -> Axes:
     """Draw the Binder cumulants, with a dot at each transition."""
-    _check(found, Transitions, "cg.tissue.transition_temperatures")
+    check_result(found, Transitions, "cg.tissue.transition_temperatures")
     return draw(runs.binder(found), ax)
 
 
 def self_tuning(run: SelfTuning, *, ax: Any = None) -> Axes:
     """Draw M and T over time on two Axes, with a tissue of each fate in colour (Fig. 7)."""
-    _check(run, SelfTuning, "cg.tissue.self_tune")
+    check_result(run, SelfTuning, "cg.tissue.self_tune")
     return draw(runs.traces(run.M, run.T), ax, 2)
 
 
 def populations(run: SelfTuning, steps: Sequence[int] | None = None, *, ax: Any = None) -> Axes:
     """Draw the cells' states above the tissues' mean states, at ``steps`` or at Figure 8's."""
-    _check(run, SelfTuning, "cg.tissue.self_tune")
+    check_result(run, SelfTuning, "cg.tissue.self_tune")
     charts = runs.populations(run, steps)
     return draw(charts, ax, len(charts) // 2)
-
-
-def _check(value: Any, kind: type, source: str) -> None:
-    if not isinstance(value, kind):
-        raise InputError(f"This figure needs the result of {source}.")

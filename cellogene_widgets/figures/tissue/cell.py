@@ -15,26 +15,14 @@ from ...tissue.network import read_bits
 from ...tissue.settings import Kernel, caption_of, check_kernel
 from .. import axes, marks
 from ..chart import COLUMN, Axis, Chart, Dots, Line, Mark, Text
-from ..network import network as lay_out
-from ..palette import EDGE_COLOURS, GREY, INK
+from ..palette import GREY, INK
 from .colours import NAMED_TYPES, colour
 
 SIZE = COLUMN + 1, 2.1
 """The inches of a chart with its legend."""
 _STEMS, _COLOURED_TYPES, _NAMED_CYCLES = 512, 32, 6
 _BASIN = 2.3  # the room for one, whose radius is 1
-_TOPS = 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1  # few, so that a live axis seldom moves
-
-
-def wiring(network: Model) -> Chart:
-    """Show the genes and their signed edges."""
-    layout, shown = lay_out(network), []
-    for sign, shade in EDGE_COLOURS.items():
-        line = layout.line(edge for edge in layout.strokes if edge[2] == sign)
-        shown.append(Line(line.real, line.imag, shade, 1, dashed=not sign))
-    x, y = layout.nodes.real, layout.nodes.imag
-    names = Text(x + np.where(x < -1e-9, -0.33, 0.33), y, [gene[:9] for gene in layout.genes])
-    return Chart(Axis(-1.6, 1.6), Axis(-1.1, 1.1), [*shown, Dots(x, y, INK, 2), names], equal=True)
+_TOPS = 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1  # few, so that a live axis seldom moves
 
 
 def cycle_name(states: tuple[int, ...], network: Model, most: int) -> str:
@@ -70,7 +58,7 @@ def state_graph(network: Model, pinned: Values | None = None) -> Chart:
         names = [cycle_name(cycle, network, 3) for cycle in cycles]
         shown.append(Text(centres.real, centres.imag - 1.17, names))
     x, y = Axis(-_BASIN / 2, _BASIN * (columns - 0.5)), Axis(1 - _BASIN * (rows[-1] + 1), 1.1)
-    return Chart(x, y, shown, caption=caption_of(graph), equal=True, size=SIZE)
+    return Chart(x, y, shown, question=caption_of(graph), equal=True, size=SIZE)
 
 
 def _radial(following: pd.Series, cycle: tuple[int, ...]) -> dict[int, complex]:
@@ -139,7 +127,7 @@ def over_states(network: Model, shown: list[Mark], highest: float, caption: str)
     """Put marks on the axes of a distribution."""
     top = next((top for top in _TOPS if highest <= top), 1.1 * highest)
     x = axes.linear(0, 2 ** len(network.free) + 1, "State s", whole=True)
-    return Chart(x, axes.linear(0, top, "Probability"), shown, caption=caption, size=SIZE)
+    return Chart(x, axes.linear(0, top, "Probability"), shown, question=caption, size=SIZE)
 
 
 def steady_states(types: tissue.CellTypes) -> list[Chart]:

@@ -26,7 +26,7 @@ def lattice(types: NDArray[np.int32], settings: Settings, caption: str = "") -> 
     legend = (marks.legend_entry(type_name(settings.r, w), colour(w)) for w in sorted(commonest))
     shown = [cells, *legend, *_signals(settings)]
     size = COLUMN + 1, 2.9
-    return Chart(Axis(*edges), Axis(*edges[::-1]), shown, caption=caption, equal=True, size=size)
+    return Chart(Axis(*edges), Axis(*edges[::-1]), shown, question=caption, equal=True, size=size)
 
 
 def _signals(settings: Settings) -> Iterator[Mark]:

@@ -11,7 +11,7 @@ from ... import tissue
 from ...core.errors import InputError
 from ...model import Model
 from ...tissue.binder import CRITICAL_U
-from ...tissue.cell_types import type_name
+from ...tissue.cell_types import METHODS, type_name
 from ...tissue.protocols import PANELS
 from ...tissue.recording import shared_caption
 from ...tissue.settings import caption_of
@@ -43,16 +43,16 @@ def variability(recordings: Sequence[tissue.Recording]) -> list[Chart]:
     """Show each recording's shares over time, and then each one's last lattice (Fig. 6)."""
     caption = variability_caption(recordings)
     above = [
-        replace(composition(each.composition()), title=f"T = {each.settings.T:g}", caption=caption)
+        replace(composition(each.composition()), title=f"T = {each.settings.T:g}", question=caption)
         for each in recordings
     ]
     return above + [replace(lattice(r.lattice, r.settings), size=cell.SIZE) for r in recordings]
 
 
 def variability_caption(recordings: Sequence[tissue.Recording]) -> str:
-    """Say what some recordings share, and where each was taken."""
-    spans = (f"T = {each.settings.T:g} to step {each.T.index[-1]:,}" for each in recordings)
-    return f"{shared_caption(recordings)} {'; '.join(spans)}."
+    """Say what some recordings share, and how their shares were found."""
+    last = recordings[-1].T.index[-1]
+    return f"{shared_caption(recordings)} The last ends at step {last:,}. {METHODS['fit']}"
 
 
 def sweep(table: pd.DataFrame, kernel: Sequence[str] = (), planned: Any = None) -> Chart:
@@ -200,7 +200,7 @@ def populations(run: tissue.SelfTuning, steps: Sequence[int] | None = None) -> l
 
 
 def _chart(result: Any, x: Axis, y: Axis, shown: Sequence[Any], **more: Any) -> Chart:
-    return Chart(x, y, shown, caption=caption_of(result), size=cell.SIZE, **more)
+    return Chart(x, y, shown, question=caption_of(result), size=cell.SIZE, **more)
 
 
 def _kernel(table: pd.DataFrame, given: Sequence[str] = ()) -> tuple[str, ...]:
@@ -240,5 +240,5 @@ def _heat_map(
     shades = ramp(values, bar.low, bar.high, bar.colours).tolist()
     boxes = marks.boxes(sides[0], sides[1], sides[2], sides[3], shades, **look)
     return Chart(
-        spans[0], spans[1], [boxes], caption=caption_of(table), colour_bar=bar, size=(4, 3)
+        spans[0], spans[1], [boxes], question=caption_of(table), colour_bar=bar, size=(4, 3)
     )

@@ -7,15 +7,16 @@ depend on a setting that the card does not follow, or that its caption leaves ou
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, ClassVar, TypeAlias
 
 import ipywidgets as ipw
+import pandas as pd
 
 from ... import figures
 from ...core.compute import Cancelled
 from ...figures.chart import Chart
-from ...tissue import Settings
+from ...model import Model
+from ...tissue import Settings, paper_number
 from ...tissue.settings import caption_of
 from ..framework.cards import Answer, Card
 from ..framework.chart import ChartView
@@ -35,6 +36,8 @@ class TissueCard(Card):
     uses: ClassVar[tuple[str, ...] | None] = None
     """The settings beside the network that its result depends on. "psi" brings h with it."""
     help: ClassVar[str] = ""
+    height: ClassVar[int] = 220
+    """The pixels of a chart, and the least that the card takes while it waits to be seen."""
 
     @staticmethod
     def store_for(source: Any) -> TissueStore:
@@ -70,23 +73,22 @@ class TissueCard(Card):
 
 
 class ChartCard(TissueCard):
-    """A card whose result is shown as charts, which are also its figure."""
+    """A card whose result is shown as charts, which are also its figure.
+
+    Define ``clicked(result, key)`` to answer a click on a shape that has a key.
+    """
 
     columns: ClassVar[int] = 1
-    height: ClassVar[int] = 220
     legend: ClassVar[bool] = True
 
     def results(self) -> Iterable[ipw.Widget]:
-        look: dict[str, Any] = {"columns": self.columns, "legend": self.legend, "caption": False}
-        self.view = ChartView(self.height, self.on_result(self.clicked), **look)
+        on_click = self.on_result(self.clicked) if hasattr(self, "clicked") else None
+        self.view = ChartView(self.height, on_click, columns=self.columns, legend=self.legend)
         return [self.view]
 
     def charts(self, result: Any) -> Sequence[Chart]:
         """Describe a result's charts."""
         raise NotImplementedError
-
-    def clicked(self, result: Any, key: Any) -> None:
-        """Answer a click on a shape that has a key."""
 
     def draw(self, result: Any) -> None:
         self.view.show(self.charts(result))
@@ -96,7 +98,7 @@ class ChartCard(TissueCard):
         return result
 
     def to_figure(self, result: Any, ax: Any = None) -> Any:
-        return printed(self.charts(result), ax, self.columns)
+        return figures.plot.draw(self.charts(result), ax, self.columns)
 
 
 class RunCard(JobCard, TissueCard):
@@ -147,11 +149,6 @@ class RunCard(JobCard, TissueCard):
         raise NotImplementedError
 
 
-def printed(charts: Sequence[Chart], ax: Any = None, columns: int = 1) -> Any:
-    """Draw charts for print. The framework adds the caption, as it does to every file."""
-    return figures.plot.draw([replace(chart, caption="") for chart in charts], ax, columns)
-
-
 def dial(symbol: str, words: str, slider: ipw.Widget) -> ipw.VBox:
     """Put a slider under its symbol and a line of help."""
     return ipw.VBox([ipw.HTML(dial_label(symbol, words)), slider]).add_class("cg-dial")
@@ -166,6 +163,11 @@ def number_box(label: str, words: str, value: float, **limits: float) -> ipw.Wid
     """Make a narrow field for a number."""
     kind = ipw.BoundedIntText if isinstance(value, int) else ipw.BoundedFloatText
     return kind(value, description=label, tooltip=words, **limits).add_class("cg-tissue-number")
+
+
+def by_paper_number(table: pd.DataFrame, network: Model) -> pd.DataFrame:
+    """Index a table of states by the paper's s, as the charts show them."""
+    return table.set_axis(paper_number(table.index, network)).sort_index().rename_axis("s")
 
 
 def at_side(settings: Settings, side: int) -> Settings:

@@ -1,15 +1,18 @@
 """Cards about one cell (Figs. 1 to 3)."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
-from ...core.errors import InputError, listing
-from ...core.limits.tissue import MAX_WIRING_GENES
+from ...core.errors import listing
+from ...figures import charts
 from ...figures.chart import Chart
+from ...figures.charts.common import sentences
+from ...figures.network import network as lay_out
 from ...figures.tissue import cell
 from ...model import Model
 from ...model.states import decode
@@ -19,7 +22,7 @@ from ...tissue.settings import describe_network, describe_values
 from ..framework.jobs import Job, JobCard
 from ..framework.markup import Panel, tag, titled_table
 from ..framework.slider import Slider
-from .cards import ChartCard, TissueCard, dial
+from .cards import ChartCard, TissueCard, by_paper_number, dial
 
 _CHANCES = 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1
 _TABULATED_INPUTS, _LISTED_ATTRACTORS, _LISTED_KERNELS = 5, 12, 6
@@ -43,13 +46,12 @@ class _NetworkCard(TissueCard):
 class Wiring(_NetworkCard, ChartCard):
     """Draws the genes and their edges."""
 
-    title, height, legend = "Wiring", 200, False
-    help = "→ activates, red ⊣ represses, dashed does both or neither."
+    title, height, legend = "Wiring", 180, False
 
     def charts(self, network: Model) -> list[Chart]:
-        if len(network.free) > MAX_WIRING_GENES:
-            raise InputError(f"A network of over {MAX_WIRING_GENES} genes is too dense to draw.")
-        return [cell.wiring(network)]
+        legend = "→ activates, red ⊣ represses, dashed does both or neither"
+        chart = charts.network(network, letters=9)
+        return [replace(chart, caption=sentences(lay_out(network).note, legend))]
 
     def to_table(self, network: Model) -> pd.DataFrame:
         return network.edges
@@ -103,16 +105,14 @@ class StateGraph(_NetworkCard, ChartCard):
         return [cell.state_graph(network)]
 
     def to_table(self, network: Model) -> pd.DataFrame:
-        return tissue.transitions(network)
-
-    def describe(self, network: Model) -> str:
-        return self.to_table(network).attrs["caption"]
+        graph = tissue.transitions(network)
+        return by_paper_number(graph.assign(next=tissue.paper_number(graph.next, network)), network)
 
 
 class AttractorKernels(JobCard, TissueCard):
     """Lists the attractors, each with the smallest kernels that force it."""
 
-    title, uses, restarts = "Attractors and their smallest kernels", (), True
+    title, uses, restarts, height = "Attractors and their smallest kernels", (), True, 110
     help = "Pinning a kernel leads every state to its attractor. Click one to signal through it."
 
     def results(self) -> Iterable[ipw.Widget]:
@@ -139,7 +139,11 @@ class AttractorKernels(JobCard, TissueCard):
         self.explain(table)
 
     def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table
+        network = table.attrs["settings"].network
+        return table.assign(
+            states=[cell.cycle_name(cycle, network, len(cycle)) for cycle in table.states],
+            kernels=["; ".join(map(describe_values, kernels)) for kernels in table.kernels],
+        )
 
 
 def _chips(kernels: list[dict[str, int]]) -> str:
@@ -164,7 +168,7 @@ class SteadyStates(ChartCard):
         return cell.steady_states(types)
 
     def to_table(self, types: tissue.CellTypes) -> pd.DataFrame:
-        return types.table
+        return by_paper_number(types.table, types.settings.network)
 
 
 class SwitchingKernel(ChartCard):

@@ -8,7 +8,7 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ... import tissue
-from ...figures.chart import Chart
+from ...figures.chart import Axis, Chart
 from ...figures.tissue import runs
 from ...figures.tissue.colours import colour
 from ...tissue import Recording, Settings
@@ -36,7 +36,10 @@ class Variability(RunCard, ChartCard):
         )
 
     def charts(self, recordings: list[Recording]) -> list[Chart]:
-        return runs.variability(recordings)
+        charts, count = runs.variability(recordings), len(recordings)
+        # Blanks keep each lattice below its own chart while the others are awaited.
+        blanks = [Chart(Axis(0, 1), Axis(0, 1)) for _ in range(self.columns - count)]
+        return [*charts[:count], *blanks, *charts[count:]]
 
     def describe(self, recordings: list[Recording]) -> str:
         return runs.variability_caption(recordings)

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import traitlets
 
+from ... import figures
 from ...core.errors import counted
 from ...figures.tissue.colours import TYPE_COLOURS
 from ...figures.tissue.lattice import lattice
 from ...tissue.signals import resized
 from ..framework.markup import static
 from ..framework.store import dragging
-from .cards import TissueCard, printed
+from .cards import TissueCard
 from .simulation import FRAME, Simulation
 
 _DRAWN_SIDE, _OUTLINED_SIDE = 512, 128  # at most
@@ -87,7 +88,7 @@ class Lattice(TissueCard):
         return pd.DataFrame({name: each.ravel() for name, each in columns.items()}, places)
 
     def to_figure(self, simulation: Simulation, ax: Any = None) -> Any:
-        return printed([lattice(simulation.tissue.types, simulation.tissue.settings)], ax)
+        return figures.plot.draw(lattice(simulation.tissue.types, simulation.tissue.settings), ax)
 
     def paint(self, points: list[list[float]], stroke: int = 0) -> None:
         """Brush the signal around some (x, y). The parts of one stroke are one step to undo."""

@@ -7,7 +7,7 @@ import pandas as pd
 from ...figures.chart import Chart
 from ...figures.tissue import cell, runs
 from ...tissue.cell_types import METHODS
-from .cards import ChartCard
+from .cards import ChartCard, by_paper_number
 from .simulation import SAMPLE, best_method
 
 
@@ -57,6 +57,9 @@ class StateDistribution(ChartCard):
     def charts(self, table: pd.DataFrame) -> list[Chart]:
         now = table.attrs["settings"]
         return [cell.distribution(now.network, table.probability, now.r, table.get("mixture"))]
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return by_paper_number(table, table.attrs["settings"].network)
 
     def explain(self, table: pd.DataFrame) -> None:
         dots = " Dots are the mixture of types." if "mixture" in table else ""

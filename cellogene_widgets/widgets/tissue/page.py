@@ -58,6 +58,8 @@ class Page(ipw.VBox):
     def _make(self, maker: Maker) -> TissueCard:
         # All but the live cards wait until they are scrolled into view.
         card = maker(self.state, active=maker.instant, lazy=True)
+        if not maker.instant:
+            card.layout.min_height = f"{maker.height + 20}px"
         self.cards[type(card).__name__] = card
         return card
 
@@ -81,7 +83,6 @@ def explore(network: Source, **settings: Any) -> Page:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> page = cg.widgets.tissue.explore(cg.cases.tissue(), side=8)
     >>> page.state.update(r=2)
     >>> list(page.cards["Composition"].table)

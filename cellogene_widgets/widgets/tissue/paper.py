@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import ipywidgets as ipw
 import pandas as pd
 
-from ... import tissue
+from ... import figures, tissue
 from ...figures.chart import Chart
 from ...figures.tissue import runs
 from ...tissue import SelfTuning, Settings, claims
@@ -13,7 +13,7 @@ from ...tissue.protocols import FULL_TUNING, QUICK_TUNING
 from ..framework.chart import ChartView
 from ..framework.exports import Maker, files
 from ..framework.markup import tag, titled_table
-from .cards import ChartCard, RunCard, Show, printed
+from .cards import ChartCard, RunCard, Show
 
 _VERDICTS = {
     claims.AGREES: tag("td.cg-up", "✓ agrees"),
@@ -72,7 +72,7 @@ class SelfTuningRuns(RunCard, ChartCard):
     )
 
     def results(self) -> Iterable[ipw.Widget]:
-        self.populations, self.claims = ChartView(165, columns=3, caption=False), ipw.HTML()
+        self.populations, self.claims = ChartView(165, columns=3), ipw.HTML()
         return *super().results(), self.populations, self.claims
 
     def run(self, settings: Settings, full: bool, show: Show) -> SelfTuning:
@@ -98,6 +98,6 @@ class SelfTuningRuns(RunCard, ChartCard):
     def exports(self) -> dict[str, Maker]:
         return (
             files("figure-7", self.to_table, self.to_figure)
-            | files("figure-8", figure=lambda run: printed(runs.populations(run), columns=3))
+            | files("figure-8", figure=lambda run: figures.plot.tissue.populations(run))
             | files("claims", tissue.self_tuning_claims)
         )

@@ -87,7 +87,6 @@ class TissueStore(Store):
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> store = TissueStore(cg.cases.tissue(), T=2)
     >>> store.update(T=1)
     >>> store.undo()
@@ -130,8 +129,7 @@ class TissueStore(Store):
     def to_data(self, settings: Choices) -> dict[str, Any]:
         now = settings.tissue
         psi = {
-            gene: _pattern(each) or each.cells.translate(_TO_SIGNS).decode()
-            for gene, each in now.psi
+            gene: each.pattern or each.cells.translate(_TO_SIGNS).decode() for gene, each in now.psi
         }
         return {"network": to_data(now.network), "settings": _numbers(now), "psi": psi}
 
@@ -147,7 +145,7 @@ class TissueStore(Store):
         usual = _numbers(Settings.of(self.tissue.network))
         own = {name: value for name, value in _numbers(self.tissue).items() if value != usual[name]}
         if signals := self.tissue.signals:
-            own["psi"] = {gene: _pattern(s) or s.values.tolist() for gene, s in signals.items()}
+            own["psi"] = {gene: s.pattern or s.values.tolist() for gene, s in signals.items()}
         lines = (
             "import cellogene_widgets as cg\n",
             f"network = {model_code(self.tissue.network)}",
@@ -168,12 +166,6 @@ def _numbers(settings: Settings) -> dict[str, Any]:
     """Return all but the network and the signal, as plain arguments."""
     plain = vars(settings) | {"r": list(settings.r), "start": dict(settings.start)}
     return {name: value for name, value in plain.items() if name not in ("network", "psi")}
-
-
-def _pattern(signal: Signal) -> str:
-    """Return the name of a signal's pattern, unless stretching has changed it."""
-    exact = signal.pattern and Signal.of(signal.pattern, len(signal.values)) == signal
-    return signal.pattern if exact else ""
 
 
 def _read_signal(text: str) -> Any:

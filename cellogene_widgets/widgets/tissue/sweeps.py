@@ -117,7 +117,7 @@ class PhaseDiagram(RunCard, ChartCard):
             replace(chart, marks=[*chart.marks, here]) if chart.contains(here) else chart
         )
         side = table.attrs["settings"].side
-        self.caption(f"Simulated on {side} × {side} cells. Click to go to a point.")
+        self.caption(f"Simulated, {side} × {side}. Click a point.")
 
     def clicked(self, table: pd.DataFrame, point: Any) -> None:
         self.change(h0=point[0], T=point[1])
