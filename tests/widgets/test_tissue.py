@@ -326,7 +326,9 @@ def test_every_card_that_saves_is_checked():
     [(LIVE, 12), (CELL, 12), (FOLLOWING, 3), (THE_PAPERS, 1)],
     ids=["live", "cell", "following", "the paper's"],
 )
-def test_under_random_settings_every_file_is_what_its_card_shows(kinds, count):
+def test_under_random_settings_every_file_is_what_its_card_shows(kinds, count, monkeypatch):
+    monkeypatch.setattr(tissue.protocols, "QUICK_STEPS", 20)
+    monkeypatch.setitem(tissue.protocols.QUICK_TUNING, "steps", 500)
     store, changes = w.TissueStore(NET, side=4, h=1, psi="halves"), some_changes(count)
     for change in changes[:-count]:  # runs take long, so they follow only the last few
         change(store)
