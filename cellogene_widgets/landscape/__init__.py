@@ -1,12 +1,14 @@
 """Energy, attractors, basins, fates and marbles: exact, or sampled on large networks."""
 
-from .attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
+from .asking import question_of
+from .attractors import LIKE, MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
 from .build import build_landscape
-from .energy.sampled.landscape import LIKE, SampledLandscape
+from .energy.sampled.landscape import SampledLandscape
 from .intervals import intervals
-from .landscape import Landscape, State
+from .landscape import Landscape, NotExact
 from .mixture import Mixture
 from .question import Question
+from .starts import State
 from .transfer import transfer
 
 __all__ = [
@@ -19,10 +21,12 @@ __all__ = [
     "Attractors",
     "Landscape",
     "Mixture",
+    "NotExact",
     "Question",
     "SampledLandscape",
     "State",
     "build_landscape",
     "intervals",
+    "question_of",
     "transfer",
 ]

@@ -1,9 +1,16 @@
-"""A landscape's attractors, in order, named after the cell types that they contain."""
+"""A landscape's attractors, in order, named after the cell types that they contain.
+
+A *plateau* is a connected set of states of equal energy, and an *attractor* is one with no lower
+neighbour. An attractor's *position* is its place in the list. A *named state* is a cell type or a
+predicted state. Each kind of landscape finds its attractors in its own way, and supplies the
+abstract methods here.
+"""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, overload
@@ -13,10 +20,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import unknown
-from ..model import Model
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, decode, describe, encode, held_note
-from .energy.exact.plateaus import find_plateaus
+from .energy.sampled.words import state_array
 from .groups import Groups
 
 OTHER = "Other"
@@ -27,6 +33,10 @@ MERGED = "Merged cell types"
 """The fate of a marble in an attractor whose cell types cannot be told apart."""
 STILL_MOVING = "Still moving"
 """The fate of a marble that has used up its steps without stopping."""
+LIKE = "Like "
+"""With a leader's name, the label of the other attractors of its group."""
+
+_PRINTED, _TABULATED = 20, 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,11 +86,12 @@ class Attractor:
         """Gene → 0/1, for the genes that are constant on the plateau."""
         ever = int(np.bitwise_or.reduce(self.states))
         always = int(np.bitwise_and.reduce(self.states))
-        return {
-            gene: always >> bit & 1
-            for bit, gene in enumerate(self.genes)
-            if not (ever ^ always) >> bit & 1
-        }
+        varies = decode(ever ^ always, self.genes)
+        return {gene: on for gene, on in decode(always, self.genes).items() if not varies[gene]}
+
+    def some_states(self, most: int) -> list[int]:
+        """Return states that stand for it: up to so many if they are at hand, or else one."""
+        return self.states[:most].tolist()
 
     def state_values(self) -> list[dict[str, int]]:
         """Return each state as gene values, held genes included."""
@@ -97,7 +108,7 @@ class Attractor:
         return describe(self.values | dict(self.fixed), self.genes)
 
     def __repr__(self) -> str:
-        size = f"{count_text(self.size)} state{'s' * (self.size > 1)}"
+        size = f"{count_text(self.size)} states" if self.size > 1 else "1 state"
         size = size if self.checked else f"over {size}, not fully checked"
         return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {self.description}>"
 
@@ -129,7 +140,8 @@ class Marks(NamedTuple):
     ) -> Marks:
         """Return the marks of some gene values, in a landscape of these genes."""
         given, on = encode({g: value for g, value in values.items() if g not in fixed}, genes)
-        markers = given & ~encode(dict.fromkeys(medium, 1), genes)[0] or given
+        in_medium = encode(dict.fromkeys(medium, 1), genes)[0]
+        markers = (given & ~in_medium) or given  # a state that is all medium is known by that
         held = sum(fixed[g] != values[g] for g in medium if g in fixed and g in values)
         return cls(on, markers, given, held)
 
@@ -142,28 +154,52 @@ class Attractors(Sequence[Attractor]):
     Attributes
     ----------
     energies : ndarray of int
-    states : ndarray of int
-        Every state that lies in an attractor, attractor by attractor.
-    owners : ndarray of int
-        The position of the attractor that each of ``states`` lies in.
+    complete : bool
+        False if they were sampled, so that there may be more.
+    question : Question
+        The model and the held genes.
     """
 
-    def __init__(
-        self, energy: NDArray[np.int8], model: Model, genes: tuple[str, ...], fixed: Values
-    ) -> None:
-        self._model, self._genes, self._fixed = model, genes, fixed
-        states, bounds = find_plateaus(energy)
-        energies, sizes = energy[states[bounds[:-1]]], np.diff(bounds)
-        order = np.argsort(energies, kind="stable")
-        # One sort of (position, state) pairs groups the states and orders each plateau.
-        pairs = np.repeat(np.argsort(order) << 32, sizes)
-        pairs |= states
-        pairs.sort()
-        self.states, self.owners = pairs.astype(np.int32), (pairs >> 32).astype(np.int32)
-        self.states.flags.writeable = False
-        self.energies = energies[order].astype(np.int32)
-        self._bounds = np.concatenate([[0], np.cumsum(sizes[order])])
+    energies: NDArray[np.int32]
+    complete: bool
+
+    def __init__(self, question: Any) -> None:
+        self.question, self._model, self._fixed = question, question.model, question.held
+        self._genes = tuple(gene for gene in self._model.genes if gene not in self._fixed)
         self._made: dict[int, Attractor] = {}
+
+    @abstractmethod
+    def states_of(self, position: int) -> NDArray:
+        """Return the states of the attractor at a position, if they are few enough to list."""
+
+    @abstractmethod
+    def owner_of(self, states: NDArray) -> NDArray[np.int32]:
+        """Return the position of the attractor that each state lies in; ``len(self)`` for none."""
+
+    @abstractmethod
+    def names_of(self, states: NDArray, known: Sequence[Attractor] = ()) -> list[str | None]:
+        """Name the attractor that each state lies in, if any, preferring the ``known`` ones."""
+
+    @abstractmethod
+    def fitting(self, values: Values) -> list[int]:
+        """Return the positions of the attractors that have a state with these gene values."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """How many there are, and whether there may be more."""
+
+    @abstractmethod
+    def _make(self, position: int) -> Attractor:
+        """Describe the attractor at a position."""
+
+    @abstractmethod
+    def _recognise(self, name: str, marks: Marks) -> dict[int, int]:
+        """Return position → how many given genes differ, for the attractors with the markers."""
+
+    @abstractmethod
+    def _outlines(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray]:
+        """Return a state of each attractor and the genes that vary, as words, and its weight."""
 
     def __len__(self) -> int:
         return len(self.energies)
@@ -180,26 +216,12 @@ class Attractors(Sequence[Attractor]):
             self._made[position] = self._make(position)
         return self._made[position]
 
-    def _make(self, position: int) -> Attractor:
-        return Attractor(
-            self.names[position],
-            int(self.energies[position]),
-            self.states_of(position),
-            self._genes,
-            dict(self._fixed),
-            self._contained(position),
-        )
-
     def _contained(self, position: int) -> tuple[str, ...]:
         matches = self._matches.get(position, ())
         return tuple(self._model.state_name(name, self._fixed) for _, name in matches)
 
     def __contains__(self, item: object) -> bool:
         return item in self._positions if isinstance(item, str) else item in self._made.values()
-
-    def states_of(self, position: int) -> NDArray[np.int32]:
-        """Return the states of the attractor at a position."""
-        return self.states[self._bounds[position] : self._bounds[position + 1]]
 
     def positions(self, names: Iterable[str]) -> list[int]:
         """Return the position of each named attractor."""
@@ -208,43 +230,52 @@ class Attractors(Sequence[Attractor]):
         except KeyError as error:
             raise unknown("attractor", error.args[0], self.names[:100]) from None
 
-    def owner_of(self, states: NDArray[np.integer]) -> NDArray[np.int32]:
-        """Return the position of the attractor that each state lies in; ``len(self)`` for none."""
-        ascending, owners = self._by_state
-        at = np.searchsorted(ascending, states).clip(max=len(ascending) - 1)
-        return np.where(ascending[at] == states, owners[at], len(self))
+    def chosen(self, names: Iterable[Any] | None) -> list[Any]:
+        """Return some attractors, given by name or as themselves, without repeats. None is all."""
+        if names is None:
+            return list(self)
+        names = dict.fromkeys(getattr(each, "name", each) for each in names)
+        for name in names:
+            if not isinstance(name, str) or name not in self:
+                raise unknown("attractor", name, self.names[:100])
+        return [self[name] for name in names]
 
     def holding(self, state: int) -> Attractor | None:
         """Return the attractor that a state lies in, if any."""
-        (at,) = self.owner_of(np.array([state]))
-        return self[int(at)] if at < len(self) else None
+        (name,) = self.names_of(state_array([state], len(self._genes)))
+        return None if name is None else self[name]
 
-    def names_of(self, states: NDArray, known: Sequence[Attractor] = ()) -> list[str | None]:
-        """Name the attractor that each state lies in, if any, preferring the ``known`` ones."""
-        return [self.names[at] if at < len(self) else None for at in self.owner_of(states).tolist()]
+    def residents(self, types: Mapping[str, Values]) -> dict[int, list[str]]:
+        """Return position → which of some cell types lie in it. Two in one attractor are merged."""
+        inside = defaultdict(list)
+        for name, values in types.items():
+            for position in self.fitting(values):
+                inside[position].append(name)
+        return dict(inside)
 
-    def fitting(self, values: Values) -> list[int]:
-        """Return the positions of the attractors that have a state with these gene values."""
-        given, on = encode(values, self._genes)
-        return np.unique(self.owners[self.states & given == on]).tolist()
+    def named(self) -> list[int]:
+        """Return the position of the attractor that best matches each named state, if one does."""
+        found = map(self.containing, self._model.named_states())
+        return list(dict.fromkeys(at for at in found if at is not None))
+
+    def needs_groups(self, most: int) -> bool:
+        """Tell whether to show `groups`: of a sample of over so many, the first would mislead."""
+        return not self.complete and len(self) > most
+
+    @property
+    def leaders(self) -> list[str]:
+        """The names of the attractors that lead the `groups`."""
+        return [self.names[at] for at in self.groups.leaders]
 
     @cached_property
     def groups(self) -> Groups:
         """The attractors in a few groups of similar ones, each led by a named or a typical one."""
-        named = (self.containing(name) for name in self._model.named_states())
-        leaders = [at for at in named if at is not None]
         kinds = {at: self.containing(found[0][1]) for at, found in self._matches.items()}
-        return Groups(*self._outlines(), leaders, kinds)
+        return Groups(*self._outlines(), self.named(), kinds)
 
     def leader_of(self, name: str) -> str:
         """Return the name of the attractor that leads another's group."""
-        return self.names[self.groups.leaders[self.groups.members[self.positions([name])[0]]]]
-
-    def _outlines(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray]:
-        """Return a state of each attractor and the genes that vary, as words, and its weight."""
-        ever = np.bitwise_or.reduceat(self.states, self._bounds[:-1]).astype(np.uint64)
-        always = np.bitwise_and.reduceat(self.states, self._bounds[:-1]).astype(np.uint64)
-        return always[:, None], (ever ^ always)[:, None], np.ones(len(self))
+        return self.leaders[self.groups.members[self.positions([name])[0]]]
 
     @cached_property
     def names(self) -> list[str]:
@@ -287,16 +318,13 @@ class Attractors(Sequence[Attractor]):
         chosen = [self[at] for at in (range(len(self)) if positions is None else positions)]
         rows = [[each.values.get(gene) for gene in self._genes] for each in chosen]
         index = name_index((each.name for each in chosen), "attractor")
-        return pd.DataFrame(rows, index, list(self._genes), dtype="Int64")
+        table = pd.DataFrame(rows, index, list(self._genes), dtype="Int64")
+        table.attrs["question"] = self.question
+        return table
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
-
-    @cached_property
-    def _by_state(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        order = np.argsort(self.states)
-        return self.states[order], self.owners[order]
 
     @cached_property
     def _matches(self) -> dict[int, list[tuple[tuple[bool, int], str]]]:
@@ -308,28 +336,22 @@ class Attractors(Sequence[Attractor]):
         matches = defaultdict(list)
         for name, values in self._model.named_states().items():
             marks = Marks.of(values, self._model.medium, self._genes, self._fixed)
-            for position, differ in self._recognise(name, marks).items() if marks.markers else ():
+            if not marks.markers:
+                continue
+            for position, differ in self._recognise(name, marks).items():
                 matches[position].append(((name not in observed, marks.held + differ), name))
         return {at: sorted(found, key=lambda match: match[0]) for at, found in matches.items()}
 
-    def _recognise(self, name: str, marks: Marks) -> dict[int, int]:
-        """Return position → how many given genes differ, for the attractors with the markers."""
-        hits = np.flatnonzero(self.states & marks.markers == marks.on & marks.markers)
-        differ = np.bitwise_count((self.states[hits] ^ marks.on) & marks.given)
-        best: dict[int, int] = {}
-        for pair in np.unique(self.owners[hits].astype(np.int64) << 8 | differ).tolist():
-            best.setdefault(pair >> 8, pair & 255)
-        return best
-
-    def _count(self) -> str:
-        return f"{len(self):,} attractors"
-
     def __repr__(self) -> str:
-        lines = [repr(each) for each in self[:20]]
-        return "\n".join(lines + [f"… {self._count()}"] * (len(self) > 20))
+        lines = [repr(each) for each in self[:_PRINTED]]
+        if len(self) > _PRINTED:
+            lines.append(f"… {self.summary}")
+        elif not self.complete:
+            lines.append(self.summary)
+        return "\n".join(lines)
 
     def _repr_html_(self) -> Any:
-        shown = range(min(len(self), 60))
+        shown = range(min(len(self), _TABULATED))
         table = self.table(shown).astype(object).replace({1: "ON", 0: "·"}).fillna("either")
         table.insert(0, "energy", self.energies[: len(shown)], allow_duplicates=True)
-        return f"{table._repr_html_()}<p>{self._count()}</p>"  # type: ignore[operator]
+        return f"{table._repr_html_()}<p>{self.summary}</p>"  # type: ignore[operator]

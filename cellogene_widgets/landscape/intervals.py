@@ -22,6 +22,11 @@ def sampled(shares: Table, marbles: int) -> Table:
     return shares
 
 
+def labelled(shares: Table) -> Table:
+    """Label shares as `sampled` if their ``attrs`` say that they rest on marbles."""
+    return sampled(shares, shares.attrs["marbles"]) if "marbles" in shares.attrs else shares
+
+
 def intervals(fates: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """Give fates their 95 % confidence intervals (Clopper–Pearson).
 
@@ -35,6 +40,13 @@ def intervals(fates: pd.Series | pd.DataFrame) -> pd.DataFrame:
     DataFrame
         A row per fate, or per row and fate: ``probability``, ``low`` and ``high``. For exact fates
         the three are equal.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> fates = cg.cases.toy().landscape(method="sampled").fates(start="blue", beta=20, n=100)
+    >>> intervals(fates).loc["blue"].round(2).tolist()
+    [1.0, 0.96, 1.0]
     """
     if not isinstance(fates, pd.Series | pd.DataFrame) or fates.to_numpy().dtype.kind != "f":
         raise InputError("Intervals need probabilities, such as those of land.fates(beta, start).")

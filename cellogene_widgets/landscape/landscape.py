@@ -1,49 +1,57 @@
-"""The landscape: what users call. It checks their input, and labels what the kernels compute."""
+"""The landscape: the one interface to attractors, basins and fates.
+
+A *marble* is one simulated cell. It moves by *updates*, each a flip of one gene or a *stay*, and
+its *fate* is the attractor that it stops in. The public calls here check their input and label
+their results. A kind of landscape supplies only the abstract methods, which come last.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from html import escape
-from itertools import islice
-from numbers import Integral
-from typing import Any, TypeAlias, overload
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.compute import THREADS, checkpoint, lazy, require_memory, run
+from ..core.compute import lazy, require_memory
 from ..core.errors import InputError, listing, unknown, whole_number
+from ..core.limits.landscape import MAX_REPEATS, MAX_STAYING_GENES, MAX_TRACKS, QUICK_GENES
 from ..model import Model
-from ..model.state_names import name_index, note_of, plain
-from ..model.states import Values, check_values, decode, encode, is_collection, parse_bits, switches
-from .attractors import OTHER, OTHER_ATTRACTORS, Attractor, Attractors
-from .energy.exact.basins import Basins
-from .energy.exact.fates import Chain, complete, require_memory_for_fates
-from .energy.exact.levels import compute_energy
-from .energy.exact.marbles import Marbles
+from ..model.state_names import name_index, note_of
+from ..model.states import Values, encode, switches
+from .asking import asked, noted, record, require_start
+from .attractors import Attractor, Attractors
 from .energy.sampled.words import state_array
-from .energy.walk import Walk, check_locked
-from .intervals import intervals, sampled
-from .mixture import Mixture, Population, parts
+from .intervals import intervals, labelled
+from .outcomes import MARBLES, Count, Labelling, Tally, Tracks
+from .planning import Cohort, Perturbations, Saddles
+from .question import LANDSCAPE, MOVES, SETTINGS, Question, check_marbles, check_seed, without
+from .starts import State, StateReader, as_list
+from .targets import Target
+from .wording import stated
 
-State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"
-"""A cell type's or attractor's name, gene values, an integer, a bit string, or several of them."""
-
-MAX_GENES = 28
-QUICK_GENES = 20
-"""Beyond this many free genes exact fates take seconds: too long for a page or an ensemble."""
-_MAX_STAYING_GENES = 15
-MAX_TRACKED_UPDATES = 20_000_000
-MARBLES = 10_000
-"""Enough for a 95 % interval within ±1 %."""
+_STAYING = without(MOVES, "n", "seed", "steps")
+_ROWS_OF_ATTRACTORS = 20
+_NUMBERED = re.compile(r"Attractor \d+")
+_MOST_RENAMED, _MOST_RENAMED_GENES = 100, 22
 
 
-class Landscape:
-    """The energy of every state of a model's free genes. Get one from `Model.landscape`.
+class NotExact(InputError):
+    """What was asked cannot be done by sampling."""
 
-    Results are computed when first asked for.
+
+class Landscape(ABC):
+    """The states of a model's free genes, and how cells move among them.
+
+    Get one from `Model.landscape` or `Question.landscape`. Results are computed when first asked
+    for. Each call takes a `Question` as its first argument, or else that question's settings one
+    by one: ``start``, ``beta``, ``locked``, ``stays``, ``n``, ``seed`` and ``steps``. An exact
+    landscape ignores those that are about sampling.
 
     Attributes
     ----------
@@ -51,15 +59,26 @@ class Landscape:
     genes : tuple of str
         The free genes, in order. Gene i is bit i of a state.
     exact : bool
-        True if every state is enumerated, and False for a `SampledLandscape`.
+        True if every state is enumerated. Otherwise the attractors are those that descents found,
+        and fates are shares of marbles: they are labelled so, and `intervals` gives their error.
     beta : float
         The β that calls use if given none: `Model.default_beta`.
+    method, seed
+        As given to `Model.landscape`.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> question = cg.Question(cg.cases.reprogramming(), "MEF", locked=["LIF"])
+    >>> fates = question.landscape.fates(question)
+    >>> print(f"{fates['iPSC']:.0%}", fates.attrs["question"].caption())
+    20% from MEF; LIF locked; β = 1; 3 stays; exact
     """
 
-    exact = True
+    exact: ClassVar[bool]
 
-    def __init__(self, model: Model, fixed: Values, may_sample: bool = False) -> None:
-        self.model, self._may_sample = model, may_sample
+    def __init__(self, model: Model, fixed: Values, seed: int | None, method: str) -> None:
+        self.model, self.seed, self.method = model, check_seed(seed), method
         self._fixed, self.beta = dict(fixed), model.default_beta
         self.genes = tuple(gene for gene in model.genes if gene not in fixed)
         self._rules = model.rules
@@ -74,20 +93,6 @@ class Landscape:
                 f"These edges have an unknown sign: {listing(unsettled)}. "
                 "Give each a sign, or give its target a rule."
             )
-        self._check_size()
-
-    def _check_size(self) -> None:
-        if (excess := len(self.genes) - MAX_GENES) > 0:
-            raise InputError(
-                f"An exact landscape can have at most {MAX_GENES} free genes, and this one has "
-                f"{len(self.genes):,}. Hold at least {excess:,} ON or OFF (fixed= in Python), "
-                'or use method="sampled".'
-            )
-        require_memory(
-            2 << len(self.genes),
-            f"The landscape of {len(self.genes)} free genes",
-            "Hold some genes ON or OFF: each one halves it.",
-        )
 
     @property
     def fixed(self) -> dict[str, int]:
@@ -95,8 +100,40 @@ class Landscape:
         return dict(self._fixed)
 
     @lazy
+    def question(self) -> Question:
+        """The model, the held genes and the method."""
+        own = self.model.fixed
+        fixed = {gene: on for gene, on in self._fixed.items() if own.get(gene) != on}
+        question = Question(self.model, fixed=fixed, method=self.method, landscape_seed=self.seed)
+        return record(question, LANDSCAPE, exact=self.exact)
+
+    @lazy
+    def attractors(self) -> Attractors:
+        """The attractors, by energy and then lowest state. Index by position or by name."""
+        return self._find_attractors()
+
+    def owns(self, attractor: Attractor) -> bool:
+        """Tell whether an attractor was found by this very landscape."""
+        return "attractors" in vars(self) and attractor in self.attractors
+
+    def name(self, name: str) -> str:
+        """Return a named state's name, noting the held genes that contradict it here."""
+        return self.model.state_name(name, self._fixed)
+
+    def portable(self, state: State) -> Any:
+        """Say a start in terms that keep their meaning under another logic or other held genes.
+
+        That is a named state's name, gene values, an `Attractor`, or a `Mixture` of these.
+        """
+        return self._reader.portable(state)
+
+    def energies(self, states: Iterable[int]) -> NDArray[np.int64]:
+        """Return the energy of each of some states, given as integers."""
+        return self._energies(self._reader.integers(as_list(states)))
+
+    @lazy
     def energy(self) -> NDArray[np.int32]:
-        """The energy of each state, indexed by state. Read-only."""
+        """The energy of each state, indexed by state. Read-only, and only if exact."""
         require_memory(4 * self.levels.size, "This array", "Use levels, which has the same values.")
         energy = self.levels.astype(np.int32)
         energy.flags.writeable = False
@@ -105,27 +142,44 @@ class Landscape:
     @lazy
     def levels(self) -> NDArray[np.int8]:
         """`energy` in one byte a state. Beware that arithmetic on bytes overflows."""
-        energy = compute_energy(self._rules, self.genes, self._fixed)
-        energy.flags.writeable = False
-        return energy
+        raise NotExact(
+            f"This needs the energy of every state, and the landscape of {len(self.genes):,} free "
+            "genes is sampled. Hold genes ON or OFF until it is exact (20 to 28 free genes), or "
+            "ask for some states with energies()."
+        )
 
-    @lazy
-    def attractors(self) -> Attractors:
-        """The attractors, by energy and then lowest state. Index by position or by name."""
-        return Attractors(self.levels, self.model, self.genes, self._fixed)
+    def sibling(self, exact: bool) -> Landscape:
+        """Return this landscape, exact or sampled as asked."""
+        if exact == self.exact:
+            return self
+        return self.model.landscape(self._fixed, "exact" if exact else "sampled")
 
-    def cell_types(
-        self, beta: float | None = None, locked: Iterable[str] = (), *, stays: int = 3
-    ) -> pd.DataFrame:
+    def in_medium(self, medium: Values) -> Landscape:
+        """Return the landscape with a medium held too. No name there means another attractor."""
+        if medium.items() <= self._fixed.items():
+            return self
+        land = self.model.landscape(self._fixed | dict(medium), self.method, self.seed)
+        names, named = list(land.attractors.names), self.model.named_states()
+        numbered = [at for at, n in enumerate(names) if _NUMBERED.fullmatch(n) and n not in named]
+        taken = set(names) - {names[at] for at in numbered}
+        present = " + ".join(g for g in self.model.medium if land._fixed.get(g)) or "no medium"
+        for at in numbered:
+            names[at] += f" ({present if land.exact else 'medium held'})"
+        if land.exact and self.exact and len(self.genes) <= _MOST_RENAMED_GENES:
+            for at in numbered[:_MOST_RENAMED]:
+                found = self.attractors_of(land.values(int(land.attractors.states_of(at)[0])))
+                if found and (name := self.attractors.names[found[0]]) not in taken:
+                    names[at] = name
+                    taken.add(name)
+        land.attractors.names = names
+        return land
+
+    @asked("self", "beta", "locked", uses=_STAYING)
+    def cell_types(self, question: Question) -> pd.DataFrame:
         """Tell which of the model's cell types hold here, and how many of their cells stay.
 
         A cell type holds if an attractor agrees with it on the free genes outside the medium.
         Noise can still drive most of its cells out of that attractor.
-
-        Parameters
-        ----------
-        beta, locked, stays
-            As for `fates`.
 
         Returns
         -------
@@ -140,22 +194,16 @@ class Landscape:
         >>> cg.cases.reprogramming().landscape({"Oct4": 0}).cell_types().differs["iPSC"]
         'Oct4 OFF'
         """
-        table = self.staying(None, beta, locked, stays=stays)
+        table = self.staying(question)
         found = [self.attractors.containing(name) for name in table.index]
         homes = [None if at is None else self.attractors.names[at] for at in found]
         table.insert(0, "holds", np.array([at is not None for at in found], bool))
         table.insert(1, "attractor", pd.Series(homes, table.index, object))
         table.insert(2, "differs", [note_of(name) for name in table.index])
-        return table
+        return noted(table, exact=self.exact and table.attrs["question"].exact)
 
-    def staying(
-        self,
-        names: Iterable[str] | None = None,
-        beta: float | None = None,
-        locked: Iterable[str] = (),
-        *,
-        stays: int = 3,
-    ) -> pd.DataFrame:
+    @asked("self", "names", "beta", "locked", uses=_STAYING)
+    def staying(self, question: Question, names: Iterable[str] | None = None) -> pd.DataFrame:
         """Compute the share of each cell type's cells that stop in an attractor of that type.
 
         This is meant to be quick: exact up to 15 free genes and from 200 marbles beyond, whatever
@@ -165,8 +213,6 @@ class Landscape:
         ----------
         names : iterable of str, optional
             Cell types or predicted states; by default every cell type.
-        beta, locked, stays
-            As for `fates`.
 
         Returns
         -------
@@ -181,176 +227,52 @@ class Landscape:
         94%
         """
         named = self.model.named_states()
-        names = self.model.named_states(predicted=False) if names is None else _as_list(names)
+        names = self.model.named_states(predicted=False) if names is None else as_list(names)
         for name in names:
             if name not in named:
                 raise unknown("cell type", name, named)
-        land, exact = self, len(self.genes) <= _MAX_STAYING_GENES
-        if exact != self.exact:
-            land = self.model.landscape(self._fixed, "exact" if exact else "sampled")
-        walk = self.walk(beta, stays, locked)
-        rows = land._staying({name: named[name] for name in names}, walk) if names else []
+        land = self.sibling(exact=len(self.genes) <= MAX_STAYING_GENES)
+        rows = land._staying(question, {name: named[name] for name in names}) if names else []
         index = name_index(map(self.name, names), "cell_type")
-        return pd.DataFrame(rows, index, ["stay", "error"], float)
-
-    def _staying(self, named: Mapping[str, Values], walk: Walk) -> list[tuple[float, float]]:
-        chain, found, rows = Chain(self.levels, walk), self.attractors, []
-        for name, values in named.items():
-            checkpoint()
-            ends = found.states[np.isin(found.owners, found.all_containing(name))]
-            share = chain.from_start(self.states(values), ends).sum() if ends.size else 0.0
-            rows.append((min(1.0, share), 0.0))
-        return rows
-
-    def name(self, name: str) -> str:
-        """Return a named state's name, noting the held genes that contradict it here."""
-        return self.model.state_name(name, self._fixed)
-
-    def states(self, state: State) -> NDArray[np.int64]:
-        """Return the integers that a state, or a set of states, stands for.
-
-        Parameters
-        ----------
-        state : str, int, mapping, Attractor, or an iterable of these
-            A name (a cell type's first, then an attractor's); gene → 0/1, where a gene left out
-            takes both values and held genes keep theirs; an integer; or a bit string with the
-            last free gene first.
-
-        Returns
-        -------
-        ndarray of int
-            Ascending, without repeats.
-        """
-        if isinstance(state, str):
-            return self.states(self._named(state))
-        if isinstance(state, Attractor):
-            if state.genes == self.genes:
-                return state.states.astype(np.int64)
-            check_values(dict.fromkeys([*state.genes, *state.fixed], 0), self.model.genes)
-            moved = np.full(len(state.states), encode(state.fixed, self.genes)[1])
-            for bit, gene in enumerate(state.genes):
-                if gene in self.genes:
-                    moved |= (state.states >> bit & 1).astype(np.int64) << self.genes.index(gene)
-            return np.unique(moved)
-        state = self._unpacked(state)
-        if isinstance(state, Mapping | pd.Series):
-            given, on = encode(check_values(state, self.model.genes), self.genes)
-            either = [bit for bit in range(len(self.genes)) if not given >> bit & 1]
-            require_memory(24 << len(either), "This set of states", "Give more genes a value.")
-            states = np.array([on], np.int64)
-            for bit in either:
-                states = np.concatenate([states, states | 1 << bit])
-            return states
-        if isinstance(state, Integral):
-            return np.array([whole_number("A state", state, 0, (1 << len(self.genes)) - 1)])
-        if isinstance(state, np.ndarray) and state.dtype.kind in "iu" and state.size:
-            self.states({state.min(), state.max()})
-            return np.unique(state).astype(np.int64)
-        return np.unique(np.concatenate([self.states(each) for each in state]))
-
-    def portable(self, state: State) -> Any:
-        """Say a start in terms that keep their meaning under another logic or other held genes.
-
-        That is a named state's name, gene values, an `Attractor`, or a `Mixture` of these.
-        """
-        if isinstance(state, str) and state in self.model.named_states():
-            return plain(state)
-        if isinstance(state, str):
-            state = self._named(state)
-        if isinstance(state, Attractor):
-            return state
-        if isinstance(state, Mixture):
-            return state.map(self.portable)
-        state = self._unpacked(state)
-        if isinstance(state, Mapping | pd.Series):
-            return check_values(state, self.model.genes)
-        if isinstance(state, Integral):
-            return decode(self._integers([int(state)])[0], self.genes) | self._fixed
-        return Mixture.of(map(self.portable, state))
-
-    def population(self, start: State) -> Population:
-        """Return the states of a start, and the share of its cells in each.
-
-        Each entry of a list, and each row of a table, is one cell, so repeats count as weights. A
-        cell whose start has several states is equally likely to be in each.
-        """
-        if isinstance(start, np.ndarray) and start.dtype.kind in "iu":
-            self.states(start)  # refuses what are no states
-            return Population.of(start.astype(np.int64))
-        starts, shares = zip(*parts(self.portable(start)), strict=True)
-        states = [self.states(each) for each in starts]
-        if len(states) == 1:
-            return Population.even(states[0])
-        sizes = [len(each) for each in states]
-        require_memory(64 * sum(sizes), "These starts", "Give more genes a value.")
-        return Population.of(np.concatenate(states), np.repeat(np.divide(shares, sizes), sizes))
-
-    def _unpacked(self, state: Any) -> Any:
-        """Return gene values, an integer, or a collection of states that is not empty."""
-        if isinstance(state, pd.DataFrame):
-            state = state.to_dict("records")
-        if isinstance(state, pd.Series) and self._lists_cells(state):
-            state = state.to_numpy()
-        if isinstance(state, Mapping | pd.Series | Integral):
-            return state
-        if isinstance(state, np.ndarray) and state.ndim > 1:
-            raise InputError("Name the genes of a 0/1 matrix, as in DataFrame(x, columns=genes).")
-        if (
-            isinstance(state, list | tuple | np.ndarray)
-            and 2 < len(state) == len(self.genes)
-            and all(isinstance(each, Integral) and each in (0, 1) for each in state)
-        ):
-            raise InputError("Name the genes of a 0/1 vector, as in dict(zip(land.genes, vector)).")
-        if isinstance(state, Iterable):
-            several = state if isinstance(state, np.ndarray) else list(state)
-            if len(several):
-                return several
-        raise InputError(
-            f"{state!r} is not a state. Give a cell type's name, or genes as in {{'LIF': 1}}."
-        )
-
-    def _lists_cells(self, series: pd.Series) -> bool:
-        """Tell a state or a name for each cell from a value for each gene."""
-        if pd.api.types.is_integer_dtype(series.index):
-            return True
-        names = list(self.model.named_states())
-        return not series.index.isin(self.model.genes).any() and bool(series.isin(names).any())
-
-    def energies(self, states: Iterable[int]) -> NDArray[np.int64]:
-        """Return the energy of each of some states, given as integers."""
-        return self.levels[self._integers(states)].astype(np.int64)
-
-    def _integers(self, states: Iterable[int]) -> list[int]:
-        most = (1 << len(self.genes)) - 1
-        return [whole_number("A state", each, 0, most) for each in _as_list(states)]
-
-    def count(self, state: State) -> int:
-        """Count the states in a set."""
-        return len(self.states(state))
-
-    def values(self, state: State) -> dict[str, int]:
-        """Return gene → 0/1 for a state, held genes included.
-
-        For a set of states, only the genes that are the same throughout.
-        """
-        states = self.states(state)
-        ever = decode(np.bitwise_or.reduce(states), self.genes) | self._fixed
-        always = decode(np.bitwise_and.reduce(states), self.genes) | self._fixed
-        return {gene: ever[gene] for gene in self.model.genes if ever[gene] == always[gene]}
+        table = pd.DataFrame(rows, index, ["stay", "error"], float)
+        return noted(table, exact=land.exact or not names)
 
     def basins(self) -> pd.DataFrame:
-        """Count the states in each attractor's basins.
+        """Count the states in each attractor's basins, if the landscape is exact.
 
         Returns
         -------
         DataFrame
             A row per attractor. ``inclusive`` counts the states that reach it without going
             uphill, and ``exclusive`` those that reach no other.
-        """
-        index = name_index(self.attractors.names, "attractor")
-        return pd.DataFrame(self.basin_sizes, index, ["inclusive", "exclusive"], copy=True)
 
-    def in_basins(self, states: State, attractors: Iterable[str] | None = None) -> pd.DataFrame:
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().basins().inclusive.tolist()
+        [25, 26, 26]
+        """
+        sizes, index = self.basin_sizes, name_index(self.attractors.names, "attractor")
+        table = pd.DataFrame(sizes, index, ["inclusive", "exclusive"], copy=True)
+        return self._with_question(table)
+
+    @lazy
+    def basin_sizes(self) -> NDArray[np.int64]:
+        """The numbers of `basins`, as an array."""
+        raise NotExact(
+            "Basins are counted state by state, and this landscape is sampled. "
+            "descents() tells the share of random states that roll down to each attractor."
+        )
+
+    def in_basins(
+        self,
+        states: State,
+        attractors: Iterable[str] | None = None,
+        *,
+        n: int = 32,
+        seed: int | None = 0,
+        grouped: bool = False,
+    ) -> pd.DataFrame:
         """Tell which inclusive basins some states lie in.
 
         Parameters
@@ -358,137 +280,145 @@ class Landscape:
         states : state or set of states
         attractors : iterable of str, optional
             The attractors to ask about; by default all.
+        n, seed, grouped
+            If sampled, ``n`` descents set out from each state, and False means only that none got
+            there. With ``grouped``, an attractor that leads a group stands for all of it.
 
         Returns
         -------
         DataFrame of bool
             A row per state, ascending, and a column per attractor.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().in_basins("blue").to_numpy().tolist()
+        [[True, False, False]]
         """
-        rows, chosen = self.states(states), self._chosen(attractors)
-        require_memory(2 * len(rows) * len(chosen), "This table", "Ask for fewer states.")
-        names = name_index(self.attractors.names[at] for at in chosen)
-        return pd.DataFrame(self._basins.contain(chosen, rows), pd.Index(rows, name="state"), names)
+        rows, labelling = self.states(states), Labelling(as_list(attractors), grouped)
+        inside, names = self._in_basins(rows, labelling, n, seed)
+        table = pd.DataFrame(inside, pd.Index(rows, name="state"), name_index(names))
+        return self._with_question(table)
 
-    @overload
+    @asked("self", "beta", "start", "locked", uses=SETTINGS)
     def fates(
-        self, beta: float | None = ..., start: None = ..., **options: Any
-    ) -> pd.DataFrame: ...
-    @overload
-    def fates(self, beta: float | None = ..., start: State = ..., **options: Any) -> pd.Series: ...
-    def fates(  # type: ignore[misc]
         self,
-        beta: float | None = None,
-        start: State | None = None,
-        locked: Iterable[str] = (),
+        question: Question,
         *,
-        stays: int = 3,
         attractors: Iterable[str] | None = None,
+        grouped: bool = False,
+        starts: int = 100,
         executor: Executor | None = None,
-    ) -> pd.DataFrame | pd.Series:
-        """Compute the exact probability that a marble stops in each attractor, to 1e-6.
+    ) -> Any:
+        """Compute the probability that a marble stops in each attractor: if exact, to 1e-6.
 
-        If that does not fit in memory and the method is "auto", the fates from one start are
-        sampled with 10,000 marbles. They are then labelled so; see `fate_intervals`.
+        If exact fates do not fit in memory and the method is "auto", those from one start are
+        sampled with 10,000 marbles, and labelled so.
 
         Parameters
         ----------
-        beta : float, optional
-            Inverse noise, 0 or more. By default `Model.default_beta`.
-        start : state or set of states, optional
-            See `states`. Each entry of a list, and each row of a table, is one cell, so repeats
-            count as weights. By default, every state in turn.
-        locked : iterable of str
-            Genes that cannot flip. The landscape and its attractors stay as they are.
-        stays : int
-            A marble stops after this many stays in a row.
+        beta, start, locked, stays, seed, steps
+            See `Question`. Without a start, every state in turn.
+        n : int, optional
+            If sampled, the marbles. By default as many as put every 95 % interval within ±1 %,
+            which is 1,000 to 10,000; without a start, 100 from each.
         attractors : iterable of str, optional
             Report only these, and pool the rest as "Other attractors". From every start, each
             attractor reported costs one solve.
+        grouped : bool
+            If sampled, pool the rest by group instead, as in "Like MEF". Then ``attractors`` is
+            by default the groups' leaders.
+        starts : int
+            If sampled, how many random states stand in for every start.
         executor : concurrent.futures.Executor, optional
-            Where to run the solves from every start; by default on this machine's cores.
+            Where to run; by default on this machine's cores.
 
         Returns
         -------
-        DataFrame or Series
-            A row per start state, or a Series if ``start`` is given. Labelled by attractor, in
-            order, and then "Other" for stops outside every attractor.
+        Series or DataFrame
+            Without a start, a row per state. Labelled by attractor, in order; if sampled, then by
+            any others that were reached and "Still moving" if any marble is; and last "Other" for
+            stops outside every attractor. If sampled, ``attrs`` holds the ``marbles`` and their
+            mean ``updates``.
 
         Raises
         ------
         ConvergenceError
-            If the accuracy cannot be certified.
-        """
-        walk = self.walk(beta, stays, locked)
-        labels, columns = self._outcomes(attractors)
-        if start is not None:
-            starts = self.population(start)
-            if not self._can_solve():
-                shares = pd.Series(self._estimate(walk, starts, columns), labels)
-                return sampled(shares, MARBLES)
-            row = self._fates_from(Chain(self.levels, walk), starts, columns)
-            return pd.Series(row, labels, name="probability")
-        require_memory_for_fates(self.levels.size, len(labels) - 1)
-        column_of = columns[self.attractors.owners]
-        cuts = np.cumsum(np.bincount(column_of))[:-1]
-        outcomes = np.split(self.attractors.states[np.argsort(column_of, kind="stable")], cuts)
-        fates = Chain(self.levels, walk).from_everywhere(outcomes, executor)
-        index = pd.RangeIndex(self.levels.size, name="state")
-        return pd.DataFrame(fates.T, index, labels, copy=False)
+            If the accuracy of exact fates cannot be certified.
 
-    def fate_intervals(
-        self, beta: float | None = None, start: State | None = None, **options: Any
-    ) -> pd.DataFrame:
-        """Return the `fates`, each with its 95 % interval.
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> print(f"{cg.cases.toy().landscape().fates(start='blue', beta=1.0)['blue']:.0%}")
+        94%
+        """
+        labelling = Labelling(as_list(attractors), grouped)
+        if question.start is not None:
+            tally = self._fates([question], labelling, question.n, executor)
+            return labelled(tally.series("probability"))
+        tally, states = self._fates_from_all(question, labelling, starts, executor)
+        return labelled(tally.table(states.rename("state")))
+
+    def fate_intervals(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """Return the `fates`, which take the same arguments, each with its 95 % interval.
 
         Returns
         -------
         DataFrame
             A row per fate: ``probability``, ``low`` and ``high``, which are equal if exact.
         """
-        return intervals(self.fates(beta, start, **options))
+        return intervals(self.fates(*arguments, **options))
 
+    @asked("self", "beta", "locked", uses=MOVES)
     def attractor_fates(
         self,
-        beta: float | None = None,
-        locked: Iterable[str] = (),
+        question: Question,
         *,
-        stays: int = 3,
         attractors: Iterable[str] | None = None,
+        grouped: bool | None = None,
+        executor: Executor | None = None,
     ) -> pd.DataFrame:
-        """Compute the exact fates from each attractor (Figure 2F of the paper).
+        """Compute the fates from each attractor (Figure 2F of the paper).
 
-        Parameters
-        ----------
-        beta, locked, stays, attractors
-            As for `fates`. ``attractors`` also chooses the rows.
+        The arguments are those of `fates`, and ``n`` is by default 1,000 for each row.
+        ``attractors`` also chooses the rows: by default all, or the groups' leaders if over 20
+        were sampled.
 
         Returns
         -------
         DataFrame
             A row per attractor, averaged over its plateau; columns as for `fates`.
-        """
-        walk = self.walk(beta, stays, locked)
-        attractors = _as_list(attractors)
-        chosen = self._chosen(attractors)
-        index = name_index((self.attractors.names[at] for at in chosen), "start")
-        rows = [(walk, Population.even(self.attractors.states_of(at))) for at in chosen]
-        return self._fates_table(rows, index, attractors)
 
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().attractor_fates().shape
+        (3, 4)
+        """
+        names = as_list(attractors)
+        if names is None and self.attractors.needs_groups(_ROWS_OF_ATTRACTORS):
+            names, grouped = self.attractors.leaders, grouped is None or grouped
+        chosen = self.attractors.chosen(names)
+        rows = [question.replace(start=each) for each in chosen]
+        tally = self._fates(rows, Labelling(names, bool(grouped)), question.n or 1000, executor)
+        return labelled(tally.table(name_index((each.name for each in chosen), "start")))
+
+    @asked("self", "start", "betas", "locked", uses=without(SETTINGS, "beta"))
     def noise_scan(
         self,
-        start: State,
+        question: Question,
         betas: Iterable[float] | None = None,
-        locked: Iterable[str] = (),
         *,
-        stays: int = 3,
         attractors: Iterable[str] | None = None,
+        grouped: bool = False,
+        executor: Executor | None = None,
     ) -> pd.DataFrame:
-        """Compute the exact fates from one start at each of several noise levels.
+        """Compute the fates from one start at each of several noise levels.
+
+        The other arguments are those of `fates`, and ``n`` is by default 400 for each row.
 
         Parameters
         ----------
-        start, locked, stays, attractors
-            As for `fates`.
         betas : iterable of float, optional
             By default 0 to 5, in steps of 0.25. For a model of over 20 genes, seven from half its
             default β to twice that.
@@ -497,271 +427,312 @@ class Landscape:
         -------
         DataFrame
             A row per β; columns as for `fates`.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().noise_scan("blue", [0, 5])["blue"].round(1).tolist()
+        [0.0, 1.0]
         """
-        starts, locked = self.population(start), check_locked(locked, self.model.genes)
-        walks = [self.walk(beta, stays, locked) for beta in self._scanned(betas)]
-        index = pd.Index([walk.beta for walk in walks], name="beta")
-        return self._fates_table([(walk, starts) for walk in walks], index, attractors)
+        require_start(question)
+        betas = self._usual_betas() if betas is None else as_list(betas)
+        rows = [question.replace(beta=beta) for beta in betas]
+        labelling = Labelling(as_list(attractors), grouped)
+        tally = self._fates(rows, labelling, question.n or 400, executor)
+        return labelled(tally.table(pd.Index([row.beta for row in rows], name="beta")))
 
-    def moves(
-        self, state: State, beta: float | None = None, locked: Iterable[str] = ()
-    ) -> pd.DataFrame:
-        """List what a marble can do in one update.
-
-        Parameters
-        ----------
-        state : one state
-        beta, locked
-            As for `fates`.
+    @asked("self", "state", "beta", "locked", uses=("start", *without(_STAYING, "stays")))
+    def moves(self, question: Question) -> pd.DataFrame:
+        """List what a marble can do in one update from one ``state``, or a question's start.
 
         Returns
         -------
         DataFrame
             A row for "stay", then one for each gene that can flip: the ``state`` reached, the
             ``change`` of energy, and the ``probability``.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().moves("blue").probability.idxmax()
+        'stay'
         """
-        if free := len(self.model.genes) - len(values := self.values(state)):
+        require_start(question)
+        values = self.values(question.start)
+        if free := len(self.model.genes) - len(values):
             raise InputError(f"This leaves {free:,} genes open. Give every gene a value.")
-        here, walk = encode(values, self.genes)[1], self.walk(beta, 1, locked)
-        reached = [here, *(here ^ 1 << bit for bit in walk.moving)]
-        energies = self.energies(reached)
-        odds = np.exp(-walk.beta * (energies - energies.min()))
+        here, bits = encode(values, self.genes)[1], self.moving(question)
+        reached = [here, *(here ^ (1 << bit) for bit in bits)]
+        energies = self._energies(reached)
         columns = {
             "state": state_array(reached, len(self.genes)),
             "change": energies - energies[0],
-            "probability": odds / odds.sum(),
+            "probability": self.move_probabilities(question, [here])[0],
         }
-        return pd.DataFrame(
-            columns, pd.Index(["stay", *(self.genes[bit] for bit in walk.moving)], name="move")
-        )
+        index = pd.Index(["stay", *(self.genes[bit] for bit in bits)], name="move")
+        return noted(pd.DataFrame(columns, index), exact=True)
 
+    def moving(self, question: Question) -> tuple[int, ...]:
+        """Return the bits of the genes that can flip. Locking a held gene changes nothing."""
+        return tuple(bit for bit, gene in enumerate(self.genes) if gene not in question.locked)
+
+    @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def marbles(
         self,
-        start: State,
-        beta: float | None = None,
-        n: int = 10_000,
-        seed: int | None = 0,
+        question: Question,
         *,
-        locked: Iterable[str] = (),
-        stays: int = 3,
         attractors: Iterable[str] | None = None,
+        grouped: bool = False,
         executor: Executor | None = None,
     ) -> pd.Series:
-        """Roll marbles, and count where they stop.
+        """Roll ``n`` marbles, by default 10,000, and count where they stop.
 
-        Parameters
-        ----------
-        start, beta, locked, stays, attractors, executor
-            As for `fates`. Each marble is a cell drawn at random from the start.
-        n : int
-            The number of marbles.
-        seed : int or None
-            The same seed gives the same counts on any number of threads or workers.
+        The arguments are those of `fates`. Each marble is a cell drawn at random from the start.
 
         Returns
         -------
         Series of int
             Simulated counts, labelled as fates are. A share p has the standard error
             sqrt(p (1 − p) / n).
-        """
-        labels, columns = self._outcomes(attractors)
-        source = self._marbles(start, beta, stays, locked, seed)
-        return pd.Series(self._count(source.stops(n, 0, executor), columns), labels, name="marbles")
 
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> int(cg.cases.toy().landscape().marbles("blue", n=100).sum())
+        100
+        """
+        require_start(question)
+        n, labelling = question.n or MARBLES, Labelling(as_list(attractors), grouped)
+        tally = self._count(question, n, 1, labelling, executor)
+        return noted(tally.series("marbles"), marbles=n)
+
+    @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def marble_repeats(
         self,
-        start: State,
-        beta: float | None = None,
-        n: int = 10_000,
-        seed: int | None = 0,
+        question: Question,
         *,
         repeats: int = 3,
-        locked: Iterable[str] = (),
-        stays: int = 3,
         attractors: Iterable[str] | None = None,
+        grouped: bool = False,
         executor: Executor | None = None,
     ) -> pd.DataFrame:
-        """Repeat a marble experiment, and report its spread as the paper does.
-
-        Parameters
-        ----------
-        start, beta, n, seed, locked, stays, attractors, executor
-            As for `marbles`; ``n`` marbles roll in each repeat.
-        repeats : int
-            At least 2.
+        """Roll `marbles` two or more times, and report their spread as the paper does.
 
         Returns
         -------
         DataFrame
             A row per fate: the simulated share's ``mean``, and its sample standard deviation
             ``sd`` between repeats.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> list(cg.cases.toy().landscape().marble_repeats("blue", n=100, repeats=3))
+        ['mean', 'sd']
         """
-        labels, columns = self._outcomes(attractors)
-        source = self._marbles(start, beta, stays, locked, seed)
-        counts = [
-            self._count(source.stops(n, repeat, executor), columns)
-            for repeat in range(whole_number("The number of repeats", repeats, 2, 10_000))
-        ]
-        shares = np.array(counts) / n
-        return pd.DataFrame({"mean": shares.mean(0), "sd": shares.std(0, ddof=1)}, labels)
+        require_start(question)
+        n, labelling = question.n or MARBLES, Labelling(as_list(attractors), grouped)
+        repeats = whole_number("The number of repeats", repeats, 2, MAX_REPEATS)
+        counts, labels, _ = self._count(question, n, repeats, labelling, executor)
+        shares = counts / n
+        table = pd.DataFrame({"mean": shares.mean(0), "sd": shares.std(0, ddof=1)}, labels)
+        return noted(table, stated("Repeats", repeats, "{} repeats"), marbles=n)
 
+    @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def trajectories(
-        self,
-        start: State,
-        beta: float | None = None,
-        n: int = 1,
-        seed: int | None = 0,
-        *,
-        locked: Iterable[str] = (),
-        stays: int = 3,
+        self, question: Question, *, attractors: Iterable[str] | None = None, grouped: bool = False
     ) -> pd.DataFrame:
-        """Roll marbles, and record every update of each.
-
-        Parameters
-        ----------
-        start, beta, n, seed, locked, stays
-            As for `marbles`.
+        """Roll ``n`` marbles, by default one, and record every update. See `marbles`.
 
         Returns
         -------
         DataFrame
             A row per update: ``marble``, ``step`` (0 is the start), ``state``, ``energy``, the
             gene that ``flipped`` (missing for a stay), and the marble's eventual ``fate``.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> cg.cases.toy().landscape().trajectories("blue", beta=20).step.tolist()
+        [0, 1, 2, 3]
         """
-        source = self._marbles(start, beta, stays, locked, seed)
-        tracks, updates = [], 0
-        for track in islice(source.tracks(), whole_number("The number of marbles", n, 1, 10**6)):
-            tracks.append(track)
-            checkpoint()
-            if (updates := updates + len(track)) > MAX_TRACKED_UPDATES:
-                raise InputError(
-                    f"These trajectories pass {MAX_TRACKED_UPDATES:,} updates. "
-                    "Record fewer marbles, or only count them with marbles()."
-                )
-        lengths = np.array([len(track) for track in tracks])
-        states, ends = np.concatenate(tracks), np.cumsum(lengths)
-        steps = np.arange(updates) - np.repeat(ends - lengths, lengths)
-        flips = np.where(steps > 0, states ^ np.roll(states, 1), 0)
-        fates = np.repeat(self.attractors.owner_of(states[ends - 1]), lengths)
-        return pd.DataFrame(
-            {
-                "marble": np.repeat(np.arange(len(tracks)), lengths),
-                "step": steps,
-                "state": states,
-                "energy": self.levels[states].astype(np.int64),
-                "flipped": pd.Categorical.from_codes(np.frexp(flips)[1] - 1, pd.Index(self.genes)),
-                "fate": pd.Categorical.from_codes(fates, self._outcomes(None)[0]),
-            }
+        require_start(question)
+        n = check_marbles(question.n or 1, MAX_TRACKS)
+        tracks = self._tracks(question, n, Labelling(as_list(attractors), grouped))
+        lengths = tracks.lengths
+        firsts = np.repeat(np.cumsum(lengths) - lengths, lengths)
+        columns = {
+            "marble": np.repeat(np.arange(n), lengths),
+            "step": np.arange(len(firsts)) - firsts,
+            "state": tracks.states,
+            "energy": tracks.energies,
+            "flipped": pd.Categorical.from_codes(tracks.flipped, pd.Index(self.genes)),
+            "fate": pd.Categorical.from_codes(tracks.fates.repeat(lengths), tracks.labels),
+        }
+        return noted(pd.DataFrame(columns), marbles=n)
+
+    # What a kind of landscape supplies: about states,
+
+    @abstractmethod
+    def states(self, state: State) -> NDArray:
+        """Return the integers that a state, or a set of states, stands for: ascending, distinct.
+
+        A sampled landscape lists up to 65,536.
+
+        Parameters
+        ----------
+        state : str, int, mapping, Attractor, or an iterable of these
+            A name (a cell type's first, then an attractor's); gene → 0/1, where a gene left out
+            takes both values and held genes keep theirs; an integer; or a bit string with the
+            last free gene first.
+        """
+
+    @abstractmethod
+    def count(self, state: State) -> int:
+        """Count the states in a set."""
+
+    @abstractmethod
+    def values(self, state: State) -> dict[str, int]:
+        """Return gene → 0/1, held genes included, for the genes that are the same throughout."""
+
+    @abstractmethod
+    def energy_range(self, states: Iterable[int]) -> tuple[int, int]:
+        """Return the lowest and highest energy: of all states if known, or else of these."""
+
+    @abstractmethod
+    def move_probabilities(self, question: Question, states: Sequence[int]) -> NDArray:
+        """Return a row for each state: the chance of a stay, then of each `moving` gene's flip."""
+
+    @abstractmethod
+    def _energies(self, states: Sequence[int]) -> NDArray[np.int64]:
+        """Return the energy of each of some states."""
+
+    # about attractors and their basins,
+
+    @abstractmethod
+    def _find_attractors(self) -> Attractors:
+        """Find the attractors."""
+
+    @abstractmethod
+    def attractors_of(self, state: State) -> list[int]:
+        """Return the positions of the attractors that a state, or a set of states, lies in."""
+
+    @abstractmethod
+    def basin_table(self) -> pd.DataFrame:
+        """Tabulate what is known of each attractor's basin. ``attrs["about"]`` says what it is."""
+
+    @abstractmethod
+    def basin_counts(self, positions: Sequence[int]) -> list[Count]:
+        """Return the same of some attractors, as whole numbers."""
+
+    @abstractmethod
+    def _in_basins(
+        self, states: NDArray, labelling: Labelling, n: int, seed: int | None
+    ) -> tuple[NDArray[np.bool_], list[str]]:
+        """Return whether each state (row) is in each attractor's basin, and their names."""
+
+    # about fates,
+
+    @abstractmethod
+    def _fates(
+        self,
+        rows: Sequence[Question],
+        labelling: Labelling,
+        n: int | None,
+        executor: Executor | None,
+    ) -> Tally:
+        """Return each question's shares. If sampled, of ``n`` marbles; with None, of enough."""
+
+    @abstractmethod
+    def _fates_from_all(
+        self, question: Question, labelling: Labelling, starts: int, executor: Executor | None
+    ) -> tuple[Tally, pd.Index]:
+        """Return the shares from every state or from so many random ones, and those states."""
+
+    @abstractmethod
+    def fates_by_cell_type(self, question: Question) -> tuple[pd.Series, dict[str, list[Values]]]:
+        """Return fates under labels that mean the same in any medium, and each label's types."""
+
+    @abstractmethod
+    def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
+        """Return the share of each named state that stays, and its standard error."""
+
+    @abstractmethod
+    def _count(
+        self,
+        question: Question,
+        n: int,
+        repeats: int,
+        labelling: Labelling,
+        executor: Executor | None,
+    ) -> Tally:
+        """Return a row of counts for each repeat of ``n`` marbles."""
+
+    @abstractmethod
+    def _tracks(self, question: Question, n: int, labelling: Labelling) -> Tracks:
+        """Record ``n`` marbles."""
+
+    def within_budget(
+        self, call: Callable[..., Any], updates: float, trial: int, least: int
+    ) -> Any:
+        """Return ``call(n=…, steps=…)``, with as many marbles as so many updates allow in all.
+
+        If any are needed, a ``trial`` run of a few tells how long they roll. Work is counted in
+        updates and not in seconds, so that it gives the same numbers on any machine.
+        """
+        return call()
+
+    # and for the planner.
+
+    @abstractmethod
+    def perturbations(self, target: Target, release: bool, others: bool = True) -> Perturbations:
+        """Prepare to perturb the cells of a target's question.
+
+        Without ``others``, no attractor but the target's need be told apart.
+        """
+
+    def can_screen_exactly(self, gene_sets: int, work: int) -> bool:
+        """Tell whether exact `perturbations` of so many sets of genes fit ``work`` and memory."""
+        return False
+
+    def cohort(self, question: Question) -> Cohort:
+        """Return a question's start as cells that can be followed step by step."""
+        raise self.not_exact("A protocol")
+
+    @abstractmethod
+    def best_path(self, target: Target, likeliest: bool) -> list[int]:
+        """Return the states of the most probable path to a target, or of the lowest."""
+
+    @abstractmethod
+    def saddles(self, question: Question, names: list[str]) -> Saddles:
+        """Return where at least these attractors become connected."""
+
+    def not_exact(self, what: str) -> NotExact:
+        """Build the error for what cannot be done by sampling."""
+        return NotExact(
+            f"{what} needs an exact landscape, and this one, with {len(self.genes):,} free genes, "
+            "is sampled. Hold more genes ON or OFF (fixed= in Python)."
         )
 
-    @lazy
-    def _basins(self) -> Basins:
-        return Basins(self.levels, self.attractors)
+    @property
+    def _reader(self) -> StateReader:
+        return StateReader(self.model, self._fixed, lambda: self.attractors)
 
-    @lazy
-    def basin_sizes(self) -> NDArray[np.int64]:
-        """The numbers of `basins`, as an array."""
-        return np.column_stack(self._basins.sizes())
+    def _with_question(self, table: pd.DataFrame) -> pd.DataFrame:
+        table.attrs["question"] = self.question
+        return table
 
-    def _named(self, name: str) -> State:
-        named = self.model.named_states()
-        if name in self.model.named_states(predicted=False):
-            return named[name]
-        if name in self.attractors:
-            return self.attractors[name]
-        if name in named:
-            return named[name]
-        if (state := parse_bits(name, self.genes)) is not None:
-            return state
-        raise unknown("cell type or attractor", name, [*named, *self.attractors.names[:100]])
-
-    def walk(self, beta: float | None, stays: int, locked: Any) -> Walk:
-        """Check how marbles move here. The arguments are those of `fates`."""
-        beta = self.beta if beta is None else beta
-        return Walk.checked(beta, stays, check_locked(locked, self.model.genes), self.genes)
-
-    def _scanned(self, betas: Iterable[float] | None) -> Iterable[float]:
-        if betas is not None:
-            return _as_list(betas)
+    def _usual_betas(self) -> Iterable[float]:
         if len(self.model.genes) <= QUICK_GENES or not self.beta:
             return np.linspace(0, 5, 21)
         # With much noise, marbles on a large network hardly ever stop.
         return np.round(self.beta * np.arange(2, 9) / 4, 2)
 
-    def _chosen(self, names: Iterable[str] | None) -> list[int]:
-        if names is None:
-            return list(range(len(self.attractors)))
-        return list(
-            dict.fromkeys(
-                self.attractors.positions(getattr(each, "name", each) for each in _as_list(names))
-            )
-        )
-
-    def _outcomes(self, names: Iterable[str] | None) -> tuple[pd.Index, NDArray[np.int64]]:
-        """Return the fates' labels, and the one that each attractor, then Other, counts under."""
-        chosen = self._chosen(names)
-        labels = [self.attractors.names[at] for at in chosen]
-        labels += [OTHER_ATTRACTORS] * (len(chosen) < len(self.attractors)) + [OTHER]
-        columns = np.full(len(self.attractors) + 1, len(chosen))
-        columns[chosen], columns[-1] = range(len(chosen)), len(labels) - 1
-        return name_index(labels, "fate"), columns
-
-    def _fates_from(
-        self, chain: Chain, starts: Population, columns: NDArray
-    ) -> NDArray[np.float64]:
-        stops = chain.from_start(starts.states, self.attractors.states, starts.shares)
-        fates = np.bincount(columns[self.attractors.owners], stops, columns[-1] + 1)
-        return complete(np.asarray(fates, np.float64))
-
-    def _can_solve(self, chains: int = 1) -> bool:
-        try:
-            require_memory_for_fates(self.levels.size, chains=chains)
-        except InputError:
-            if self._may_sample:
-                return False
-            raise
-        return True
-
-    def _estimate(self, walk: Walk, starts: Population, columns: NDArray) -> NDArray[np.float64]:
-        return self._count(Marbles(self.levels, walk, starts, 0).stops(MARBLES), columns) / MARBLES
-
-    def _fates_table(
-        self, rows: list[tuple[Walk, Population]], index: pd.Index, names: Iterable[str] | None
-    ) -> pd.DataFrame:
-        labels, columns = self._outcomes(names)
-        require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
-        solvable, walks = self._can_solve(THREADS), {walk for walk, _ in rows}
-        shared = Chain(self.levels, *walks) if solvable and len(walks) == 1 else None
-
-        def fates(row: tuple[Walk, Population]) -> NDArray[np.float64]:
-            if not solvable:
-                return self._estimate(*row, columns)
-            return self._fates_from(shared or Chain(self.levels, row[0]), row[1], columns)
-
-        shares = np.reshape(list(run(fates, rows, "Fates")), (len(rows), len(labels)))
-        table = pd.DataFrame(shares, index, labels)
-        return table if solvable else sampled(table, MARBLES)
-
-    def _marbles(
-        self, start: State, beta: float | None, stays: int, locked: Iterable[str], seed: int | None
-    ) -> Marbles:
-        return Marbles(self.levels, self.walk(beta, stays, locked), self.population(start), seed)
-
-    def _count(self, stops: Iterable[NDArray], columns: NDArray) -> NDArray[np.int64]:
-        counts = np.zeros(columns[-1] + 1, np.int64)
-        for chunk in stops:
-            counts += np.bincount(columns[self.attractors.owner_of(chunk)], minlength=len(counts))
-        return counts
-
     def __repr__(self) -> str:
+        kind = "Landscape" if self.exact else "SampledLandscape"
         held = f", holding {switches(self._fixed)}" if self._fixed else ""
-        return f"<{type(self).__name__} of {self.model.name!r}: {len(self.genes)} free genes{held}>"
+        return f"<{kind} of {self.model.name!r}: {len(self.genes)} free genes{held}>"
 
     def _repr_html_(self) -> str:
         title = f'<b class="tex2jax_ignore mathjax_ignore">{escape(repr(self)[1:-1])}</b>'
         return title + self.attractors._repr_html_()
-
-
-def _as_list(names: Any) -> Any:
-    """Make one name, or an iterator of names, safe to go through more than once."""
-    return None if names is None else list(names) if is_collection(names) else [names]

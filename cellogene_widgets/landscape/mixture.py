@@ -76,6 +76,12 @@ class Population(NamedTuple):
     states: NDArray
     shares: NDArray[np.float64] | float
 
+    def spread(self, size: int) -> NDArray[np.float64]:
+        """Return the share of cells in each of all ``size`` states."""
+        cells = np.zeros(size)
+        cells[self.states] = self.shares
+        return cells
+
     @classmethod
     def even(cls, states: NDArray) -> Population:
         """Spread the cells evenly over distinct states."""

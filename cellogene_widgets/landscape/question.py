@@ -3,29 +3,29 @@
 Its *settings* are its fields other than the model. A gene is *held* if it has a fixed value, and
 then has no energy term: held OFF it is a knock-out and held ON an over-expression, unless it is
 part of the medium. A *locked* gene keeps its term, and whatever value it starts with.
-
-Every result carries a `Record` of its question, and captions, headers and code are written from it.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Hashable, Iterable, Mapping
-from dataclasses import KW_ONLY, InitVar, dataclass, fields
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from ..core.compute import lazy
-from ..core.errors import InputError, counted, listing, unknown, whole_number
+from ..core.errors import InputError, counted, unknown, whole_number
 from ..core.limits.landscape import MAX_MARBLES, MAX_STAYS, MAX_STEPS
 from ..model import Model
-from ..model.levels import levels_of, merged
-from ..model.states import Values, check_genes, check_held, check_values, is_collection, switches
+from ..model.levels import levels_of
+from ..model.state_names import plain
+from ..model.states import check_genes, check_held, is_collection
 from .attractors import Attractor
-from .mixture import Mixture, identity
+from .mixture import identity
 from .starts import StateReader, is_state_array
+from .wording import Statement, describe_state, held_statements, listed, state_code, stated
 
 METHODS = ("auto", "quick", "exact", "sampled")
 STEPS = 100_000
@@ -36,16 +36,11 @@ LANDSCAPE = ("fixed", "method", "landscape_seed")
 MOVES = (*LANDSCAPE, "locked", "beta", "stays", "n", "seed", "steps")
 """The settings that fates from every start, or from each attractor, depend on."""
 SETTINGS = ("start", *MOVES)
+EXACT_FATES = ("start", *LANDSCAPE, "locked", "beta", "stays")
+"""The settings of a result that is never sampled."""
 
-_NAMES_IN_CAPTION, _NAMES_IN_START = 8, 6
-
-
-class Statement(NamedTuple):
-    """One thing that was asked: a header's ``name`` and ``text``, and a caption's ``phrase``."""
-
-    name: str
-    text: str
-    phrase: str
+_FIELDS = ("model", *SETTINGS)
+_NAMES_IN_START = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,65 +96,72 @@ class Question:
     seed: Any = 0
     steps: int = STEPS
     landscape_seed: Any = 0
-    _landscape: InitVar[Any] = None
 
-    def __post_init__(self, _landscape: Any) -> None:
-        model = self.model
-        if not isinstance(model, Model):
+    def __post_init__(self) -> None:
+        self._check(_FIELDS)
+        self._check_start()
+
+    def replace(self, **changes: Any) -> Question:
+        """Return this question with some fields changed. It shares the landscape, if it can."""
+        _check_names(changes, _FIELDS)
+        made = self.without_landscape()
+        moved = "model" in changes or "fixed" in changes
+        if moved and is_state_array(self.start):  # its integers stand for these free genes
+            vars(made)["start"] = self.reader.portable(self.start)
+        vars(made).update(changes)
+        made._check(_FIELDS if "model" in changes else changes)
+        if "landscape" in vars(self) and (
+            changes.keys().isdisjoint(("model", *LANDSCAPE))
+            or made.key(*LANDSCAPE) == self.key(*LANDSCAPE)
+        ):
+            vars(made)["landscape"] = self.landscape
+        if "model" in changes or "start" in changes:
+            made._check_start()  # last, since it may name an attractor of the landscape
+        return made
+
+    def without_landscape(self) -> Question:
+        """Return an equal question that does not keep the landscape's arrays alive."""
+        made = object.__new__(Question)
+        vars(made).update((name, vars(self)[name]) for name in _FIELDS)
+        return made
+
+    def on(self, landscape: Any) -> Question:
+        """Return this question for a `Landscape` at hand, which must have its model and genes."""
+        if vars(self).get("landscape") is landscape:
+            return self
+        if self.model != landscape.model or self.held != landscape.fixed:
+            raise InputError(
+                "This question is about another model, or holds other genes, than this landscape. "
+                "Ask question.landscape."
+            )
+        made = self.without_landscape()
+        vars(made).update(landscape=landscape, method=landscape.method)
+        vars(made).update(landscape_seed=landscape.seed)
+        return made
+
+    def _check(self, names: Collection[str]) -> None:
+        if not isinstance(self.model, Model):
             raise InputError(
                 "Give a model, such as cg.read(path) or cg.cases.toy(), not its landscape. "
                 "Hold genes with fixed=."
             )
-        vars(self).update(
-            fixed=_FrozenValues(check_held(self.fixed, model.genes)),
-            locked=check_locked(self.locked, model.genes),
-            beta=check_beta(model.default_beta if self.beta is None else self.beta),
-            stays=whole_number("stays", self.stays, 1, MAX_STAYS),
-            method=check_method(self.method),
-            n=None if self.n is None else check_marbles(self.n),
-            seed=check_seed(self.seed),
-            steps=whole_number("steps", self.steps, 1, MAX_STEPS),
-            landscape_seed=check_seed(self.landscape_seed),
-        )
-        if _landscape is not None:
-            vars(self)["landscape"] = _landscape
-        vars(self)["start"] = self._checked(self.start)
+        for name in names:
+            if name in _CHECKS:
+                vars(self)[name] = _CHECKS[name](vars(self)[name], self.model)
 
-    def _checked(self, start: Any) -> Any:
-        if start is None:
-            return None
-        if is_state_array(start):
-            self.reader.unpacked(start)
-            self.reader.integers([start.min(), start.max()])
-            start = start.astype(np.int64)
-            start.flags.writeable = False
-            return start
-        start = self.reader.portable(start)
-        if isinstance(start, Attractor):
-            check_values(dict.fromkeys([*start.genes, *start.fixed], 0), self.model.genes)
-        return _FrozenValues(start) if isinstance(start, dict) else start
-
-    def replace(self, **changes: Any) -> Question:
-        """Return this question with some fields changed. It keeps the landscape if that is so."""
-        for name in changes.keys() - {"model", *SETTINGS}:
-            raise unknown("setting", name, SETTINGS)
-        now = {each.name: getattr(self, each.name) for each in fields(Question)}
-        if is_state_array(self.start) and changes.keys() & {"model", "fixed"}:
-            now["start"] = self.reader.portable(self.start)  # the genes' bits may move
-        now |= changes
-        # The landscape is settled first, since a start may name one of its attractors.
-        place = Question(now["model"], **{name: now[name] for name in LANDSCAPE})
-        same = place.key(*LANDSCAPE) == self.key(*LANDSCAPE)
-        return Question(**now, _landscape=vars(self).get("landscape") if same else None)
+    def _check_start(self) -> None:
+        if self.start is not None:
+            start = self.reader.checked(self.start)
+            vars(self)["start"] = _FrozenValues(start) if isinstance(start, dict) else start
 
     @lazy
     def landscape(self) -> Any:
         """The `Landscape` of the model with these genes held."""
         return self.model.landscape(self.fixed, self.method, self.landscape_seed)
 
-    @property
+    @lazy
     def exact(self) -> bool:
-        """Whether the answer is exact."""
+        """Whether the landscape is exact."""
         return bool(self.landscape.exact)
 
     @property
@@ -184,10 +186,8 @@ class Question:
 
     def key(self, *settings: str) -> tuple[Hashable, ...]:
         """Return what is equal for two questions that agree in the model and these settings."""
-        return self.model, *(
-            identity(self.held if name == "fixed" else getattr(self, name))
-            for name in settings or SETTINGS
-        )
+        values = (self.held if n == "fixed" else getattr(self, n) for n in settings or SETTINGS)
+        return self.model, *map(identity, values)
 
     def caption(self, *settings: str) -> str:
         """Name the settings that matter in a phrase: all of them, or only these."""
@@ -195,8 +195,8 @@ class Question:
 
     def rows(self, *settings: str) -> dict[str, str]:
         """Return the same as name → text, in full and with the model, for a header."""
-        stated = {each.name: each.text for each in self._statements(settings)}
-        return {"Model": self.model.name} | stated
+        texts = {each.name: each.text for each in self._statements(settings)}
+        return {"Model": self.model.name} | texts
 
     def arguments(self, *settings: str) -> dict[str, Any]:
         """Return keyword arguments for a call: β, and the settings that are not the default."""
@@ -210,113 +210,54 @@ class Question:
 
     def code(self, *settings: str) -> dict[str, str]:
         """Return the `arguments` as Python text, which has nothing but literals."""
-        return {
-            name: self._literal(value) if name == "start" else repr(value)
-            for name, value in self.arguments(*settings).items()
-        }
+        given = self.arguments(*settings)
+        if "start" in given:
+            name = self._attractor_name
+            by_name = name and name not in self.model.named_states()
+            given["start"] = plain(name) if by_name else self.reader.portable(self.start)
+        return {name: state_code(value) for name, value in given.items()}
 
-    @lazy
+    @property
     def start_name(self) -> str:
         """The start in a few words, as in "MEF" or "any state with Oct4 ON"."""
-        return self.describe(self.start, _NAMES_IN_START)
+        if self.start is None:
+            return "every state"
+        return self._attractor_name or self.describe(self.start)
 
     def describe(self, state: Any, most: int = _NAMES_IN_START) -> str:
-        """Put a portable state in words, listing at most so many genes or parts."""
-        if state is None:
-            return "every state"
-        if isinstance(state, str):
-            return self.model.state_name(state, self.fixed)
-        if is_state_array(state):
-            return counted(len(state), "chosen cell")
-        if isinstance(state, Mixture):
-            if len(state.starts) == 1:
-                return self.describe(state.starts[0], most)
-            if len(state.starts) > most or not all(isinstance(each, str) for each in state):
-                return f"{sum(state.counts):,.0f} chosen cells"
-            shares = zip(state, state.counts, strict=True)
-            return " + ".join(f"{count:g} {self.describe(each)}" for each, count in shares)
-        if not isinstance(state, Attractor):
-            return self._describe_values(state, most)
-        if state in self._own_attractors:
-            return state.name
-        if state.size == 1:
-            return self._describe_values(state.values | dict(state.fixed), most)
-        return f"a plateau with {state.description}"
-
-    def _describe_values(self, values: Values, most: int) -> str:
-        free = self.reader.genes
-        given = {gene: values[gene] for gene in free if gene in values}
-        if not given:
-            return "any state"
-        for name, named in self.model.named_states().items():
-            if given == {gene: named[gene] for gene in free if gene in named}:
-                return self.describe(name)
-        if len(given) < len(free):
-            return f"any state with {switches(given, most)}"
-        on = [gene for gene, value in merged(given).items() if value]
-        return f"the state with only {listing(on, most)} ON" if on else "all OFF"
+        """Put a portable state in words, listing at most so many genes or cell types."""
+        return describe_state(state, self.model, self.held, most)
 
     @lazy
-    def _own_attractors(self) -> Collection[Attractor]:
-        """The start, if it is an attractor of this landscape. Another's name would mislead."""
-        own = isinstance(self.start, Attractor) and self.start in self.landscape.attractors
-        return [self.start] if own else []
-
-    def _literal(self, start: Any) -> str:
-        if isinstance(start, Attractor):
-            if start in self._own_attractors and start.name not in self.model.named_states():
-                return repr(str.__str__(start.name))
-            return repr(start.state_values())
-        if is_state_array(start):
-            start = self.reader.portable(start)
-        if not isinstance(start, Mixture):
-            return repr(start)
-        entries = (
-            self._literal(each) if count == 1 else f"*[{self._literal(each)}] * {count}"
-            for each, count in zip(start, start.counts, strict=True)
-        )
-        return f"[{', '.join(entries)}]"
+    def _attractor_name(self) -> str:
+        """The start's name, if it is an attractor of this landscape. Another's would mislead."""
+        if isinstance(self.start, Attractor) and "landscape" in vars(self):
+            return self.start.name if self.landscape.owns(self.start) else ""
+        return ""
 
     def _statements(self, settings: Collection[str]) -> list[Statement]:
-        for name in set(settings) - {*SETTINGS}:
-            raise unknown("setting", name, SETTINGS)
+        _check_names(settings, SETTINGS)
         settings, found = settings or SETTINGS, []
         if "start" in settings and self.start is not None:
-            in_full = self.describe(self.start, len(self.model.genes) + _NAMES_IN_START)
+            every_gene = len(self.model.genes) + _NAMES_IN_START
+            in_full = self._attractor_name or self.describe(self.start, every_gene)
             found.append(Statement("Start", str(in_full), f"from {self.start_name}"))
         if "fixed" in settings:
-            found += self._held_statements()
+            found += held_statements(self.model, self.held)
         if "locked" in settings and self.locked:
             found.append(listed("Locked", self.locked, "{} locked"))
         if "beta" in settings:
-            found.append(Statement("β", f"{self.beta:g}", f"β = {self.beta:g}"))
+            found.append(stated("β", f"{self.beta:g}", "β = {}"))
         if "stays" in settings:
             found.append(Statement("Stays", str(self.stays), counted(self.stays, "stay")))
         if "method" in settings:
-            method = self._method_text(settings)
-            found.append(Statement("Method", method, method))
+            found.append(stated("Method", "exact" if self.exact else self._sampling(settings)))
         return found
 
-    def _held_statements(self) -> list[Statement]:
-        held, model = self.held, self.model
-        medium = {gene: held[gene] for gene in model.medium if gene in held}
-        others = merged({g: held[g] for g in model.genes if g in held and g not in medium})
-        on = [gene for gene, value in others.items() if value]
-        # What is ON under a name that is no gene's is a multi-valued gene, as "p53 (level 1)".
-        lists = [
-            ("Knock-outs", [gene for gene in others if gene not in on], "{} knocked out"),
-            ("Over-expressions", [gene for gene in on if gene in held], "{} over-expressed"),
-            ("Held levels", [gene for gene in on if gene not in held], "{} held"),
-            ("Medium", [switches({g: v}) for g, v in merged(medium).items()], "medium {}"),
-        ]
-        return [listed(name, items, phrase) for name, items, phrase in lists if items]
-
-    def _method_text(self, settings: Collection[str]) -> str:
-        if self.exact:
-            return "exact"
+    def _sampling(self, settings: Collection[str]) -> str:
         parts = ["sampled"]
-        if "n" in settings and self.n:
-            parts.append(counted(self.n, "marble"))
+        if "n" in settings and self.marbles:
+            parts.append(counted(self.marbles, "marble"))
         if "seed" in settings:
             parts.append(f"seed {self.seed}")
         if "steps" in settings and self.steps != STEPS:
@@ -324,6 +265,11 @@ class Question:
         if "landscape_seed" in settings and self.landscape_seed:
             parts.append(f"landscape seed {self.landscape_seed}")
         return ", ".join(parts)
+
+    @lazy
+    def marbles(self) -> int | None:
+        """`n`; on a result's question, how many marbles each of its rows really rests on."""
+        return self.n
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Question) and self.key() == other.key())
@@ -342,11 +288,15 @@ class Question:
         return f"<Question about {self.model.name!r}: {self.caption(*settings)}; {self.method}>"
 
 
-def listed(name: str, items: Iterable[object], phrase: str) -> Statement:
-    """State a list: in full for a header, and cut short in the ``{}`` of a caption's phrase."""
-    items = list(items)
-    short = listing(items, _NAMES_IN_CAPTION)
-    return Statement(name, listing(items, len(items)), phrase.format(short))
+def without(settings: Collection[str], *names: str) -> tuple[str, ...]:
+    """Return some settings but for a few, which a result does not depend on."""
+    return tuple(name for name in settings if name not in names)
+
+
+def _check_names(names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown("setting", name, known)
 
 
 class _FrozenValues(dict[str, int]):
@@ -403,3 +353,16 @@ def check_seed(seed: int | None) -> int:
     """Return a user's seed, or a fresh one for None."""
     chosen = np.random.SeedSequence().entropy if seed is None else seed
     return whole_number("The seed", chosen, 0, 2**128)
+
+
+_CHECKS: dict[str, Callable[[Any, Model], Any]] = {
+    "fixed": lambda fixed, model: _FrozenValues(check_held(fixed, model.genes)),
+    "locked": lambda locked, model: check_locked(locked, model.genes),
+    "beta": lambda beta, model: check_beta(model.default_beta if beta is None else beta),
+    "stays": lambda stays, _: whole_number("stays", stays, 1, MAX_STAYS),
+    "method": lambda method, _: check_method(method),
+    "n": lambda n, _: None if n is None else check_marbles(n),
+    "seed": lambda seed, _: check_seed(seed),
+    "steps": lambda steps, _: whole_number("steps", steps, 1, MAX_STEPS),
+    "landscape_seed": lambda seed, _: check_seed(seed),
+}

@@ -16,11 +16,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ..core.compute import lazy
 from ..core.errors import InputError, unknown, whole_number
 from ..model import Model
 from ..model.state_names import plain
-from ..model.states import Values, check_values, decode, parse_bits
+from ..model.states import Values, check_genes, check_values, decode, is_collection, parse_bits
 from .attractors import Attractor, Attractors
+from .energy.sampled.words import state_array  # noqa: F401
 from .mixture import Mixture
 
 State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"
@@ -32,7 +34,7 @@ def is_state_array(start: Any) -> bool:
     return isinstance(start, np.ndarray) and start.dtype.kind in "iu"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StateReader:
     """Reads states of a model with some genes ``held``.
 
@@ -43,10 +45,20 @@ class StateReader:
     held: Values
     attractors: Callable[[], Attractors]
 
-    @property
+    @lazy
     def genes(self) -> tuple[str, ...]:
         """The free genes. Gene i is bit i of a state."""
         return tuple(gene for gene in self.model.genes if gene not in self.held)
+
+    def checked(self, start: Any) -> Any:
+        """Do as `portable` does, but keep an array of integers as it is."""
+        if not is_state_array(start):
+            return self.portable(start)
+        self.unpacked(start)
+        self.integers([start.min(), start.max()])
+        states = start.astype(np.int64)
+        states.flags.writeable = False
+        return states
 
     def portable(self, state: Any) -> Any:
         """Return a state, or a set of states, in a portable form."""
@@ -55,6 +67,7 @@ class StateReader:
                 return plain(state)
             state = self.named(state)
         if isinstance(state, Attractor):
+            check_genes([*state.genes, *state.fixed], dict.fromkeys(self.model.genes))
             return state
         if isinstance(state, Mixture):
             return state.map(self.portable)
@@ -121,6 +134,13 @@ def in_genes(start: Any, model: Model) -> Any:
     if isinstance(start, Mixture):
         return start.map(lambda each: in_genes(each, model))
     return model.named_states()[start] if isinstance(start, str) else start
+
+
+def as_list(names: Any) -> Any:
+    """Make one name, or an iterator of names, safe to go through more than once. None stays."""
+    if names is None:
+        return None
+    return list(names) if is_collection(names) else [names]
 
 
 def name_of(state: Any, otherwise: str) -> str:

@@ -1,12 +1,12 @@
 """Getting from one cell type to another: screens, protocols, paths and barriers."""
 
-from .flooding import Tree, barriers, tree
 from .orders import best_order
-from .passage import expected_steps
 from .paths import path
-from .protocols import Stage, time_course
+from .protocols import Stage, expected_steps, time_course
 from .robustness import screen_ensemble
 from .screening import before_after, screen, screen_fates
+from .setup import in_medium
+from .trees import Tree, barriers, tree
 
 __all__ = [
     "Stage",
@@ -15,6 +15,7 @@ __all__ = [
     "before_after",
     "best_order",
     "expected_steps",
+    "in_medium",
     "path",
     "screen",
     "screen_ensemble",

@@ -1,35 +1,32 @@
-"""The best order in which to add a set of factors."""
+"""The best order in which to add a set of factors: knock-outs and over-expressions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ..core.compute import run
-from ..core.errors import InputError
-from ..landscape import State
-from ..landscape.energy.exact.solver import Floats
-from ..model import Model
-from ..model.states import Values
-from .drift import Drift
-from .outcomes import columns_for, fates_by_column
+from ..core.errors import InputError, counted
+from ..core.limits.planner import MAX_FACTORS
+from ..landscape import Question, State
+from ..landscape.asking import asked, noted
+from ..landscape.planning import Cohort, Phase
+from ..landscape.question import EXACT_FATES
+from ..landscape.wording import stated
+from ..model.states import Values, switches
 from .protocols import Protocol, Stage
+from .setup import target_statement
 
-MAX_FACTORS = 6
 
-
+@asked("model", "start", "target", "factors", "beta", "steps", uses=EXACT_FATES)
 def best_order(
-    model: Model,
-    start: State,
+    question: Question,
     target: State,
     factors: Values,
-    beta: float | None = None,
     steps: int = 10,
     *,
     keep: bool = True,
-    fixed: Values | None = None,
-    locked: Iterable[str] = (),
-    stays: int = 3,
     executor: Executor | None = None,
 ) -> pd.DataFrame:
     """Try every order of some factors, and rank the orders by the probability of a target.
@@ -54,44 +51,55 @@ def best_order(
         A row per ``order``, best first: its exact ``probability``, its ``gain`` over adding all
         at once for the same total time, and its ``stages``, for `time_course`. The order ``()``
         is all at once.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> table = best_order(cg.cases.reprogramming(), "MEF", "iPSC", {"Sox2": 1, "Klf2": 1})
+    >>> sorted(table.order)
+    [(), ('Klf2', 'Sox2'), ('Sox2', 'Klf2')]
     """
-    protocol = Protocol(model, start, Stage(steps, factors, beta=beta), fixed, locked)
-    culture, (stage,) = protocol.culture, protocol.stages
-    if not 2 <= (count := len(stage.perturbation)) <= MAX_FACTORS:
+    protocol = Protocol(question, Stage(steps, factors))
+    (phase,), cells, goal = protocol.phases, protocol.cells, protocol.setup.target(target)
+    if not 2 <= (count := len(phase.held)) <= MAX_FACTORS:
         raise InputError(f"Give 2 to {MAX_FACTORS} factors to put in order, not {count}.")
-    columns = columns_for(culture.land, [culture.targets(target)], -1)
-    success = fates_by_column(culture.land, columns, stage.beta, stays, culture.locked)[0]
-    orders = _Orders(protocol, keep, success)
-    together = Stage(count * stage.steps, stage.perturbation, beta=stage.beta)
-    baseline = float(orders.after(culture.starts(), together) @ success)
-    parts = run(orders, list(stage.perturbation), "Orders", executor)
-    rows = [((), baseline, [together]), *(row for part in parts for row in part)]
+    orders = _Orders(phase, keep, cells, cells.success(phase.question, goal))
+    together = phase._replace(steps=count * phase.steps)
+    baseline = orders.success(cells.after(together))
+    parts = run(orders.opening_with, list(phase.held), "Orders", executor)
+    rows = [((), baseline, [_stage(together)]), *(row for part in parts for row in part)]
     table = pd.DataFrame(rows, columns=["order", "probability", "stages"])
     table.insert(2, "gain", table.probability - baseline)
-    return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    how = "added to the others" if keep else "in place of the last"
+    timing = f"one every {counted(phase.steps, 'step')}, {how}, then all released"
+    details = stated("Factors", switches(phase.held), "factors {}"), stated("Timing", timing)
+    return noted(table, target_statement(goal), *details, exact=True)
 
 
+@dataclass(frozen=True)
 class _Orders:
-    """Tries the orders that open with one factor. Those that begin alike share that work."""
+    """Tries orders of the genes that a phase holds. Those that begin alike share that work."""
 
-    def __init__(self, protocol: Protocol, keep: bool, success: Floats) -> None:
-        self._culture, self._all = protocol.culture, protocol.stages[0]
-        self._keep, self._success = keep, success
+    phase: Phase
+    keep: bool
+    cells: Cohort
+    success: Callable[[Cohort], float]
 
-    def __call__(self, first: str) -> list[tuple]:
-        return list(self._from((first,), [], self._culture.starts()))
+    def opening_with(self, first: str) -> list[tuple]:
+        return list(self._from((first,), [], self.cells))
 
-    def after(self, cells: Floats, stage: Stage) -> Floats:
-        drift = Drift(self._culture.land, stage.perturbation, stage.beta, self._culture.locked)
-        return drift.after(cells, stage.steps)
-
-    def _from(self, order: tuple[str, ...], stages: list[Stage], cells: Floats) -> Iterator[tuple]:
-        factors = self._all.perturbation
-        held = {gene: factors[gene] for gene in (order if self._keep else order[-1:])}
-        stages = [*stages, Stage(self._all.steps, held, beta=self._all.beta)]
-        cells = self.after(cells, stages[-1])
+    def _from(self, order: tuple[str, ...], stages: list[Stage], cells: Cohort) -> Iterator[tuple]:
+        factors = self.phase.held
+        held = {gene: factors[gene] for gene in (order if self.keep else order[-1:])}
+        phase = self.phase._replace(held=held)
+        stages, cells = [*stages, _stage(phase)], cells.after(phase)
         if len(order) == len(factors):
-            yield order, float(cells @ self._success), stages
+            yield order, self.success(cells), stages
         for gene in factors:
             if gene not in order:
                 yield from self._from((*order, gene), stages, cells)
+
+
+def _stage(phase: Phase) -> Stage:
+    return Stage(phase.steps, phase.held, beta=phase.question.beta)

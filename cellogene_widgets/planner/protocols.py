@@ -1,32 +1,32 @@
-"""Protocols: stages of medium, perturbation and noise, and the cell types at each step."""
+"""Protocols: stages of medium, perturbation and noise, and the cell types at each step.
+
+Cells in a protocol move as marbles do, but never stop. A *step* is one update.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..core.compute import with_progress
-from ..core.errors import InputError, listing, unknown, whole_number
-from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, Landscape, State
-from ..landscape.energy.exact.fates import Chain
-from ..landscape.energy.exact.solver import Floats
-from ..landscape.energy.walk import check_beta
-from ..landscape.mixture import parts
+from ..core.errors import InputError, counted, listing, unknown, whole_number
+from ..core.limits.planner import MAX_APART, MAX_PROTOCOL_STEPS
+from ..landscape import OTHER, OTHER_ATTRACTORS, Question, State
+from ..landscape.asking import asked, noted
+from ..landscape.planning import Phase
+from ..landscape.question import LANDSCAPE, check_beta
+from ..landscape.wording import Statement, stated
 from ..model import Model
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, check_values, held_note_across, is_collection, switches
-from .culture import Culture, require_exact
-from .drift import Drift
-from .holding import UNRECOGNISED, held_walk, label_of, recognise, set_to, unconverted
-from .outcomes import MAX_APART, columns_for, fates_by_column, told_apart
+from .setup import Setup
 
-MAX_STEPS = 100_000
-READOUTS = ("state", "fate")
-_MAX_FOLLOWED = 200  # attractors
+READOUTS = {
+    "state": "what cells are at each step, without stopping",
+    "fate": "where cells would stop if released at each step",
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Stage:
     medium : mapping of gene to 0/1
         Changes to the medium, which last until they are changed again.
     beta : float, optional
-        By default `Model.default_beta`.
+        By default the question's, which is by default `Model.default_beta`.
     name : str
         For figures; by default what the stage does.
     """
@@ -55,51 +55,34 @@ class Stage:
 
 
 class Protocol:
-    """Checked stages, each with the landscape of its medium. All index states alike."""
+    """Checked ``stages``, each as a phase in its medium, and the ``cells`` that set out."""
 
-    def __init__(
-        self,
-        model: Model,
-        start: State,
-        stages: Iterable[Stage] | Stage,
-        fixed: Values | None,
-        locked: Iterable[str],
-    ) -> None:
-        culture = Culture(model, start, fixed, locked)
-        self.stages = check_stages(model, stages)
-        if open_ := {g: on for g, on in self.stages[0].medium.items() if g in culture.land.genes}:
-            culture = Culture(model, culture.start, culture.land.fixed | open_, locked)
-        require_exact(culture.land, "A protocol")
-        self.culture, self.lands = culture, []
-        land = culture.land
+    def __init__(self, question: Question, stages: Iterable[Stage] | Stage) -> None:
+        setup = Setup(question)
+        self.stages = check_stages(question.model, stages, question.beta)
+        if opened := {g: on for g, on in self.stages[0].medium.items() if g in setup.land.genes}:
+            setup = Setup(setup.question.replace(fixed=setup.land.fixed | opened))
+        self.setup, now = setup, setup.question
+        self.cells, self.phases = setup.land.cohort(now), []
         for stage in self.stages:
-            if unset := [gene for gene in stage.medium if gene in land.genes]:
+            free = now.landscape.genes
+            if unset := [gene for gene in stage.medium if gene in free]:
                 raise InputError(
                     f"The start leaves {listing(unset)} open. Give it a value in the start or in "
                     "the first stage, before a later stage changes it."
                 )
-            if held := [gene for gene in stage.perturbation if gene not in land.genes]:
+            if held := [gene for gene in stage.perturbation if gene not in free]:
                 raise InputError(
                     f"A gene that is held throughout cannot be perturbed: {listing(held)}."
                 )
-            if not stage.medium.items() <= land.fixed.items():
-                land = culture.in_medium(land.fixed | dict(stage.medium))
-            self.lands.append(land)
-
-    def __iter__(self) -> Iterator[tuple[Stage, Landscape, Drift]]:
-        for stage, land in zip(self.stages, self.lands, strict=True):
-            yield stage, land, Drift(land, stage.perturbation, stage.beta, self.culture.locked)
+            if not stage.medium.items() <= now.held.items():
+                now = setup.in_medium(now.held | dict(stage.medium))
+            self.phases.append(Phase(now.replace(beta=stage.beta), stage.perturbation, stage.steps))
 
 
+@asked("model", "start", "stages", "readout", uses=("start", *LANDSCAPE, "locked", "stays"))
 def time_course(
-    model: Model,
-    start: State,
-    stages: Iterable[Stage] | Stage,
-    readout: str = "state",
-    *,
-    fixed: Values | None = None,
-    locked: Iterable[str] = (),
-    stays: int = 3,
+    question: Question, stages: Iterable[Stage] | Stage, readout: str = "state"
 ) -> pd.DataFrame:
     """Compute the exact distribution over cell types at each step of a protocol.
 
@@ -107,7 +90,7 @@ def time_course(
 
     Parameters
     ----------
-    model : Model
+    model : Model or Question
     start : state or set of states
     stages : list of Stage
     readout : {"state", "fate"}
@@ -122,58 +105,82 @@ def time_course(
         A row per step, from 0. A column per cell type or attractor, then "Other". Beyond ten, the
         rarest are pooled. Cells that only the held genes tell from their start count as "Merged
         cell types". ``attrs["stages"]`` lists each stage's name and last step.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> course = time_course(cg.cases.reprogramming(), "MEF", [Stage(5, {"Sox2": 1}), Stage(5)])
+    >>> course.attrs["stages"]
+    [('Sox2 ON', 5), ('Released', 10)]
     """
     if readout not in READOUTS:
         raise unknown("readout", readout, READOUTS)
-    protocol = Protocol(model, start, stages, fixed, locked)
-    culture, rows = protocol.culture, []
-    cells = culture.starts()
-    opening = replace(protocol.stages[0], steps=0, perturbation={})
-    still = Drift(culture.land, {}, opening.beta, culture.locked)
-    solved: dict[tuple[Landscape, float | None], tuple[list[str], Floats]] = {}
-    for stage, land, drift in [(opening, culture.land, still), *protocol]:
-        if readout == "state":
-            names, read = _states(land, culture.start, stage.perturbation, drift.place)
-        else:
-            if (land, stage.beta) not in solved or len(land.attractors) > MAX_APART:
-                solved = {(land, stage.beta): _fates(land, stage, drift, cells, stays, culture)}
-            names, fates = solved[land, stage.beta]
-            read = fates.take(np.argsort(drift.place), 1).__matmul__
-        populations = drift.steps(cells, stage.steps) if stage.steps else [_laid_out(cells, drift)]
-        shares = []
-        for now in with_progress(populations, stage.steps, "Time course"):
-            shares.append(read(now))
-        rows.append(pd.DataFrame(shares, columns=names))
-        cells = now[drift.place]
-    table = _pooled(pd.concat(rows, ignore_index=True).fillna(0.0), model)
-    ends = np.cumsum([stage.steps for stage in protocol.stages]).tolist()
+    protocol = Protocol(question, stages)
+    stages, cells, rows = protocol.stages, protocol.cells, []
+    opening = Phase(protocol.setup.question.replace(beta=stages[0].beta), {}, 0)
+    for phase in [opening, *protocol.phases]:
+        shares, cells = cells.follow(phase, readout)
+        rows.append(shares)
+    table = _pooled(pd.concat(rows, ignore_index=True).fillna(0.0), question.model)
+    names = (_with_held_note(name, protocol.phases, readout) for name in table.columns)
+    table = table.set_axis(name_index(names, "cell_type"), axis=1).rename_axis(index="step")
+    ends = np.cumsum([stage.steps for stage in stages]).tolist()
     table.attrs = {
         "readout": readout,
-        "stages": [(stage.name, end) for stage, end in zip(protocol.stages, ends, strict=True)],
+        "stages": [(stage.name, end) for stage, end in zip(stages, ends, strict=True)],
     }
-    table.columns = name_index(
-        (_noted(name, protocol, readout) for name in table.columns), "cell_type"
-    )
-    return table.rename_axis(index="step")
+    details = [_stage_statement(number, stage) for number, stage in enumerate(stages, 1)]
+    return noted(table, *details, stated("Readout", READOUTS[readout]), exact=True)
 
 
-def _noted(name: str, protocol: Protocol, readout: str) -> str:
-    """Note the genes that any stage holds against a cell type. Fates follow their release."""
-    named, conditions = protocol.culture.model.named_states(), {}
-    kinds = [name] if name in named else []
-    for number, (stage, land) in enumerate(zip(protocol.stages, protocol.lands, strict=True), 1):
-        held = stage.perturbation if readout == "state" else {}
-        conditions[f"stage {number}"] = land.fixed | dict(held)
-        if not kinds and name in land.attractors:
-            kinds = list(land.attractors[name].contains)
-    return with_note(name, held_note_across([named[each] for each in kinds], conditions))
+@asked("model", "start", "target", "stages", "beta", uses=("start", *LANDSCAPE, "locked", "beta"))
+def expected_steps(
+    question: Question, target: State, stages: Iterable[Stage] | Stage | None = None
+) -> float:
+    """Compute the mean number of steps until a cell first enters the target's attractor, to 0.01%.
+
+    Cells never stop, and a stay counts as a step. The mean can be dominated by a few cells that
+    get stuck for long, so look at the `time_course` too.
+
+    Parameters
+    ----------
+    model, start, target, fixed, locked
+        As for `screen`. While genes are held, the target is recognised by the others, unless
+        they then make it one with the start.
+    stages : list of Stage, optional
+        The last one goes on until every cell has arrived, and the target must be an attractor in
+        its medium.
+    beta : float, optional
+        For the unperturbed cell, and for stages without their own. See `Question`.
+
+    Returns
+    -------
+    float
+
+    Raises
+    ------
+    ConvergenceError
+        If cells can get stuck for about a billion steps or more.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> round(expected_steps(cg.cases.toy(), "blue", "blue"))
+    0
+    """
+    protocol = Protocol(question, Stage(1) if stages is None else stages)
+    *earlier, last = protocol.phases
+    goal = protocol.setup.target(target).under(last.question)
+    cells, total = protocol.cells.outside(goal), 0.0
+    for phase in earlier:
+        steps, cells = cells.until(phase, goal)
+        total += steps
+    return total + cells.waiting_time(last, goal)
 
 
-def _laid_out(cells: Floats, drift: Drift) -> Floats:
-    return cells[np.argsort(drift.place)]
-
-
-def check_stages(model: Model, stages: Iterable[Stage] | Stage) -> list[Stage]:
+def check_stages(
+    model: Model, stages: Iterable[Stage] | Stage, beta: float | None = None
+) -> list[Stage]:
     """Return the stages with their values checked, and each with a name and a β."""
     given: list = list(stages) if is_collection(stages) else [stages]  # type: ignore[arg-type]
     if not given or not all(isinstance(stage, Stage) for stage in given):
@@ -181,64 +188,38 @@ def check_stages(model: Model, stages: Iterable[Stage] | Stage) -> list[Stage]:
             "A protocol is a list of stages, as in [Stage(20, {'Oct4': 1}), Stage(50)]."
         )
     checked: list[Stage] = []
+    usual = model.default_beta if beta is None else beta
     for stage in given:
         held, medium = (check_values(v, model.genes) for v in (stage.perturbation, stage.medium))
         if wrong := [gene for gene in medium if gene not in model.medium]:
             raise InputError(f"Use perturbation= for genes outside the medium: {listing(wrong)}.")
         if wrong := [gene for gene in held if gene in model.medium]:
             raise InputError(f"Use medium= for the medium's genes: {listing(wrong)}.")
-        steps = whole_number("A stage's steps", stage.steps, 1, MAX_STEPS)
+        steps = whole_number("A stage's steps", stage.steps, 1, MAX_PROTOCOL_STEPS)
         idle = "Released" if checked and checked[-1].perturbation else "Unperturbed"
         name = str(stage.name) or switches(held | medium) or idle
-        beta = check_beta(model.default_beta if stage.beta is None else stage.beta)
-        checked.append(Stage(steps, held, medium, beta, name))
-    whole_number("A protocol's steps", sum(stage.steps for stage in checked), 1, MAX_STEPS)
+        own = check_beta(usual if stage.beta is None else stage.beta)
+        checked.append(Stage(steps, held, medium, own, name))
+    whole_number("A protocol's steps", sum(stage.steps for stage in checked), 1, MAX_PROTOCOL_STEPS)
     return checked
 
 
-def _states(
-    land: Landscape, start: State, held: Values, place: NDArray
-) -> tuple[list[str], Callable[[Floats], NDArray]]:
-    """Return the names, and what counts a population by attractor or else by named state."""
-    found, model = land.attractors, land.model
-    named = [at for at in map(found.containing, model.named_states()) if at is not None]
-    apart = list(dict.fromkeys([*named, *range(min(len(found), _MAX_FOLLOWED))]))
-    names = [*(found.names[at] for at in apart), OTHER_ATTRACTORS]
-    states = [found.states.astype(np.int64)]
-    labels = [columns_for(land, [[at] for at in apart], len(apart))[found.owners]]
-    for name, values in model.named_states().items():
-        if values.keys() & set(land.genes) - set(model.medium):
-            states.append(land.states(values))
-            labels.append(np.full(len(states[-1]), len(names)))
-            names.append(name)
-    column_of, distinct = pd.factorize(np.array(names, object))
-    marked = np.concatenate(states), np.concatenate(labels)
-    ranks = recognise(land, *marked, held)
-    known = np.flatnonzero(ranks != UNRECOGNISED)
-    columns, at, names = column_of[label_of(ranks[known])], place[known], list(distinct)
-    if held:
-        before = recognise(land, *marked, {})
-        starts = [land.states(part) for part, _ in parts(start)]
-        starts = [each for each in starts if (before[each] != UNRECOGNISED).all()]
-        own = column_of[label_of(before[set_to(land, starts, {})])]
-        if (merged := unconverted(land, starts, held)[known] & ~np.isin(columns, own)).any():
-            columns, names = np.where(merged, len(names), columns), [*names, MERGED]
-    return names, lambda cells: np.bincount(columns, cells[at], len(names))
+def _stage_statement(number: int, stage: Stage) -> Statement:
+    held = {**stage.perturbation, **stage.medium}
+    genes = switches(held, len(held)) or "no gene held"
+    text = f"{genes} for {counted(stage.steps, 'step')} at β = {stage.beta:g}"
+    return stated(f"Stage {number}", text, f"stage {number}: {{}}")
 
 
-def _fates(
-    land: Landscape, stage: Stage, drift: Drift, cells: Floats, stays: int, culture: Culture
-) -> tuple[list[str], Floats]:
-    """Return the names, and the chance of each from every state."""
-    walk = stage.beta, stays, culture.locked
-
-    def stops() -> Floats:
-        both = cells + (drift.after(cells, stage.steps) if stage.steps else 0)
-        return Chain(*held_walk(land, (), *walk)).stops(both)
-
-    apart = told_apart(land, stops)
-    fates = fates_by_column(land, columns_for(land, [[at] for at in apart], len(apart)), *walk)[:-1]
-    return [*(land.attractors.names[at] for at in apart), OTHER_ATTRACTORS][: len(fates)], fates
+def _with_held_note(name: str, phases: Sequence[Phase], readout: str) -> str:
+    """Note the genes that any stage holds against a cell type. Fates follow their release."""
+    named, conditions = phases[0].question.model.named_states(), {}
+    types = [name] if name in named else []
+    for number, (question, held, _) in enumerate(phases, 1):
+        conditions[f"stage {number}"] = question.held | dict(held if readout == "state" else {})
+        if not types and name in (found := question.landscape.attractors):
+            types = list(found[name].contains)
+    return with_note(name, held_note_across([named[each] for each in types], conditions))
 
 
 def _pooled(table: pd.DataFrame, model: Model) -> pd.DataFrame:

@@ -8,41 +8,51 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core.compute import run
-from ..core.errors import InputError
-from ..landscape import State
-from ..landscape.energy.exact.solver import Floats
-from ..landscape.energy.walk import Walk
+from ..core.errors import InputError, counted
+from ..landscape import Question, State
+from ..landscape.asking import asked, noted
+from ..landscape.question import EXACT_FATES
+from ..landscape.targets import NoTarget, SharedAttractor
+from ..landscape.wording import Statement
 from ..model import Model
 from ..model.states import Values
-from .conversion import NoTarget, SharedAttractor
-from .culture import Culture, name_of, require_exact
-from .exact import ExactScreen
-from .outcomes import columns_for
-from .screening import about, all_perturbations, candidates, check_size, with_differences
+from .ranking import joined, perturbation_groups
+from .screening import about, candidates, check_size, scope_statements
+from .setup import Setup
 
 HELPS = 0.01
 """The least gain in probability that counts as a help."""
 QUANTILES = {"5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95}
 
 
+def _first_model(arguments: dict[str, Any]) -> Model:
+    """Return the model to ask about, if the start and β mean the same under every logic."""
+    models = _models(arguments["ensemble"])
+    _check_same_everywhere(arguments["start"], Question(models[0], fixed=arguments.get("fixed")))
+    if arguments.get("beta") is None and len({each.default_beta for each in models}) > 1:
+        raise InputError("These models differ in their own β. Choose one for all, with beta=.")
+    return models[0]
+
+
+@asked("ensemble", "start", "target", "beta", "size", uses=EXACT_FATES, model_of=_first_model)
 def screen_ensemble(
+    question: Question,
     ensemble: Any,
-    start: State,
     target: State,
-    beta: float | None = None,
     size: int = 2,
     *,
     release: bool = True,
     genes: Iterable[str] | None = None,
-    fixed: Values | None = None,
-    locked: Iterable[str] = (),
-    stays: int = 3,
     executor: Executor | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> pd.DataFrame:
     """Run the exact screen under each logic of an ensemble.
+
+    With a question, call ``screen_ensemble(question, ensemble, target)``: each logic then takes the
+    place of its model.
 
     Parameters
     ----------
@@ -61,24 +71,21 @@ def screen_ensemble(
         percentage point or more, and the quantiles ``5%`` to ``95%`` over logics. A logic counts
         as 0 if the target is no attractor in it, or shares its attractor with the start.
         ``attrs["without_target"]`` and ``attrs["merged"]`` have their numbers.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> table = screen_ensemble([cg.cases.toy()], "red", "blue", size=1)
+    >>> table.attrs["logics"]
+    1
     """
     models = _models(ensemble)
-    culture = Culture(models[0], start, fixed, locked)
-    require_exact(culture.land, "A screen over many logics")
-    for state in (start, target):
-        if isinstance(state, str) and state not in models[0].named_states():
-            culture.portable(state)
-            if not set(state) <= {"0", "1"}:
-                raise InputError(
-                    f'"{state}" is another state under each logic. Give its genes, or a cell type.'
-                )
-    if beta is None and len({each.default_beta for each in models}) > 1:
-        raise InputError("These models differ in their own β. Choose one for all, with beta=.")
-    walk = culture.walk(beta, stays)
-    groups = all_perturbations(candidates(culture, genes), check_size(size))
-    rows = [each for group in groups for each in group]
-    states = culture.start, culture.portable(target)
-    solve = partial(_chances, *states, culture.land.fixed, culture.locked, walk, release, groups)
+    setup = Setup(question.replace(model=models[0]))
+    setup.require_exact("A screen over many logics")
+    _check_same_everywhere(target, setup.question)
+    size, tried, goal = check_size(size), candidates(setup, genes), setup.target(target)
+    rows = joined(perturbation_groups(tried, size))
+    solve = partial(_chances, setup.question.without_landscape(), goal.state, release, rows)
     distinct, found = Counter(models), []
     lost: Counter[type] = Counter()
     results = run(solve, list(distinct), "Logics", executor)
@@ -92,15 +99,19 @@ def screen_ensemble(
     table = np.repeat(found, list(distinct.values()), axis=0)
     if lost[NoTarget] == len(models):
         raise NoTarget(
-            f"{name_of(target, 'The target')} is no attractor in this medium under any of these "
+            f"{goal.title} is no attractor in this medium under any of these "
             "logics. Require it when you draw them, or change the medium."
         )
-    summary = _summary(rows, table, getattr(ensemble, "effective_size", np.nan))
-    if not release:
-        summary = with_differences(summary, culture, target)
-    counts = {"without_target": lost[NoTarget], "merged": lost[SharedAttractor]}
-    summary.attrs = about(culture, target, walk, release, logics=len(models), **counts)
-    return summary
+    summary = about(
+        _summary(rows, table, getattr(ensemble, "effective_size", np.nan)), goal, release
+    )
+    summary.attrs.update(logics=len(models), without_target=lost[NoTarget])
+    summary.attrs["merged"] = lost[SharedAttractor]
+    details = scope_statements(goal, release, size, None if genes is None else tried)
+    logics = Statement(
+        "Logics", f"{len(models):,}", f"under each of {counted(len(models), 'logic')}"
+    )
+    return noted(summary, *details, logics, exact=True)
 
 
 def _models(ensemble: Any) -> list[Model]:
@@ -112,29 +123,31 @@ def _models(ensemble: Any) -> list[Model]:
     return list(models)
 
 
+def _check_same_everywhere(state: Any, question: Question) -> None:
+    """Refuse an attractor's name, but not a cell type's or a bit string."""
+    if isinstance(state, str) and state not in question.model.named_states() and state.strip("01"):
+        question.reader.portable(state)  # refuses a misspelt name, with a hint
+        raise InputError(
+            f'"{state}" is another state under each logic. Give its genes, or a cell type.'
+        )
+
+
 def _chances(
-    start: State,
-    target: State,
-    fixed: Values,
-    locked: Iterable[str],
-    walk: Walk,
-    release: bool,
-    groups: Sequence[Sequence[Values]],
-    model: Model,
-) -> Floats | NoTarget:
+    question: Question, target: State, release: bool, rows: Sequence[Values], model: Model
+) -> NDArray[np.float64] | NoTarget:
     """Return the chance of the target for each perturbation, or why there is none."""
-    if isinstance(start, dict):  # across logics, gene values stand for a cell type
-        model = model.with_cell_types(model.named_states(predicted=False) | {"\0start": start})
-    culture = Culture(model, start, fixed, locked)
+    if isinstance(question.start, dict):  # across logics, gene values stand for a cell type
+        types = model.named_states(predicted=False) | {"\0start": question.start}
+        model = model.with_cell_types(types)
+    setup = Setup(question.replace(model=model))
     try:
-        # Held for good, the other attractors compete with the target to be recognised.
-        columns = columns_for(culture.land, [culture.targets(target)], -1 if release else 1)
+        perturbations = setup.land.perturbations(setup.target(target), release, others=False)
     except NoTarget as error:
         return error
-    return ExactScreen(culture, target, columns, 4, walk.beta, walk.stays, release)(groups)[:, 0]
+    return perturbations.fates(rows, 0, 0)[:, 0]
 
 
-def _summary(rows: list[dict[str, int]], chances: Floats, draws: float) -> pd.DataFrame:
+def _summary(rows: list[dict[str, int]], chances: NDArray, draws: float) -> pd.DataFrame:
     logics, gains = pd.DataFrame(chances), chances - chances[:, :1]
     table = pd.DataFrame(
         {

@@ -1,55 +1,42 @@
-"""The perturbation screen: which knock-outs and over-expressions bring cells to a target."""
+"""The screen: which knock-outs and over-expressions bring cells to a target.
 
-from collections.abc import Callable, Iterable, Sequence
+A *perturbation* holds some genes ON or OFF. Its *roadblock* is the attractor that takes most of the
+cells that miss the target.
+"""
+
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from functools import reduce
-from itertools import combinations
 from math import comb
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.compute import THREADS, memory_at_hand, run
-from ..core.errors import InputError, listing, whole_number
-from ..landscape import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, State
-from ..landscape.build import check_method
-from ..landscape.energy.exact.fates import Chain
-from ..landscape.energy.exact.solver import Floats
-from ..landscape.energy.walk import Walk
-from ..model import Model
+from ..core.errors import InputError, counted, listing, whole_number
+from ..core.limits.landscape import MAX_SAMPLED_MARBLES
+from ..core.limits.planner import MAX_EXACT_WORK, MAX_QUICK_WORK, MAX_SIZE
+from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Question, State
+from ..landscape.asking import asked, noted
+from ..landscape.planning import release_statement
+from ..landscape.question import SETTINGS
+from ..landscape.targets import Target, examples
+from ..landscape.wording import Statement, listed, stated
 from ..model.state_names import name_index, note_of, plain, with_note
-from ..model.states import Values, check_genes, check_values, held_note
-from .culture import Culture, examples, holding, name_of, require_exact
-from .exact import ExactScreen, perturbations
-from .holding import held_walk
-from .outcomes import columns_for, told_apart
-from .paths import require_reachable
-from .sampled import SampledScreen
+from ..model.states import Values, check_genes, check_values, held_note, switches
+from .ranking import LEADERS, Ranker, Ranking
+from .setup import Setup, target_statement
 
-MAX_SIZE = 3
-MAX_EXACT_WORK = 1 << 28  # gene sets × states: a minute or two
-_BATCHES = 32
-_BYTES = 200 + 100 * THREADS  # a state: the fates after release, and a solve on each thread
 _FATE = "in "
 _POOLS = (OTHER_ATTRACTORS, STILL_MOVING, OTHER)
 
 
+@asked("model", "start", "target", "beta", "size", uses=SETTINGS)
 def screen(
-    model: Model,
-    start: State,
+    question: Question,
     target: State,
-    beta: float | None = None,
     size: int = 2,
     *,
     release: bool = True,
     genes: Iterable[str] | None = None,
-    fixed: Values | None = None,
-    locked: Iterable[str] = (),
-    stays: int = 3,
-    method: str = "auto",
-    n: int = 1000,
-    seed: int | None = 0,
     executor: Executor | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> pd.DataFrame:
@@ -60,14 +47,16 @@ def screen(
 
     Parameters
     ----------
-    model : Model
+    model : Model or Question
+        A question stands for the model, the start and its other settings, as in
+        ``screen(question, target, size=1)``.
     start : state or set of states
-        As for `Landscape.fates`: repeats count as weights.
+        See `Question`: repeats count as weights.
     target : state or set of states
         Success is to end in an attractor that holds one of them, whatever their medium. An
         attractor that another cell type of the start lies in does not count.
     beta, locked, stays
-        As for `Landscape.fates`.
+        See `Question`.
     size : {1, 2, 3}
         The most genes to perturb at once.
     release : bool
@@ -77,11 +66,12 @@ def screen(
         The genes to try; by default all free genes outside the medium.
     fixed : mapping of gene to 0/1, optional
         Held throughout: another medium, or a genetic background.
-    method : {"auto", "exact", "sampled"}
-        "auto" is exact unless that takes minutes, as from about 21 free genes with pairs. A
-        sampled screen tries every gene alone, and then combines the best.
-    n, seed
-        For a sampled screen: the marbles for each of the 15 best perturbations, and their seed.
+    method : {"auto", "quick", "exact", "sampled"}
+        "auto" is exact unless that takes minutes, as from about 21 free genes with pairs, and
+        "quick" unless it takes over some seconds. A sampled screen tries every gene alone, and
+        then combines the best.
+    n, seed, steps
+        For a sampled screen: by default 1,000 marbles for each of the 15 best perturbations.
         The other rows get a twentieth as many, and are listed after those.
     executor : concurrent.futures.Executor, optional
         Where to run; by default on this machine's cores.
@@ -103,56 +93,42 @@ def screen(
     InputError
         If the target is no attractor, shares its only one with the start, or is made unreachable
         by the medium.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> table = cg.screen(cg.cases.reprogramming(), "MEF", "iPSC", genes=["Esrrb", "Sox2"])
+    >>> table.perturbation[0]
+    {'Esrrb': 1, 'Sox2': 1}
     """
-    culture = _culture(model, start, fixed, locked, method)
-    walk = culture.walk(beta, stays)
-    size, tried = check_size(size), candidates(culture, genes)
-    report = progress or (lambda _: None)
-    if exact := _is_exact(method, culture, len(tried), size):
-        groups, parts = all_perturbations(tried, size), []
-        solve, labels = _solver(culture, target, walk, release)
-        step = -(-len(groups) // _BATCHES)
-        batches = [groups[first : first + step] for first in range(0, len(groups), step)]
-        for part in run(solve, batches, "Screen", executor):
-            parts.append(part)
-            report(len(parts) / len(batches))
-        rows = [each for group in groups for each in group]
-        fates, errors = pd.DataFrame(np.concatenate(parts), columns=labels), np.zeros(len(rows))
+    setup = Setup(question)
+    size, tried, goal = check_size(size), candidates(setup, genes), setup.target(target)
+    n = _marbles(question, setup, len(tried), size)
+    perturbations = setup.land.sibling(exact=not n).perturbations(goal, release)
+    ranker = Ranker(perturbations, n, question.seed, executor, progress)
+    details = scope_statements(goal, release, size, None if genes is None else tried)
+    if n:
+        ranking = ranker.best(tried, size, _towards(goal))
+        first_look = f"{ranker.first_look:,} marbles for all but the {LEADERS} best"
+        details.append(stated("First look", first_look))
     else:
-        sampler = SampledScreen(culture, target, walk, release, n, seed)
-        rows, fates, errors = sampler.run(tried, size, executor, report)
-    table = _table(rows, fates, errors)
-    if not release:
-        table = with_differences(table, culture, target)
-    if exact:
-        table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
-    possible = sum(comb(len(tried), count) << count for count in range(size + 1))
-    complete = exact or len(rows) == possible
-    table.attrs = about(culture, target, walk, release, exact=exact, complete=complete, genes=tried)
-    table.attrs["shared_with"] = _shared_with(culture, target)
-    return table
+        ranking = ranker.all(tried, size)
+    table = _table(ranking, perturbations.labels, goal, release)
+    possible = sum(comb(len(tried), count) * 2**count for count in range(size + 1))
+    table.attrs.update(exact=not n, complete=not n or len(table) == possible, genes=tried)
+    table.attrs["shared_with"] = goal.shared_with()
+    return noted(table, *details, exact=not n, marbles=n)
 
 
+@asked("model", "start", "target", "perturbation", "beta", uses=SETTINGS)
 def before_after(
-    model: Model,
-    start: State,
-    target: State,
-    perturbation: Values,
-    beta: float | None = None,
-    *,
-    release: bool = True,
-    fixed: Values | None = None,
-    locked: Iterable[str] = (),
-    stays: int = 3,
-    method: str = "auto",
-    n: int = 1000,
-    seed: int | None = 0,
+    question: Question, target: State, perturbation: Values, *, release: bool = True
 ) -> pd.DataFrame:
     """Compare one perturbation, of any number of genes, with the unperturbed cell.
 
     Parameters
     ----------
-    model, start, target, beta, release, fixed, locked, stays, method, n, seed
+    model, start, target, beta, release, fixed, locked, stays, method, n, seed, steps
         As for `screen`.
     perturbation : mapping of gene to 0/1
 
@@ -160,54 +136,35 @@ def before_after(
     -------
     DataFrame
         Two rows of a screen: before, and after.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> table = before_after(cg.cases.reprogramming(), "MEF", "iPSC", {"Esrrb": 1, "Sox2": 1})
+    >>> bool(table.gain[1] > 0.5)
+    True
     """
-    culture = _culture(model, start, fixed, locked, method)
-    walk, held = culture.walk(beta, stays), check_values(perturbation, model.genes)
-    candidates(culture, held)
-    rows = [{}, held]
-    if exact := _is_exact(method, culture, 1, 1):
-        solve, labels = _solver(culture, target, walk, release)
-        fates, errors = pd.DataFrame(solve([[each] for each in rows]), columns=labels), np.zeros(2)
-    else:
-        sampler = SampledScreen(culture, target, walk, release, n, seed)
-        fates, errors = sampler.confirm(rows, None, lambda _: None)
-    table = _table(rows, fates, errors)
-    if not release:
-        table = with_differences(table, culture, target)
-    table.attrs = about(culture, target, walk, release, exact=exact)
-    table.attrs["shared_with"] = _shared_with(culture, target)
-    return table
-
-
-def about(
-    culture: Culture, target: State, walk: Walk, release: bool, **more: Any
-) -> dict[Any, Any]:
-    """Return what a table records of the question that it answers."""
-    ends = {"start": culture.start_name, "target": culture.name(target, "the target")}
-    return ends | {"beta": walk.beta, "release": bool(release)} | more
-
-
-def _shared_with(culture: Culture, target: State) -> list[str]:
-    """Name the other cell types in a named target's attractors, if those are listed exactly."""
-    land, types = culture.land, culture.model.named_states(predicted=False)
-    if not (land.exact and isinstance(target, str) and target in types):
-        return []
-    found = set(culture.targets(target))
-    return [name for name in types if name != target and found & set(holding(land, name))]
-
-
-def with_differences(table: pd.DataFrame, culture: Culture, target: State) -> pd.DataFrame:
-    """Say in each row where genes that are held for good contradict its target and roadblock."""
-    goals, fixed = examples(culture.land, culture.portable(target)), culture.land.fixed
-    if "roadblock" in table:
-        rows = zip(table.roadblock, table.perturbation, strict=True)
-        names = [culture.model.state_name(name, fixed | held) for name, held in rows]
-        table = table.assign(roadblock=pd.Series(names, table.index, object))
-    return table.assign(differs=[held_note(goals, held) for held in table.perturbation])
+    setup, held = Setup(question), check_values(perturbation, question.model.genes)
+    candidates(setup, held)
+    goal, n = setup.target(target), _marbles(question, setup, 1, 1)
+    perturbations = setup.land.sibling(exact=not n).perturbations(goal, release)
+    ranking = Ranker(perturbations, n, question.seed).these([{}, held])
+    table = _table(ranking, perturbations.labels, goal, release)
+    table.attrs.update(exact=not n, shared_with=goal.shared_with())
+    applied = stated("Perturbation", switches(held, len(held)) or "none", "perturbation {}")
+    details = target_statement(goal), applied, release_statement(release)
+    return noted(table, *details, exact=not n, marbles=n)
 
 
 def screen_fates(table: pd.DataFrame) -> pd.DataFrame:
-    """Return all fates of a screen, labelled by name, with the target first."""
+    """Return all fates of a screen, labelled by name, with the target first.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> screen_fates(cg.screen(cg.cases.toy(), "red", "blue", size=1)).columns[0]
+    'blue'
+    """
     others = [column for column in table.columns if str(column).startswith(_FATE)]
     names = [with_note(plain(each).removeprefix(_FATE), note_of(each)) for each in others]
     labels = name_index([table.attrs.get("target", "the target"), *names], "fate")
@@ -219,77 +176,83 @@ def check_size(size: int) -> int:
     return whole_number("The number of genes to perturb", size, 1, MAX_SIZE)
 
 
-def candidates(culture: Culture, genes: Iterable[str] | None) -> list[str]:
+def candidates(setup: Setup, genes: Iterable[str] | None) -> list[str]:
     """Return the genes to try, in the model's order."""
-    free = [gene for gene in culture.land.genes if gene not in culture.locked]
-    asked = free if genes is None else check_genes(genes, culture.model.genes)
-    if barred := [gene for gene in asked if gene not in free]:
+    free = setup.free
+    wanted = free if genes is None else check_genes(genes, setup.land.model.genes)
+    if barred := [gene for gene in wanted if gene not in free]:
         raise InputError(
             f"A screen cannot perturb the medium, or held or locked genes: {listing(barred)}."
         )
-    return [gene for gene in free if gene in asked]
+    return [gene for gene in free if gene in wanted]
 
 
-def all_perturbations(genes: Sequence[str], size: int) -> list[list[dict[str, int]]]:
-    """List the perturbations of each set of up to ``size`` genes, from the empty one up."""
-    return [perturbations(each) for count in range(size + 1) for each in combinations(genes, count)]
+def scope_statements(
+    target: Target, release: bool, size: int, genes: Iterable[str] | None
+) -> list[Statement]:
+    """State what a screen was asked besides its question. ``genes`` is None for all."""
+    found = [
+        target_statement(target),
+        Statement("Genes at once", str(size), f"up to {counted(size, 'gene')} at once"),
+        release_statement(release),
+    ]
+    if genes is not None:
+        found.append(listed("Genes tried", genes, "trying only {}"))
+    return found
 
 
-def is_affordable(culture: Culture, genes: int, size: int, work: int = MAX_EXACT_WORK) -> bool:
+def about(table: pd.DataFrame, target: Target, release: bool) -> pd.DataFrame:
+    """Note a screen's start and target, and where genes held for good contradict a name."""
+    question, land = target.question, target.question.landscape
+    if not release:
+        if "roadblock" in table:
+            rows = zip(table.roadblock, table.perturbation, strict=True)
+            names = [land.model.state_name(name, land.fixed | held) for name, held in rows]
+            table = table.assign(roadblock=pd.Series(names, table.index, object))
+        goals = examples(land, target.state)
+        table = table.assign(differs=[held_note(goals, held) for held in table.perturbation])
+    table.attrs.update(start=target.start_name, target=land.name(target.name))
+    table.attrs.update(beta=question.beta, release=bool(release))
+    return table
+
+
+def is_affordable(setup: Setup, genes: int, size: int, work: int) -> bool:
     """Tell whether an exact screen of some number of genes fits ``work`` and the memory."""
-    sets = sum(comb(genes, count) for count in range(size + 1))
-    states = 1 << len(culture.land.genes)
-    return culture.land.exact and sets * states <= work and _BYTES * states <= memory_at_hand()
+    gene_sets = sum(comb(genes, count) for count in range(size + 1))
+    return setup.land.can_screen_exactly(gene_sets, work)
 
 
-def _culture(
-    model: Model, start: State, fixed: Values | None, locked: Iterable[str], method: str
-) -> Culture:
-    kind = "sampled" if check_method(method) == "sampled" else "auto"
-    return Culture(model, start, fixed, locked, lambda _: kind)
+def _marbles(question: Question, setup: Setup, genes: int, size: int) -> int:
+    """Return the marbles for each leader of a screen, or 0 if it is to be exact."""
+    if question.method == "exact":
+        setup.require_exact("An exact screen")
+        return 0
+    work = MAX_QUICK_WORK if question.method == "quick" else MAX_EXACT_WORK
+    if is_affordable(setup, genes, size, work):
+        return 0
+    return whole_number("The number of marbles", question.n or 1000, 10, MAX_SAMPLED_MARBLES)
 
 
-def _is_exact(method: str, culture: Culture, genes: int, size: int) -> bool:
-    if method == "exact":
-        require_exact(culture.land, "An exact screen")
-    return method == "exact" or (method == "auto" and is_affordable(culture, genes, size))
+def _towards(target: Target) -> Values:
+    """Return the target's gene values that the start does not have."""
+    land = target.question.landscape
+    start, goal = (examples(land, each)[0] for each in (target.question.start, target.state))
+    return {gene: on for gene, on in goal.items() if start.get(gene) != on}
 
 
-def _solver(
-    culture: Culture, target: State, walk: Walk, release: bool
-) -> tuple[ExactScreen, pd.Index]:
-    """Return the exact screen, and the labels of its fates."""
-    land, targets = culture.land, culture.targets(target)
-    starts, ends = land.states(culture.start), culture.ends(target)
-    require_reachable(land, starts, ends, walk, name_of(target, "the target"))
-
-    def stops() -> Floats:
-        """Roll from the start's neighbours, which stand in for the perturbed cells."""
-        cells = culture.starts()
-        nearby = reduce(np.add, (cells[np.arange(cells.size) ^ flip] for flip in walk.flips))
-        return Chain(*held_walk(land, (), walk.beta, walk.stays, culture.locked)).stops(nearby)
-
-    apart = told_apart(land, stops, targets)
-    columns = columns_for(land, [targets, *([at] for at in apart)], len(apart) + 1)
-    names = [land.attractors.names[at] for at in apart]
-    labels = name_index(["", *names, OTHER_ATTRACTORS, MERGED, OTHER])
-    solve = ExactScreen(culture, target, columns, len(labels), walk.beta, walk.stays, release)
-    return solve, labels
-
-
-def _table(rows: list[dict[str, int]], fates: pd.DataFrame, errors: Floats) -> pd.DataFrame:
-    """Tabulate perturbations, given their fates with the target first."""
-    success, others = fates.iloc[:, 0].to_numpy(), fates.iloc[:, 1:]
+def _table(ranking: Ranking, labels: pd.Index, target: Target, release: bool) -> pd.DataFrame:
+    success, others = ranking.fates[:, 0], pd.DataFrame(ranking.fates[:, 1:], columns=labels[1:])
     others = others.loc[:, others.any() | (others.columns == OTHER)]
     # A pool of fates is the roadblock only if no single attractor is.
     weights = np.where(others.columns.isin(_POOLS), 1e-6, 1)
     likeliest = (others.to_numpy() * weights).argmax(1)
     columns = {
-        "perturbation": rows,
+        "perturbation": ranking.rows,
         "probability": success,
-        "error": errors,
-        "gain": success - success[rows.index({})],
+        "error": ranking.errors,
+        "gain": success - success[ranking.rows.index({})],
         "roadblock": pd.Series(others.columns[likeliest]),
     }
     labels = name_index([*columns, *(_FATE + name for name in others.columns)])
-    return pd.concat([pd.DataFrame(columns), others], axis=1).set_axis(labels, axis=1)
+    table = pd.concat([pd.DataFrame(columns), others], axis=1).set_axis(labels, axis=1)
+    return about(table, target, release)

@@ -1,132 +1,175 @@
 """A model's attractors, basins and fates, in one go."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from .. import figures
 from ..core.compute import run
-from ..core.errors import listing
+from ..core.errors import counted, listing
+from ..core.limits.landscape import QUICK_GENES as MAX_EXACT_GENES  # noqa: F401
 from ..figures.attractors import holding
 from ..figures.labels import percent
 from ..inference.fixed_points import list_fixed_points
-from ..landscape import Landscape
+from ..landscape import Landscape, Question
+from ..landscape.asking import record
 from ..landscape.attractors import few_stay
-from ..landscape.energy.walk import check_beta
+from ..landscape.question import MOVES, SETTINGS
 from ..model import Model
-from ..model.model import check_model
 from ..model.state_names import name_index, note_of, plain
-from ..model.states import Values, switches
+from ..model.states import Values
 from .results import Results
 
-MAX_EXACT_GENES = 20
 _MARBLES = 1000
-MAX_LISTED = 10_000
-_MAX_STARTS, _MAX_DRAWN_GENES, _MAX_CUBE_GENES = 12, 60, 7
+_LISTED, _STARTS, _DRAWN_GENES, _CUBE_GENES = 10_000, 12, 60, 7
+
+
+@dataclass(frozen=True, repr=False)
+class Analysis(Results):
+    """The `Results` of `analyze`, with the ``question`` that they answer."""
+
+    question: Question = field(kw_only=True)
 
 
 def analyze(
-    model: Model, beta: float | None = None, fixed: Values | None = None, seed: int = 0
-) -> Results:
+    model: Model | Question,
+    beta: float | None = None,
+    fixed: Values | None = None,
+    seed: int | None = None,
+    **settings: Any,
+) -> Analysis:
     """Find a model's attractors, basins and fates, as ``cellogene analyze`` does.
 
     Parameters
     ----------
-    model : Model
-    beta : float, optional
-        By default `Model.default_beta`.
-    fixed : mapping of gene to 0/1, optional
-        Genes to hold.
-    seed : int
-        Above 20 free genes the results are sampled, and marked so.
+    model : Model or Question
+    beta, fixed, **settings
+        See `Question`. For a model the method is by default "quick": above 20 free genes the
+        results are sampled, and marked so. A start gets the first row of the fates.
+    seed : int, optional
+        For the descents that find a sampled landscape's attractors.
 
     Returns
     -------
     Results
         ``save(folder)`` writes the tables, the figures and a report.
+
+    Examples
+    --------
+    >>> report = cg.analyze(cg.cases.reprogramming(), fixed={"Nanog": 0}, locked=["Sall4"])
+    >>> report.question.caption()
+    'Nanog knocked out; Sall4 locked; β = 1; 3 stays; exact'
     """
-    land = check_model(model).landscape(fixed, seed=seed)
-    if len(land.genes) > MAX_EXACT_GENES:
-        land = model.landscape(fixed, "sampled", seed)
-    beta = land.beta if beta is None else check_beta(beta)
-    how = "exact" if land.exact else "sampled, and the list of attractors may be incomplete"
-    held = f", holding {switches(land.fixed)}" if land.fixed else ""
-    results = Results(model.name, [*filter(None, [model.provenance]), *model.report])
+    question = model if isinstance(model, Question) else Question(model, method="quick")
+    given = {"beta": beta, "fixed": fixed, "landscape_seed": seed}
+    question = question.replace(**{k: v for k, v in given.items() if v is not None}, **settings)
+    model, land = question.model, question.landscape
+    fates, starts = _fates(question)
+    asked = record(question, SETTINGS, marbles=fates[0].attrs.get("marbles"))
+    notes = [*filter(None, [model.provenance]), *model.report]
+    results = Analysis(model.name, notes, question=asked)
+    results.summary.append(f"Conditions: {asked.caption()}.")
     results.summary.append(
-        f"{len(model.genes):,} genes, {len(model.edges):,} edges and {len(land.attractors):,} "
-        f"attractors{held}. The results are {how}."
+        f"{counted(len(model.genes), 'gene')}, {counted(len(model.edges), 'edge')} and "
+        f"{land.attractors.summary.removesuffix('.')}."
     )
-    _add_network(results, model, land)
-    add_attractors(results, land, beta)
-    _add_fates(results, land, beta)
+    _add_network(results, land)
+    add_attractors(results, question)
+    _add_fates(results, land, dict(zip(starts, fates, strict=True)), asked)
+    results.captions["conditions"] = "All that these results depend on."
+    rows = pd.Series(asked.rows(), name="value").rename_axis("setting")
+    results.tables["conditions"] = rows.to_frame()
     return results
 
 
-def _add_network(results: Results, model: Model, land: Landscape) -> None:
+def _add_network(results: Results, land: Landscape) -> None:
+    model = land.model
     results.captions["network"] = "Each gene's rule."
     rules = pd.Series(model.logic, pd.Index(model.genes, name="gene"), dtype=str, name="rule")
     results.tables["network"] = rules.to_frame()
-    if len(model.genes) <= _MAX_DRAWN_GENES:
+    if len(model.genes) <= _DRAWN_GENES:
         results.figures["network"] = lambda: figures.plot.network(model)
-    if land.exact and 0 < len(land.genes) <= _MAX_CUBE_GENES:
+    if land.exact and 0 < len(land.genes) <= _CUBE_GENES:
         results.captions["landscape"] = "Every state, with arrows downhill."
         results.figures["landscape"] = lambda: figures.plot.hypercube(land)
     if model.boolean:
-        points = results.tables["fixed-points"] = list_fixed_points(model, land.fixed, MAX_LISTED)
-        count = f"{len(points):,}" if points.attrs["complete"] else f"over {MAX_LISTED:,}"
+        points = results.tables["fixed-points"] = list_fixed_points(model, land.fixed, _LISTED)
+        count = f"{len(points):,}" if points.attrs["complete"] else f"over {_LISTED:,}"
         results.captions["fixed-points"] = "The states in which every Boolean rule is obeyed."
         results.summary.append(f"Fixed points: {count}. Cycles have no counterpart in a landscape.")
 
 
-def add_attractors(results: Results, land: Landscape, beta: float) -> None:
+def add_attractors(results: Results, question: Any, beta: float | None = None) -> None:
     """Add the attractors, their basins, and whether the cell types hold."""
-    listed = [land.attractors[at] for at in range(min(len(land.attractors), MAX_LISTED))]
+    if isinstance(question, Landscape):
+        question = question.question.on(question)
+    land = question.landscape
+    listed = [land.attractors[at] for at in range(min(len(land.attractors), _LISTED))]
     index = name_index((each.name for each in listed), "attractor")
     about = pd.DataFrame([(each.energy, each.size) for each in listed], index, ["energy", "states"])
     if any(notes := [note_of(name) for name in index]):  # a CSV file keeps the plain names
         about["differs"] = notes
     values = [each.values | land.fixed for each in listed]
     genes = pd.DataFrame(values, index, land.model.genes, "Int64")
-    results.tables["attractors"] = pd.concat([about, genes], axis=1)
-    results.captions["attractors"] = "A gene without a value varies on the attractor's plateau." + (
-        f" The {MAX_LISTED:,} deepest are listed." * (len(land.attractors) > MAX_LISTED)
-    )
-    results.figures["attractors"] = lambda: figures.plot.attractors(land, beta=beta)
-    results.tables["basins"] = (land.basins() if land.exact else land.descents())[:MAX_LISTED]  # type: ignore[attr-defined]
-    results.captions["basins"] = (
-        "The states that reach an attractor without going uphill, and those that reach no other."
-        if land.exact
-        else "Sampled: where random descents end."
-    )
-    types = land.cell_types(beta)
+    table = results.tables["attractors"] = pd.concat([about, genes], axis=1)
+    table.attrs["question"] = land.question
+    caption = "A gene without a value varies on the attractor's plateau."
+    if len(land.attractors) > _LISTED:
+        caption += f" The {_LISTED:,} deepest are listed."
+    results.captions["attractors"] = caption
+    moves = question.arguments("beta", "locked", "stays")
+    results.figures["attractors"] = lambda: figures.plot.attractors(land, **moves)
+    basins = results.tables["basins"] = land.basin_table()[:_LISTED]
+    results.captions["basins"] = basins.attrs["about"]
+    types = land.cell_types(question)
     holds = types[types.holds]
     if len(holds):
         results.summary.append(f"Cell types that hold: {listing(holds.index)}.")
-    for name, stay, error in holds[["stay", "error"]].head(_MAX_STARTS).itertuples():
+    for name, stay, error in holds[["stay", "error"]].head(_STARTS).itertuples():
         if few_stay(stay, error):
-            results.summary.append(f"  {name} {holding(name, stay, error)} at β = {beta:g}.")
+            results.summary.append(
+                f"  {name} {holding(name, stay, error)} at β = {question.beta:g}."
+            )
     if absent := [plain(name) for name in types.index[~types.holds]]:
         results.summary.append(f"Cell types that do not hold: {listing(absent)}.")
 
 
-def _add_fates(results: Results, land: Landscape, beta: float) -> None:
+def _fates(question: Question) -> tuple[list[pd.DataFrame], list[str]]:
+    """Return the fates, with their intervals, from each start worth showing, and their names."""
+    land = question.landscape
     shown = [each.name for each in figures.colours(land)]
     types = map(land.name, land.model.named_states(predicted=False))
-    starts: dict[str, Any] = {name: name for name in [*types, *shown]}
-    starts = dict(list(starts.items())[:_MAX_STARTS]) | {"Any state": {}}
-    options = {"attractors": shown} | ({} if land.exact else {"n": _MARBLES})
-    found = run(
-        lambda start: land.fate_intervals(beta, start, **options), list(starts.values()), "Fates"
-    )
-    rows = dict(zip(starts, found, strict=True))
+    usual: dict[str, Any] = {name: name for name in [*types, *shown]}
+    usual = dict(list(usual.items())[:_STARTS]) | {"Any state": {}}
+    starts = {}
+    if question.start is not None:
+        name = question.start_name
+        starts["Any state" if name == "any state" else name] = question.start
+    starts |= {name: start for name, start in usual.items() if name not in starts}
+
+    def fates(start: Any) -> pd.DataFrame:
+        return land.fate_intervals(
+            question, start=start, n=question.n or _MARBLES, attractors=shown
+        )
+
+    return list(run(fates, list(starts.values()), "Fates")), list(starts)
+
+
+def _add_fates(
+    results: Results, land: Landscape, rows: dict[str, pd.DataFrame], asked: Question
+) -> None:
     index = name_index(rows, "start")
     shares = pd.concat([row.probability for row in rows.values()], axis=1, keys=index).T
-    results.tables["fates"] = shares if land.exact else pd.concat(rows.values(), keys=index)
-    results.captions["fates"] = f"Where a marble stops, at β = {beta:g}." + (
-        "" if land.exact else " Sampled, with 95 % intervals."
+    table = shares if asked.exact else pd.concat(rows.values(), keys=index)
+    shares.attrs["question"] = table.attrs["question"] = record(
+        asked, MOVES, exact=asked.exact, marbles=asked.marbles
     )
+    results.tables["fates"] = table
+    intervals = "" if asked.exact else " With 95 % intervals."
+    results.captions["fates"] = f"Where a marble stops: {asked.caption(*MOVES)}.{intervals}"
     results.figures["fates"] = lambda: figures.plot.attractor_fates(shares, land)
-    results.summary.append(f"The likeliest fates at β = {beta:g}:")
+    results.summary.append(f"The likeliest fates at β = {asked.beta:g}:")
     for name, row in rows.items():
         likeliest = row.nlargest(3, "probability").query("probability >= 0.001")
         texts = (f"{fate} {percent(p, (b - a) / 2)}" for fate, p, a, b in likeliest.itertuples())

@@ -67,7 +67,7 @@ def test_every_state_is_judged_as_in_the_exact_landscape():
         states = np.arange(exact.energy.size)[:: 1 if len(land.genes) < 13 else 61]
         states = np.union1d(states, exact.attractors.states[:500])
         assert np.array_equal(land.energies(states), exact.energy[states])
-        found = land._ground.examine(to_words(states, len(land.genes)))
+        found = land._search.examine(to_words(states, len(land.genes)))
         owners = exact.attractors.owner_of(states)
         assert np.array_equal(found.holds, owners < len(exact.attractors))
         for row in np.flatnonzero(found.holds)[::3]:

@@ -45,7 +45,7 @@ def test_a_target_on_the_starts_plateau_is_refused(call, start):
 
 def test_a_screen_names_a_third_cell_type_in_the_targets_attractor():
     table = cg.screen(ONE, {"X": 1, "Y": 1, "K": 0}, "y", size=1)
-    assert "also contains x" in cg.plot.screen(table).get_xlabel()
+    assert "also contains x" in cg.figures.charts.screen(table).caption
 
 
 def test_cells_that_are_the_target_already_still_count():
@@ -61,7 +61,7 @@ def test_a_logic_that_merges_them_counts_as_no_arrival(release):
     table = planner.screen_ensemble([APART, ONE, ONE, ONE], "x", "y", **options)
     assert np.allclose(table["mean"], alone["mean"] / 4) and alone["mean"][0] > 0.5
     assert (table.attrs["merged"], table.attrs["without_target"]) == (3, 0)
-    assert "Under 3 of them the start and" in cg.plot.screen_ensemble(table).get_xlabel()
+    assert "Under 3 of them the start and" in cg.figures.charts.screen_ensemble(table).caption
     unnamed = planner.screen_ensemble([ONE.with_cell_types({})], *TYPES.values(), **options)
     assert not unnamed["mean"].any()
 
@@ -152,7 +152,9 @@ def test_a_cell_type_that_holds_for_few_cells_says_so(capsys):
     model = cg.cases.reprogramming()
     stay = f"holds, but {model.landscape().fates(start='MEF')['MEF']:.1%} stay"
     page = cg.explore(model)
-    assert stay in page.attractors.panel.html and stay in page.attractors.figure().get_xlabel()
+    assert stay in page.attractors.panel.html and stay in " ".join(
+        page.attractors.figure().figure.get_supxlabel().split()
+    )
     page.state.update(beta=8.0)
     assert "holds, but" not in page.attractors.panel.html and page.attractors.news == ""
     main(["analyze", "reprogramming"])

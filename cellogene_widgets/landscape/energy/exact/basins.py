@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.compute import THREADS, kernel, require_memory, run
-from ...attractors import Attractors
+from .attractors import ExactAttractors
 
 _CHUNK_WORDS = 1 << 12
 _KEPT_WORDS = 1 << 22
 # For each of the six genes that vary within a word, the states in which it is OFF.
-_OFF = np.array([sum(1 << s for s in range(64) if not s >> g & 1) for g in range(6)], np.uint64)
+_OFF = np.array([sum(1 << s for s in range(64) if not (s >> g) & 1) for g in range(6)], np.uint64)
 
 
 class Basins:
     """The basins of one landscape."""
 
-    def __init__(self, energy: NDArray[np.int8], attractors: Attractors) -> None:
+    def __init__(self, energy: NDArray[np.int8], attractors: ExactAttractors) -> None:
         self._attractors = attractors
         rows = energy.reshape(-1, min(64, energy.size))
         genes = energy.size.bit_length() - 1
@@ -61,9 +61,10 @@ class Basins:
 
     def contain(self, positions: Sequence[int], states: NDArray[np.int64]) -> NDArray[np.bool_]:
         """Return whether each state (row) lies in the basin of each attractor (column)."""
+        # State s is bit s % 64 of word s // 64.
         shifts = (states & 63).astype(np.uint64)
         batches = run(self._reach, self._batches(positions), "Basins")
-        found = [(batch[:, states >> 6] >> shifts & 1).astype(bool) for batch in batches]
+        found = [((batch[:, states >> 6] >> shifts) & 1).astype(bool) for batch in batches]
         return np.concatenate(found).T if found else np.zeros((len(states), 0), bool)
 
     def _batches(self, positions: Sequence[int]) -> list[Sequence[int]]:
@@ -81,7 +82,8 @@ class Basins:
 def _allowed_moves(rows: NDArray, first: int, last: int, allowed: NDArray) -> None:
     for word in range(first, last):
         for gene in range(allowed.shape[1]):
-            other, flip = np.uint64(word ^ (1 << gene >> 6)), 1 << gene & 63
+            # A flip of one of the first six genes stays in the word, and any other leaves it.
+            other, flip = np.uint64(word ^ ((1 << gene) >> 6)), (1 << gene) & 63
             bits = np.int64(0)
             if flip:
                 for j in range(rows.shape[1]):
@@ -107,12 +109,13 @@ def _spread(allowed: NDArray, off: NDArray, seeds: NDArray, basin: NDArray) -> N
             known = np.uint64(0) if first else basin[word]
             bits = basin[word]
             for gene in range(6, genes):
-                bits |= allowed[word, gene] & basin[word ^ np.uint64(1 << gene - 6)]
+                bits |= allowed[word, gene] & basin[word ^ np.uint64(1 << (gene - 6))]
             while bits != known:
                 known, changed = bits, True
                 for gene in range(min(genes, 6)):
                     shift = np.uint64(1 << gene)
-                    flipped = (bits & off[gene]) << shift | bits >> shift & off[gene]
+                    # Swap each state in which the gene is OFF with the one in which it is ON.
+                    flipped = ((bits & off[gene]) << shift) | ((bits >> shift) & off[gene])
                     bits |= allowed[word, gene] & flipped
             basin[word] = bits
         first = False

@@ -122,7 +122,9 @@ def layout(size: int, moving: Sequence[int]) -> NDArray[np.int32]:
     order = [*moving, *(bit for bit in range(genes) if bit not in moving)]
     place = np.zeros(size, np.int32)
     for bit in range(genes):
-        # Flipping a gene changes the half, and its own bit unless that is the dropped one.
-        flip = size >> 1 | 1 << order.index(bit) >> 1
+        # The top bit tells the half, which every flip changes. It implies the first gene's value,
+        # so that gene needs no bit, and the others move down by one.
+        half, own = size >> 1, (1 << order.index(bit)) >> 1
+        flip = half | own
         np.bitwise_xor(place[: 1 << bit], flip, out=place[1 << bit : 2 << bit])
     return place

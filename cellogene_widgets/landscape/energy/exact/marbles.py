@@ -6,17 +6,17 @@ number of threads or workers.
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ....core.compute import kernel, run
-from ....core.errors import InputError, whole_number
+from ....core.errors import InputError
+from ....core.limits.landscape import MAX_UPDATES
 from ...mixture import Population
 from ..walk import Walk
 
-MAX_MARBLES = 10**10
-MAX_UPDATES = 5_000_000
 _CHUNK = 8192
 _SLOTS = 4096
 _CELLS = 16
@@ -26,21 +26,17 @@ _NO_TRACK = np.empty(0, np.int32)
 class Marbles:
     """A source of marbles: each is a cell drawn from ``starts``."""
 
-    def __init__(
-        self, energy: NDArray[np.int8], walk: Walk, starts: Population, seed: int | None
-    ) -> None:
-        self._terrain = (energy.view(np.uint8), walk.weights(energy), walk.flips, walk.stays)
+    def __init__(self, energy: NDArray[np.int8], walk: Walk, starts: Population, seed: int) -> None:
+        self._landscape = (energy.view(np.uint8), walk.weights(energy), walk.flips, walk.stays)
         bounds = np.cumsum(starts.shares)[:-1]  # none if the shares are even
         self._starts = starts.states.astype(np.int32), bounds
-        seed = None if seed is None else whole_number("The seed", seed, 0, 2**128)
-        self._entropy = np.random.SeedSequence(seed).entropy
+        self._seed = seed
 
     def stops(
         self, n: int, repeat: int = 0, executor: Executor | None = None
     ) -> Iterator[NDArray[np.int32]]:
         """Yield the states at which ``n`` marbles stop, a chunk at a time."""
-        n = whole_number("The number of marbles", n, 1, MAX_MARBLES)
-        return run(_Chunks(self, n, repeat), range(0, n, _CHUNK), "Marbles", executor)
+        return run(partial(self._chunk, n, repeat), range(0, n, _CHUNK), "Marbles", executor)
 
     def tracks(self) -> Iterator[NDArray[np.int32]]:
         """Yield, marble after marble, the state at the start and after each update."""
@@ -50,32 +46,25 @@ class Marbles:
             updates = self._roll(random, np.empty(1, np.int32), track)
             yield track[: updates + 1].copy()
 
+    def _chunk(self, n: int, repeat: int, first: int) -> NDArray[np.int32]:
+        stops = np.empty(min(_CHUNK, n - first), np.int32)
+        self._roll(self._random(repeat, first), stops, _NO_TRACK)
+        return stops
+
     def _random(self, *key: int) -> np.random.Generator:
-        seed = np.random.SeedSequence(self._entropy, spawn_key=key)
+        seed = np.random.SeedSequence(self._seed, spawn_key=key)
         return np.random.Generator(np.random.SFC64(seed))
 
     def _roll(self, random: np.random.Generator, stops: NDArray, track: NDArray) -> int:
         cached = np.full(_SLOTS, -1, np.int32)
-        odds = np.empty((_SLOTS, len(self._terrain[2]))), np.empty((_SLOTS, _CELLS + 2), np.uint8)
-        updates = _roll(*self._terrain, *self._starts, random, cached, *odds, stops, track)
+        odds = np.empty((_SLOTS, len(self._landscape[2]))), np.empty((_SLOTS, _CELLS + 2), np.uint8)
+        updates = _roll(*self._landscape, *self._starts, random, cached, *odds, stops, track)
         if updates == MAX_UPDATES:
             raise InputError(
                 f"A marble had not stopped after {MAX_UPDATES:,} updates. "
                 "Use fewer stays, or a larger β."
             )
         return updates
-
-
-class _Chunks:
-    """Rolls one chunk of a run. A class, so that it can be sent to another process."""
-
-    def __init__(self, marbles: Marbles, n: int, repeat: int) -> None:
-        self.marbles, self.n, self.repeat = marbles, n, repeat
-
-    def __call__(self, first: int) -> NDArray[np.int32]:
-        stops = np.empty(min(_CHUNK, self.n - first), np.int32)
-        self.marbles._roll(self.marbles._random(self.repeat, first), stops, _NO_TRACK)
-        return stops
 
 
 @kernel
@@ -104,7 +93,8 @@ def _roll(
             track[0] = state
         while stayed < stays:
             # Marbles keep to the same few valleys, so most states' odds are worked out once.
-            slot = np.uint64(state * 0x9E3779B1 >> 20 & _SLOTS - 1)
+            # They are kept in the slot given by Knuth's multiplicative hash of the state.
+            slot = np.uint64(((state * 0x9E3779B1) >> 20) & (_SLOTS - 1))
             if cached[slot] != state:
                 cached[slot] = state
                 total = 0.0
@@ -126,7 +116,7 @@ def _roll(
             while cumulative[slot, np.uint64(move)] <= draw:
                 move += 1
             state ^= flips[np.uint64(move)]
-            stayed = (stayed + 1) * (move == 0)
+            stayed = (stayed + 1) * (move == 0)  # a product, since a branch here is hard to predict
             updates += 1
             if updates == MAX_UPDATES:
                 return updates

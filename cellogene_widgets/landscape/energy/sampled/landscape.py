@@ -1,13 +1,16 @@
-"""The sampled landscape: the calls of the exact one, answered by descents and marbles."""
+"""The sampled landscape: attractors by descents, and fates by marbles, at any size."""
+
+# The interface's methods are documented where they are declared.
+# ruff: noqa: D102
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from itertools import accumulate
 from operator import xor
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,56 +18,61 @@ from numpy.typing import NDArray
 
 from ....core.compute import lazy, require_memory
 from ....core.errors import InputError, whole_number
+from ....core.limits.landscape import (
+    MAX_BLOCK,
+    MAX_LISTED_STATES,
+    MAX_SAMPLED_MARBLES,
+    MAX_TRACKED_UPDATES,
+)
 from ....model import Model
 from ....model.state_names import name_index
-from ....model.states import Values, check_values, decode, encode
-from ...attractors import (
-    MERGED,
-    OTHER,
-    OTHER_ATTRACTORS,
-    STILL_MOVING,
-    Attractor,
-    Marks,
-    count_text,
-)
-from ...intervals import clopper_pearson, intervals, sampled, standard_error
-from ...landscape import MARBLES, MAX_TRACKED_UPDATES, Landscape, State, _as_list
+from ....model.states import Values, check_values, decode, encode, switches
+from ...asking import asked, noted, require_start
+from ...attractors import MERGED, OTHER, Attractor, Marks, count_text
+from ...intervals import clopper_pearson, intervals, labelled, sampled, standard_error
 from ...mixture import parts
-from ..walk import MAX_STAYS, Walk
-from .attractors import MAX_LISTED_STATES, Ground, SampledAttractor, SampledAttractors
+from ...outcomes import MARBLES, Count, Labelling, Tally, Tracks
+from ...planning import Saddles, release_statement
+from ...question import SETTINGS, Question, check_marbles, check_seed
+from ...starts import State, as_list, is_state_array
+from ...targets import Target, examples
+from ...wording import stated
+from ..landscape import EnergyLandscape
+from .attractors import SampledAttractor, SampledAttractors
+from .descents import Descents
+from .examining import PlateauSearch
+from .labels import by_attractor, by_best_fit
 from .marbles import Batch, Ends, Hold, examine_ends, roll_all
-from .plateaus import MISFIT, Plateaus
+from .paths import direct_path, direct_saddles
+from .perturbations import SampledPerturbations
+from .plateaus import MISFIT
 from .rolling import STAY, roll
-from .starts import Cube, Start, Starts, check_seed, draw, random_words, size_of
-from .terrain import terrain_of
-from .words import Words, from_bits, state_array, state_bits, to_int, to_words, width
+from .starts import ANYWHERE, STARTS, STREAMS, Cube, Start, Starts, draw, random_words, size_of
+from .terms import energy_terms
+from .words import from_bits, state_array, state_bits, to_int, to_words, width
 
-STEPS = 100_000
-"""The updates after which a marble counts as still moving."""
-MAX_STEPS, MAX_MARBLES, MAX_BLOCK = 10**8, 10**7, 1 << 22
-LIKE = "Like "
-"""With a leader's name, the label of the other attractors of its group."""
-_SURVEY_EFFORT = 1e6
-_NAMED_DESCENTS, _DESCENTS_PER_ANNEALED, _SETTLING = 16, 30, 12
-_COOLING, _COOLING_STEPS = (1.0, 1.5, 2.0, 3.0), 10
+_DESCENT_EFFORT = 1e6
 _FIRST_MARBLES, _ERROR = 1000, 0.01
 _STAYING_MARBLES, _STAYING_STEPS = (16, 200), 2000
-_STARTS, _STREAMS = range(2)
+_QUICK_STEPS = 50_000
 
 
-class SampledLandscape(Landscape):
-    """A landscape of any size. Get one from `Model.landscape`.
+class SampledLandscape(EnergyLandscape):
+    """A landscape of any size. Get one from `Model.landscape`; see `Landscape` for most calls.
 
     Attractors are found by descents, so there may be more. Fates are shares of marbles: they are
     labelled as sampled, and `intervals` gives their error.
 
-    Attributes
-    ----------
-    exact : bool
-        False.
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> land = cg.cases.toy().landscape(method="sampled")
+    >>> land.exact, len(land.attractors)
+    (False, 3)
     """
 
     exact = False
+    attractors: SampledAttractors
 
     def __init__(
         self,
@@ -73,17 +81,16 @@ class SampledLandscape(Landscape):
         seed: int | None = 0,
         descents: int | None = None,
         block: int | None = None,
+        method: str = "sampled",
     ) -> None:
-        super().__init__(model, fixed)
-        genes = len(self.genes)
-        self._seed = check_seed(seed)
-        block = (4096 if genes <= 24 else 1024) if block is None else block
+        super().__init__(model, fixed, seed, method)
         if descents is not None:
-            self._descents = whole_number("The number of descents", descents, 1, MAX_MARBLES)
+            most = MAX_SAMPLED_MARBLES
+            self._descents = whole_number("The number of descents", descents, 1, most)
+        if block is None:
+            block = 4096 if len(self.genes) <= 24 else 1024
+        # Rounded up to a power of two.
         self._block = 1 << (whole_number("The block", block, 2, MAX_BLOCK) - 1).bit_length()
-
-    def _check_size(self) -> None:
-        """Accept any size."""
 
     def refined(self, descents: int | None = None, block: int | None = None) -> SampledLandscape:
         """Return the same landscape, searched harder.
@@ -102,40 +109,7 @@ class SampledLandscape(Landscape):
         """
         descents = self._descents if descents is None else descents
         block = self._block if block is None else block
-        return SampledLandscape(self.model, self._fixed, self._seed, descents, block)
-
-    @property
-    def levels(self) -> NoReturn:
-        """Not available: no state is enumerated."""
-        raise InputError(
-            f"This needs the energy of every state, and the landscape of {len(self.genes):,} free "
-            "genes is sampled. Hold genes ON or OFF until it is exact (20 to 28 free genes), or "
-            "ask for some states with energies()."
-        )
-
-    @property
-    def basin_sizes(self) -> NoReturn:
-        """Not available: see `descents`."""
-        raise InputError(
-            "Basins are counted state by state, and this landscape is sampled. "
-            "descents() tells the share of random states that roll down to each attractor."
-        )
-
-    @lazy
-    def attractors(self) -> SampledAttractors:
-        """The attractors found by descents from random, named and annealed states."""
-        self._require_room(self._descents)
-        cubes = [self._cube(each) for each in self.model.named_states().values()]
-        cubes += [self._cube(dict.fromkeys(self.genes, on)) for on in (0, 1)]
-        starts = [self._draw(Cube(0, 0), self._descents, self._seed)]
-        # A cell type is recognised in any medium, so it is also tried in random ones.
-        if medium := encode(dict.fromkeys(self.model.medium, 1), self.genes)[0]:
-            cubes += [Cube(given & ~medium, on & ~medium) for given, on in cubes[:-2]]
-        tries = min(_NAMED_DESCENTS, self._descents // 10 + 4)
-        starts += [self._settled(cube, tries) for cube in cubes]
-        ends = self._descend(np.concatenate([*starts, self._annealed()]), self._seed)
-        where = self._ground, self.model, self.genes, self._fixed
-        return SampledAttractors(*where, ends, self._descents)
+        return SampledLandscape(self.model, self._fixed, self.seed, descents, block, self.method)
 
     def descents(self) -> pd.DataFrame:
         """Tell how often a descent from a random state ends in each attractor.
@@ -150,7 +124,7 @@ class SampledLandscape(Landscape):
         """
         index = name_index(self.attractors.names, "attractor")
         shares = pd.Series(self.attractors.hits / self._descents, index)
-        return intervals(sampled(shares, self._descents))
+        return self._with_question(intervals(sampled(shares, self._descents)))
 
     def recovery(
         self, attractor: str | Attractor, flips: int = 3, n: int = 1000, seed: int | None = 0
@@ -170,210 +144,23 @@ class SampledLandscape(Landscape):
         -------
         float
         """
-        (home,), seed, n = self._named_attractors([attractor]), check_seed(seed), self._number(n, 1)
-        states = state_bits(map(to_int, self._draw(home, n, seed)), len(self.genes))
-        random = np.random.default_rng(seed)
+        (home,), n = self.attractors.chosen([attractor]), self._number(n, 1)
+        descents = Descents(self._search, self.genes, check_seed(seed))
+        states = state_bits(map(to_int, descents.draw(home, n)), len(self.genes))
+        random = np.random.default_rng(descents.seed)
         for _ in range(whole_number("flips", flips, 0, 10**4) if self.genes else 0):
             states[np.arange(n), random.integers(len(self.genes), size=n)] ^= 1
-        ends = self._descend(from_bits(states), seed)
+        ends = descents.ends(from_bits(states))
         return float((self.attractors.among([home], ends) == 0).mean())
 
-    def states(self, state: State) -> NDArray:
-        """Return the integers that up to 65,536 states stand for. See `Landscape.states`."""
-        starts, count = self._starts(state), self.count(state)
-        if count > MAX_LISTED_STATES:
-            raise InputError(
-                f"This is {count_text(min(count, 10**300))} states, too many to list. "
-                "Give more genes a value."
-            )
-        found: set[int] = set()
-        for start in starts:
-            if isinstance(start, Cube):
-                states = [start.on]
-                for bit in (at for at in range(len(self.genes)) if not start.given >> at & 1):
-                    states += [each | 1 << bit for each in states]
-            found.update(states if isinstance(start, Cube) else start.states.tolist())
-        return state_array(sorted(found), len(self.genes))
-
-    def count(self, state: State) -> int:
-        """Count the states in a set, without listing them."""
-        return sum(size_of(each, len(self.genes)) for each in self._starts(state))
-
-    def values(self, state: State) -> dict[str, int]:
-        """Return gene → 0/1 for the genes that are the same throughout some states."""
-        first, *rest = (
-            each if isinstance(each, Cube) else self._cube(each.values)
-            for each in self._starts(state)
-        )
-        same = first.given
-        for given, on in rest:
-            same &= given & ~(on ^ first.on)
-        known, values = decode(same, self.genes), decode(first.on, self.genes) | self._fixed
-        return {gene: values[gene] for gene in self.model.genes if known.get(gene, 1)}
-
-    def energies(self, states: Iterable[int]) -> NDArray[np.int64]:
-        """Return the energy of each of some states, given as integers."""
-        return self._ground.terrain.costs(to_words(self._integers(states), len(self.genes)))[0]
-
-    def in_basins(
-        self,
-        states: State,
-        attractors: Iterable[str] | None = None,
-        *,
-        n: int = 32,
-        seed: int | None = 0,
-        grouped: bool = False,
-    ) -> pd.DataFrame:
-        """Tell which attractors ``n`` descents from each of some states reach.
-
-        True means that the state is in the inclusive basin; False only that no descent showed it.
-        With ``grouped``, an attractor that leads a group stands for all of it.
-        """
-        rows, seed = self.states(states), check_seed(seed)
-        n, chosen = self._number(n, len(rows)), self._named_attractors(attractors)
-        ends = self._descend(to_words(rows, len(self.genes)).repeat(n, 0), seed)
-        reached = np.zeros((len(rows), len(chosen) + 1), bool)
-        reached[np.arange(len(rows)).repeat(n), self.attractors.among(chosen, ends)] = True
-        if grouped:
-            leaders = self.attractors.plateaus.take(self.attractors.groups.leaders)
-            columns = self.attractors.among(chosen, leaders)[self.attractors.groups_of(ends)]
-            reached[np.arange(len(rows)).repeat(n), columns] = True
-        names = name_index(each.name for each in chosen)
-        return pd.DataFrame(reached[:, :-1], pd.Index(rows, name="state"), names)
-
-    def fates(
-        self,
-        beta: float | None = None,
-        start: State | None = None,
-        locked: Iterable[str] = (),
-        *,
-        n: int | None = None,
-        starts: int = 100,
-        stays: int = 3,
-        **options: Any,
-    ) -> Any:
-        """Estimate the probability that a marble stops in each attractor.
-
-        Parameters
-        ----------
-        beta, start, locked, stays
-            As for `Landscape.fates`.
-        n : int, optional
-            Marbles from the start. By default as many as put every 95 % interval within ±1 %,
-            which is 1,000 to 10,000. Without a start, 100 from each.
-        starts : int
-            Without a start, how many random states stand in for all of them.
-        **options
-            ``seed``: the same one gives the same result on any number of threads or workers.
-            ``steps``: the updates after which a marble counts as "Still moving"; 100,000.
-            ``attractors``: report only these, and pool the rest as "Other attractors".
-            ``grouped``: pool the rest by group instead, as in "Like MEF". Then ``attractors`` is
-            by default the groups' leaders.
-            ``executor``: where to roll.
-
-        Returns
-        -------
-        Series or DataFrame
-            Labelled by the listed attractors, then any others that were reached, "Still moving" if
-            any marble is, and "Other". ``attrs`` holds the ``marbles`` and their mean ``updates``.
-        """
-        walk = self.walk(beta, stays, locked)
-        if start is not None:
-            table = self._table([(walk, self._starts(start))], n, **options)
-            return sampled(table.iloc[0] / table.attrs["marbles"], table.attrs["marbles"])
-        count = whole_number("The number of starts", starts, 1, MAX_LISTED_STATES)
-        states = sorted({to_int(row) for row in self._draw(Cube(0, 0), count, self._seed)})
-        index = pd.Index(state_array(states, len(self.genes)), name="state")
-        return self._shares(
-            [(walk, self._starts(s)) for s in states], index, 100 if n is None else n, options
-        )
-
-    def attractor_fates(
-        self,
-        beta: float | None = None,
-        locked: Iterable[str] = (),
-        *,
-        n: int = 1000,
-        stays: int = 3,
-        **options: Any,
-    ) -> pd.DataFrame:
-        """Estimate the fates from each attractor, with ``n`` marbles each. See `fates`.
-
-        ``attractors`` also chooses the rows. Of over 20, by default the groups' leaders.
-        """
-        names = _as_list(options.get("attractors"))
-        if names is None and len(self.attractors) > 20:
-            names, options = self._leaders(), {"grouped": True} | options
-        chosen, walk = self._named_attractors(names), self.walk(beta, stays, locked)
-        index = name_index((each.name for each in chosen), "start")
-        rows = [(walk, {each: 1.0}) for each in chosen]
-        return self._shares(rows, index, n, options | {"attractors": names})
-
-    def noise_scan(
-        self,
-        start: State,
-        betas: Iterable[float] | None = None,
-        locked: Iterable[str] = (),
-        *,
-        n: int = 400,
-        stays: int = 3,
-        **options: Any,
-    ) -> pd.DataFrame:
-        """Estimate the fates at each of several noise levels, with ``n`` marbles each.
-
-        See `Landscape.noise_scan`, and `fates` for options.
-        """
-        walks = [self.walk(beta, stays, locked) for beta in self._scanned(betas)]
-        starts = self._starts(start)
-        index = pd.Index([walk.beta for walk in walks], name="beta")
-        return self._shares([(walk, starts) for walk in walks], index, n, options)
-
-    def marbles(
-        self,
-        start: State,
-        beta: float | None = None,
-        n: int = MARBLES,
-        seed: int | None = 0,
-        *,
-        locked: Iterable[str] = (),
-        stays: int = 3,
-        **options: Any,
-    ) -> pd.Series:
-        """Roll marbles, and count where they stop. The options are those of `fates`."""
-        row = self.walk(beta, stays, locked), self._starts(start)
-        return self._table([row], n, seed=seed, **options).iloc[0].rename("marbles")
-
-    def marble_repeats(
-        self,
-        start: State,
-        beta: float | None = None,
-        n: int = MARBLES,
-        seed: int | None = 0,
-        *,
-        repeats: int = 3,
-        locked: Iterable[str] = (),
-        stays: int = 3,
-        **options: Any,
-    ) -> pd.DataFrame:
-        """Repeat a marble experiment. See `Landscape.marble_repeats`, and `fates` for options."""
-        row = self.walk(beta, stays, locked), self._starts(start)
-        rows = [row] * whole_number("The number of repeats", repeats, 2, 10_000)
-        shares = self._table(rows, n, seed=seed, **options) / n
-        return pd.DataFrame({"mean": shares.mean(), "sd": shares.std()})
-
+    @asked("self", "start", "hold", "beta", uses=SETTINGS)
     def perturbed_fates(
         self,
-        start: State,
+        question: Question,
         hold: Values,
-        beta: float | None = None,
         *,
         release: bool = True,
         targets: Iterable[str] | None = None,
-        n: int = 1000,
-        seed: int | None = 0,
-        locked: Iterable[str] = (),
-        stays: int = 3,
-        steps: int = STEPS,
         executor: Executor | None = None,
     ) -> pd.Series:
         """Hold some genes until the marble stops, release them, and let it stop again.
@@ -381,7 +168,7 @@ class SampledLandscape(Landscape):
         Parameters
         ----------
         start, beta, n, seed, locked, stays, steps, executor
-            As for `fates`. Each of the two rolls has its own ``steps``.
+            As for `fates`; ``n`` is by default 1,000. Each of the two rolls has its own ``steps``.
         hold : mapping of gene to 0/1
             While held, a gene loses its own energy term.
         release : bool
@@ -398,122 +185,176 @@ class SampledLandscape(Landscape):
             The share of each target, "Merged cell types" if there is any, "Other attractors",
             "Still moving" and "Other".
         """
-        named = self.model.named_states()
-        names = list(dict.fromkeys(named if targets is None else _as_list(targets)))
-        walk = self.walk(beta, stays, locked)
-        ranks, ends = self.recognise(start, hold, walk, release, names, n, seed, steps, executor)
+        require_start(question)
+        hold, named = check_values(hold, self.model.genes), self.model.named_states()
+        names = list(dict.fromkeys(named if targets is None else as_list(targets)))
+        question = question.replace(n=question.n or 1000)
+        ranks, ends = self.recognise(question, hold, release, names, executor)
         types = self.model.named_states(predicted=False)
         best = ranks == ranks.min(1, keepdims=True, initial=MISFIT - 1)
         tied = best[:, [at for at, name in enumerate(names) if name in types]].sum(1) > 1
-        held = self._fixed if release else self._fixed | check_values(hold, self.model.genes)
+        held = self._fixed if release else self._fixed | hold
         names = [self.model.state_name(name, held) for name in names]
-        shares = count_fates(names, ranks, tied, ends)
-        return shares if shares[MERGED] else shares.drop(MERGED)
+        shares = labelled(by_best_fit(names, ranks, tied, ends).series("probability"))
+        shares = shares if shares[MERGED] else shares.drop(MERGED)
+        perturbation = stated("Perturbation", switches(hold, len(hold)))
+        return noted(shares, perturbation, release_statement(release)) if hold else shares
 
     def recognise(
         self,
-        start: State,
+        question: Question,
         hold: Values,
-        walk: Walk,
         release: bool,
         names: Sequence[str],
-        n: int,
-        seed: int | None,
-        steps: int = STEPS,
         executor: Executor | None = None,
     ) -> tuple[NDArray[np.int64], Ends]:
         """Roll as `perturbed_fates` does, and rank how well each end (row) fits each name.
 
         A lower rank is a better fit, and `MISFIT` or more is none.
         """
-        values, named = check_values(hold, self.model.genes), self.model.named_states()
-        for gene in (g for g in values if self._fixed.get(g, values[g]) != values[g]):
-            raise InputError(f"{gene} is already held at the other value. Release it first.")
-        own = {name: self._named_attractors(name)[0] for name in names if name not in named}
+        named = self.model.named_states()
+        for gene, on in hold.items():
+            if self._fixed.get(gene, on) != on:
+                raise InputError(f"{gene} is already held at the other value. Release it first.")
+        own = {name: self.attractors.chosen([name])[0] for name in names if name not in named}
         wanted = named | {name: decode(each.state, self.genes) for name, each in own.items()}
-        held = self._fixed if release else self._fixed | values
+        held = self._fixed if release else self._fixed | dict(hold)
         marks = [Marks.of(wanted[name], self.model.medium, self.genes, held) for name in names]
-        ground = Ground(self._ground.terrain, self._block, marks)
-        bits = tuple(bit for bit, gene in enumerate(self.genes) if gene in values)
-        holding = Hold(bits, encode(values, self.genes)[1], release)
-        batches = self._batches([(walk, self._starts(start))], n, check_seed(seed))
-        ends = roll_all(ground, batches, _check_steps(steps), holding, executor)
-        ranks = ground.ranks(ends.plateaus)
-        for name, each in own.items() if release or not bits else ():
-            ranks[:, names.index(name)] = MISFIT * (
-                self.attractors.among([each], ends.plateaus) < 0
-            )
+        search = PlateauSearch(self._search.terms, self._block, marks)
+        bits = tuple(bit for bit, gene in enumerate(self.genes) if gene in hold)
+        holding = Hold(bits, encode(hold, self.genes)[1], release)
+        batches = self._batches([question], question.n)
+        ends = roll_all(search, batches, question.steps, holding, executor)
+        ranks = search.ranks(ends.plateaus)
+        if release or not bits:  # the marbles are back on this landscape, among its attractors
+            for name, each in own.items():
+                inside = self.attractors.among([each], ends.plateaus) == 0
+                ranks[:, names.index(name)] = np.where(inside, 0, MISFIT)
         return np.where(ends.plateaus.holds[:, None], ranks, MISFIT), ends
 
-    def trajectories(
-        self,
-        start: State,
-        beta: float | None = None,
-        n: int = 1,
-        seed: int | None = 0,
-        *,
-        locked: Iterable[str] = (),
-        stays: int = 3,
-        steps: int = STEPS,
-        **labelling: Any,
-    ) -> pd.DataFrame:
-        """Record every update of some marbles. See `Landscape.trajectories`, and `fates`."""
-        row = self.walk(beta, stays, locked), self._starts(start)
-        ((walk, starts, streams),) = self._batches([row], n, check_seed(seed))
-        terrain, steps, genes = self._ground.terrain, _check_steps(steps), len(self.genes)
-        track = np.empty((min(steps, MAX_TRACKED_UPDATES + 1), 2), np.int32)
-        energies, tracks, stops, total = terrain.costs(starts)[0], [], [], 0
-        for at, energy in enumerate(energies):
-            stops.append(roll(terrain, walk, len(track), starts[[at]], streams[[at]], (), track))
-            tracks.append(np.vstack([[STAY, energy], track[: stops[-1].updates[0]]]))
-            if (total := total + len(tracks[-1])) > MAX_TRACKED_UPDATES // width(genes):
-                raise InputError(
-                    f"These trajectories pass {MAX_TRACKED_UPDATES // width(genes):,} updates. "
-                    "Record fewer marbles or steps, or only count them with marbles()."
-                )
-        last, updates, stopped = map(np.concatenate, zip(*stops, strict=True))
-        ends = Ends(examine_ends(self._ground, last, stopped), stopped, updates)
-        labels, fates = self._label(ends, **labelling)
-        flips = [*(1 << bit for bit in range(genes)), 0]
-        states = (
-            state
-            for first, each in zip(starts, tracks, strict=True)
-            for state in accumulate(
-                (flips[g] for g in each[1:, 0].tolist()), xor, initial=to_int(first)
+    def states(self, state: State) -> NDArray:
+        if (count := self.count(state)) > MAX_LISTED_STATES:
+            raise InputError(
+                f"This is {count_text(min(count, 10**300))} states, too many to list. "
+                "Give more genes a value."
             )
-        )
-        flipped, energy = np.concatenate(tracks).T
-        return pd.DataFrame(
-            {
-                "marble": np.arange(len(tracks)).repeat(updates + 1),
-                "step": np.concatenate([np.arange(count + 1) for count in updates]),
-                "state": state_array(states, genes),
-                "energy": energy,
-                "flipped": pd.Categorical.from_codes(flipped, pd.Index(self.genes)),
-                "fate": pd.Categorical.from_codes(fates.repeat(updates + 1), labels),
-            }
-        )
+        found: set[int] = set()
+        for start in self._starts(self.portable(state)):
+            cube = isinstance(start, Cube)
+            found.update(start.listed(len(self.genes)) if cube else start.states.tolist())  # type: ignore[union-attr]
+        return state_array(sorted(found), len(self.genes))
 
-    @lazy
-    def _descents(self) -> int:
-        return int(np.clip(round(_SURVEY_EFFORT / (self._ground.terrain.effort + 1), -1), 10, 2000))
+    def count(self, state: State) -> int:
+        return sum(size_of(each, len(self.genes)) for each in self._starts(self.portable(state)))
+
+    def values(self, state: State) -> dict[str, int]:
+        first, *rest = (
+            each if isinstance(each, Cube) else Cube.of(each.values, self.genes)
+            for each in self._starts(self.portable(state))
+        )
+        same = first.given
+        for given, on in rest:
+            same &= given & ~(on ^ first.on)
+        known, values = decode(same, self.genes), decode(first.on, self.genes) | self._fixed
+        return {gene: values[gene] for gene in self.model.genes if known.get(gene, 1)}
+
+    def energy_range(self, states: Iterable[int]) -> tuple[int, int]:
+        energies = self.energies(states)
+        return int(energies.min()), int(energies.max())
+
+    def attractors_of(self, state: State) -> list[int]:
+        fitting = self.attractors.fitting
+        return sorted({at for values in examples(self, state) for at in fitting(values)})
+
+    def basin_table(self) -> pd.DataFrame:
+        table = self.descents()
+        table.attrs["about"] = "Sampled: the share of descents from random states that end in each."
+        return table
+
+    def basin_counts(self, positions: Sequence[int]) -> list[Count]:
+        about = f"How many of {self._descents:,} descents from random states ended in it"
+        return [Count("Descents", about, self.attractors.hits[list(positions)].tolist())]
+
+    def fates_by_cell_type(self, question: Question) -> tuple[pd.Series, dict[str, list[Values]]]:
+        fates = self.perturbed_fates(question, {}, release=False)
+        return fates[(fates > 0) | (fates.index == OTHER)], {}
 
     @property
     def update_cost(self) -> float:
         """Roughly how long a marble's update takes, where 1 is usual for three inputs a gene."""
-        return max(1.0, self._ground.terrain.effort / (5 * len(self.genes) + 1))
+        return max(1.0, self._search.terms.effort / (5 * len(self.genes) + 1))
 
-    @lazy
-    def _ground(self) -> Ground:
-        named = self.model.named_states().values()
-        marks = [Marks.of(each, self.model.medium, self.genes, self._fixed) for each in named]
-        return Ground(terrain_of(self._rules, self.genes, self._fixed), self._block, marks)
+    def within_budget(
+        self, call: Callable[..., Any], updates: float, trial: int, least: int
+    ) -> Any:
+        steps = max(1000, int(round(_QUICK_STEPS / self.update_cost, -3)))
+        tried = call(n=trial, steps=steps)
+        rows = len(tried) if isinstance(tried, pd.DataFrame) else 1
+        # Setting a marble down and examining where it stops cost a few updates for each gene.
+        each = (tried.attrs["updates"] + 4 * len(self.genes) + 50) * self.update_cost
+        rounded = float(f"{updates / rows / each:.1g}")
+        return call(n=int(np.clip(rounded, least, MARBLES)), steps=steps)
 
-    def _staying(self, named: Mapping[str, Values], walk: Walk) -> list[tuple[float, float]]:
+    def perturbations(
+        self, target: Target, release: bool, others: bool = True
+    ) -> SampledPerturbations:
+        return SampledPerturbations(target, release)
+
+    def best_path(self, target: Target, likeliest: bool) -> list[int]:
+        return direct_path(self, target, likeliest)
+
+    def saddles(self, question: Question, names: list[str]) -> Saddles:
+        return direct_saddles(self, question, names)
+
+    def _energies(self, states: Sequence[int]) -> NDArray[np.int64]:
+        return self._search.terms.costs(to_words(states, len(self.genes)))[0]
+
+    def _find_attractors(self) -> SampledAttractors:
+        self._number(self._descents, 1)
+        descents = Descents(self._search, self.genes, self.seed)
+        ends = descents.from_everywhere(self.model, self._descents)
+        return SampledAttractors(self.question, self._search, ends, self._descents)
+
+    def _in_basins(
+        self, states: NDArray, labelling: Labelling, n: int, seed: int | None
+    ) -> tuple[NDArray[np.bool_], list[str]]:
+        found, n = self.attractors, self._number(n, len(states))
+        chosen, rows = found.chosen(labelling.attractors), np.arange(len(states)).repeat(n)
+        descents = Descents(self._search, self.genes, check_seed(seed))
+        ends = descents.ends(to_words(states, len(self.genes))[rows])
+        reached = np.zeros((len(states), len(chosen) + 1), bool)  # the last column is for none
+        reached[rows, found.among(chosen, ends)] = True
+        if labelling.grouped:
+            leaders = found.among(chosen, found.plateaus.take(found.groups.leaders))
+            reached[rows, leaders[found.groups_of(ends)]] = True
+        return reached[:, :-1], [each.name for each in chosen]
+
+    def _fates(
+        self,
+        rows: Sequence[Question],
+        labelling: Labelling,
+        n: int | None,
+        executor: Executor | None,
+    ) -> Tally:
+        counts, labels, attrs = self._roll(rows, labelling, n, executor)
+        return Tally(counts / attrs["marbles"], labels, attrs)
+
+    def _fates_from_all(
+        self, question: Question, labelling: Labelling, starts: int, executor: Executor | None
+    ) -> tuple[Tally, pd.Index]:
+        count = whole_number("The number of starts", starts, 1, MAX_LISTED_STATES)
+        drawn = Descents(self._search, self.genes, self.seed).draw(ANYWHERE, count)
+        states = sorted(set(map(to_int, drawn)))
+        rows = [question.replace(start=state) for state in states]
+        tally = self._fates(rows, labelling, question.n or 100, executor)
+        return tally, pd.Index(state_array(states, len(self.genes)))
+
+    def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
         steps, rows = max(100, int(_STAYING_STEPS / self.update_cost)), []
-        for name, values in named.items():
+        for name in named:
             for n in _STAYING_MARBLES:
-                ranks, ends = self.recognise(values, {}, walk, False, [name], n, 0, steps)
+                brief = question.replace(start=name, n=n, seed=0, steps=steps)
+                ranks, ends = self.recognise(brief, {}, False, [name])
                 if (moving := (~ends.stopped).mean()) > 0.5:  # more marbles would tell no more
                     break
             share = (ranks < MISFIT).mean()
@@ -521,12 +362,53 @@ class SampledLandscape(Landscape):
             rows.append((share + moving / 2, min(1.0, standard_error(share, n) + moving / 2)))
         return rows
 
-    def _cube(self, values: Values) -> Cube:
-        return Cube(*encode(values, self.genes))
+    def _count(
+        self,
+        question: Question,
+        n: int,
+        repeats: int,
+        labelling: Labelling,
+        executor: Executor | None,
+    ) -> Tally:
+        return self._roll([question] * repeats, labelling, n, executor)
 
-    def _starts(self, state: State) -> Starts:
+    def _tracks(self, question: Question, n: int, labelling: Labelling) -> Tracks:
+        ((walk, starts, streams),) = self._batches([question], n)
+        terms, genes = self._search.terms, len(self.genes)
+        track = np.empty((min(question.steps, MAX_TRACKED_UPDATES + 1), 2), np.int32)
+        tracks, stops, total, most = [], [], 0, MAX_TRACKED_UPDATES // width(genes)
+        for at, energy in enumerate(terms.costs(starts)[0]):
+            stops.append(roll(terms, walk, len(track), starts[[at]], streams[[at]], (), track))
+            tracks.append(np.vstack([[STAY, energy], track[: stops[-1].updates[0]]]))
+            if (total := total + len(tracks[-1])) > most:
+                raise InputError(
+                    f"These trajectories pass {most:,} updates. "
+                    "Record fewer marbles or steps, or only count them with marbles()."
+                )
+        last, updates, stopped = map(np.concatenate, zip(*stops, strict=True))
+        ends = Ends(examine_ends(self._search, last, stopped), stopped, updates)
+        labels, fates = by_attractor(self.attractors, ends, labelling)
+        flips = {bit: 1 << bit for bit in range(genes)} | {STAY: 0}
+        states: list[int] = []
+        for first, each in zip(starts, tracks, strict=True):
+            states += accumulate(map(flips.get, each[1:, 0].tolist()), xor, initial=to_int(first))
+        flipped, energies = np.concatenate(tracks).T
+        return Tracks(updates + 1, fates, labels, state_array(states, genes), energies, flipped)
+
+    @lazy
+    def _descents(self) -> int:
+        return int(np.clip(round(_DESCENT_EFFORT / (self._search.terms.effort + 1), -1), 10, 2000))
+
+    @lazy
+    def _search(self) -> PlateauSearch:
+        named = self.model.named_states().values()
+        marks = [Marks.of(each, self.model.medium, self.genes, self._fixed) for each in named]
+        return PlateauSearch(energy_terms(self._rules, self.genes, self._fixed), self._block, marks)
+
+    def _starts(self, start: Any) -> Starts:
+        """Return a question's start as cubes and attractors, each with its share of the cells."""
         shares: dict[Start, float] = defaultdict(float)
-        for part, share in parts(self.portable(state)):
+        for part, share in parts(self.portable(start) if is_state_array(start) else start):
             pieces = self._pieces(part)
             for piece in pieces:
                 shares[piece] += share / len(pieces)
@@ -535,154 +417,54 @@ class SampledLandscape(Landscape):
     def _pieces(self, start: str | Values | Attractor) -> list[Start]:
         """Return a single start as cubes or attractors of equal size."""
         if isinstance(start, str):
-            return self._pieces(self._named(start))  # type: ignore[arg-type]
+            return self._pieces(self._reader.named(start))
         if not isinstance(start, Attractor):
-            return [self._cube(start)]
-        if isinstance(start, SampledAttractor) and start.lies_on(self._ground):
+            return [Cube.of(start, self.genes)]
+        if isinstance(start, SampledAttractor) and start.lies_on(self._search):
             return [start]
-        check_values(dict.fromkeys([*start.genes, *start.fixed], 0), self.model.genes)
-        few = start.checked and start.size <= MAX_LISTED_STATES
-        values = (decode(s, start.genes) for s in (start.states if few else [start.state]))
-        return list(dict.fromkeys(self._cube(each | dict(start.fixed)) for each in values))
+        if start.size > MAX_LISTED_STATES:
+            return [Cube.of(decode(start.state, start.genes) | dict(start.fixed), self.genes)]
+        return list(dict.fromkeys(Cube.of(each, self.genes) for each in start.state_values()))
 
-    def _draw(self, start: Start, n: int, seed: int) -> Words:
-        return draw([start], len(self.genes), n, seed, 0, _STARTS)
-
-    def _annealed(self) -> Words:
-        """Cool some random states slowly: the deepest attractors are seldom reached otherwise."""
-        count, genes = self._descents // _DESCENTS_PER_ANNEALED, len(self.genes)
-        states = self._draw(Cube(0, 0), count + 1, self._seed)[1:]
-        for stage, beta in enumerate(_COOLING if count else ()):
-            walk, streams = (
-                Walk(beta, MAX_STAYS, tuple(range(genes))),
-                random_words(count, self._seed, stage),
-            )
-            states = roll(
-                self._ground.terrain, walk, _COOLING_STEPS * genes, states, streams
-            ).states
-        return states
-
-    def _settled(self, cube: Cube, n: int) -> Words:
-        """Look for states of a cube that lie in an attractor, and return the best attempts.
-
-        The open genes settle while the given ones are locked. Where a free descent then changes a
-        given gene, the open genes around it are drawn again.
-        """
-        genes, random = len(self.genes), np.random.default_rng(self._seed)
-        given, on = state_bits(cube, genes).astype(bool)
-        states = self._draw(cube, n, self._seed)
-        locked = self._ground.surveyor(np.flatnonzero(given).tolist())
-        markers = not (given | np.isin(self.genes, self.model.medium)).all()
-        for attempt in range(_SETTLING if markers else 1):
-            states = locked.examine(states, random_words(n, self._seed, attempt)).lowest
-            if not markers:
-                break
-            ends = self._descend(states, self._seed)
-            bits, varies = (state_bits(map(to_int, e), genes) for e in (ends.lowest, ends.varies))
-            wrong = (bits != on) & given & (varies == 0)
-            if not wrong.any(1).all():
-                return ends.lowest
-            for row, faults in zip(bits, wrong, strict=True):
-                near = self._ground.terrain.around(np.flatnonzero(faults))
-                row[near] = random.integers(2, size=len(near))
-            states = from_bits(np.where(given, on, bits))
-        return states
-
-    def _descend(self, starts: Words, seed: int) -> Plateaus:
-        return self._ground.examine(starts, random_words(len(starts), seed, 0, _STREAMS))
-
-    def _require_room(self, marbles: int) -> None:
-        size = 100 * width(len(self.genes)) + 24 * len(self._ground.marks) + 200
-        require_memory(marbles * size, f"Following {marbles:,} marbles", "Use fewer.")
-
-    def _number(self, n: int, rows: int) -> int:
-        n = whole_number("The number of marbles", n, 1, MAX_MARBLES)
-        self._require_room(n * rows)
+    def _number(self, n: Any, rows: int) -> int:
+        """Return a number of marbles or descents for each of some rows, if they fit in memory."""
+        n = check_marbles(n, MAX_SAMPLED_MARBLES)
+        size = 100 * width(len(self.genes)) + 24 * len(self._search.marks) + 200
+        require_memory(n * rows * size, f"Following {n * rows:,} marbles", "Use fewer.")
         return n
 
-    def _batches(self, rows: Sequence[tuple[Walk, Starts]], n: int, seed: int) -> list[Batch]:
+    def _batches(self, rows: Sequence[Question], n: int | None) -> list[Batch]:
         n, batches = self._number(n, len(rows)), []
-        for at, (walk, starts) in enumerate(rows, 1):
-            states = draw(starts, len(self.genes), n, seed, at, _STARTS, shares=starts.values())
-            batches.append(Batch(walk, states, random_words(n, seed, at, _STREAMS)))
+        for at, row in enumerate(rows, 1):
+            starts = self._starts(row.start)
+            states = draw(starts, len(self.genes), n, row.seed, at, STARTS, shares=starts.values())
+            batches.append(Batch(self.walk_of(row), states, random_words(n, row.seed, at, STREAMS)))
         return batches
 
-    def _table(
+    def _roll(
         self,
-        rows: Sequence[tuple[Walk, Starts]],
+        rows: Sequence[Question],
+        labelling: Labelling,
         n: int | None,
-        seed: int | None = 0,
-        steps: int = STEPS,
-        attractors: Iterable[str] | None = None,
-        grouped: bool = False,
-        executor: Executor | None = None,
-    ) -> pd.DataFrame:
+        executor: Executor | None,
+    ) -> Tally:
         """Count the fates of ``n`` marbles for each row; with None, of enough for one row."""
         if not rows:
             raise InputError("Give at least one attractor or β.")
-        attractors = None if attractors is None else self._named_attractors(attractors)  # type: ignore[assignment]
-        seed, steps = check_seed(seed), _check_steps(steps)
-        batches = self._batches(rows, _FIRST_MARBLES if n is None else n, seed)
-        ends = roll_all(self._ground, batches, steps, None, executor)
-        labels, codes = self._label(ends, attractors, grouped)
+        if labelling.attractors is not None:
+            self.attractors.chosen(labelling.attractors)  # refuses a wrong name before any rolling
+        search, steps = self._search, rows[0].steps
+        ends = roll_all(search, self._batches(rows, n or _FIRST_MARBLES), steps, None, executor)
+        labels, codes = by_attractor(self.attractors, ends, labelling)
         while n is None and (more := _marbles_needed(np.bincount(codes))) > (done := len(codes)):
-            ((walk, starts, streams),) = self._batches(rows, more, seed)
+            ((walk, starts, streams),) = self._batches(rows, more)
             further = [Batch(walk, starts[done:], streams[done:])]
-            ends = Ends.joined([ends, roll_all(self._ground, further, steps, None, executor)])
-            labels, codes = self._label(ends, attractors, grouped)
+            ends = Ends.joined([ends, roll_all(search, further, steps, None, executor)])
+            labels, codes = by_attractor(self.attractors, ends, labelling)
         require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
         counts = [np.bincount(each, minlength=len(labels)) for each in np.split(codes, len(rows))]
-        table = pd.DataFrame(np.array(counts), columns=labels)
-        table.attrs = {"marbles": len(codes) // len(rows), "updates": float(ends.updates.mean())}
-        return table
-
-    def _shares(self, rows: Sequence[Any], index: pd.Index, n: int, options: dict) -> pd.DataFrame:
-        return sampled(self._table(rows, n, **options).set_axis(index) / n, int(n))
-
-    def _leaders(self) -> list[str]:
-        return [self.attractors.names[at] for at in self.attractors.groups.leaders]
-
-    def _named_attractors(self, names: Any) -> list[SampledAttractor]:
-        return self.attractors.chosen(self.attractors.names if names is None else _as_list(names))
-
-    def _label(
-        self, ends: Ends, attractors: Iterable[str] | None = None, grouped: bool = False
-    ) -> tuple[pd.Index, NDArray[np.int64]]:
-        """Return the fates' labels, and the one that each marble counts under."""
-        found, plateaus = self.attractors, ends.plateaus
-        attractors = self._leaders() if grouped and attractors is None else attractors
-        if attractors is None:
-            labels, codes = list(found.names), found.plateaus.find(plateaus)
-        else:
-            chosen = self._named_attractors(attractors)
-            labels, codes = [each.name for each in chosen], found.among(chosen, plateaus)
-        left = np.flatnonzero(plateaus.holds & (codes < 0))
-        rest = plateaus.take(left)
-        if grouped:
-            reached, within = np.unique(found.groups_of(rest), return_inverse=True)
-            pools = [LIKE + self._leaders()[at] for at in reached]
-        elif attractors is None:
-            first, within = rest.distinct()
-            order = np.lexsort([*rest.lowest[first].T, rest.energies[first]])
-            pools, within = found.meet(rest.take(first[order])), np.argsort(order)[within]
-        else:
-            some = len(left) or not set(labels) >= set(found.names)
-            pools, within = [OTHER_ATTRACTORS] * bool(some), np.zeros(len(left), np.int64)
-        codes[left] = len(labels) + within
-        labels += pools + [STILL_MOVING] * (not ends.stopped.all()) + [OTHER]
-        codes = np.where(plateaus.holds, codes, len(labels) - 2 + ends.stopped)
-        return name_index(labels, "fate"), codes
-
-
-def count_fates(names: Sequence[str], ranks: NDArray, merged: NDArray, ends: Ends) -> pd.Series:
-    """Return the share of marbles that fit each name best, unless ``merged``, and the pools."""
-    labels = name_index([*names, MERGED, OTHER_ATTRACTORS, STILL_MOVING, OTHER], "fate")
-    codes = np.column_stack([ranks, np.full((len(ranks), 2), [MISFIT, MISFIT - 1])]).argmin(1)
-    codes[merged] = len(names)
-    codes = np.where(ends.plateaus.holds, codes, len(labels) - 2 + ends.stopped)
-    shares = pd.Series(np.bincount(codes, minlength=len(labels)) / len(codes), labels)
-    shares.attrs["updates"] = float(ends.updates.mean())
-    return sampled(shares, len(codes))
+        attrs = {"marbles": len(codes) // len(rows), "updates": float(ends.updates.mean())}
+        return Tally(np.array(counts), labels, attrs)
 
 
 def _marbles_needed(counts: NDArray[np.int64]) -> int:
@@ -691,7 +473,3 @@ def _marbles_needed(counts: NDArray[np.int64]) -> int:
     low, high = clopper_pearson(counts, n)
     error = np.maximum(high - counts / n, counts / n - low).max()
     return n if error <= _ERROR else min(MARBLES, int(round(n * (error / _ERROR) ** 2 + 150, -2)))
-
-
-def _check_steps(steps: int) -> int:
-    return whole_number("steps", steps, 1, MAX_STEPS)

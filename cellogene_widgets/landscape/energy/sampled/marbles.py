@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ....core.compute import run
 from ..walk import Walk
-from .attractors import Ground, parts
+from .examining import PlateauSearch, task_rows
 from .plateaus import Plateaus
 from .rolling import roll
 from .words import Words, to_words
 
+# An odd multiplier, which gives each marble a second random stream for after its release.
 _SECOND_STREAM = np.uint64(0xD1B54A32D192ED03)
 
 
@@ -49,7 +50,7 @@ class Ends(NamedTuple):
 
 
 def roll_all(
-    ground: Ground,
+    search: PlateauSearch,
     batches: Sequence[Batch],
     steps: int,
     hold: Hold | None = None,
@@ -59,37 +60,37 @@ def roll_all(
     tasks = [
         Batch(walk, starts[rows], streams[rows])
         for walk, starts, streams in batches
-        for rows in parts(len(starts))
+        for rows in task_rows(len(starts))
     ]
-    return Ends.joined(list(run(partial(_roll, ground, steps, hold), tasks, "Marbles", executor)))
+    return Ends.joined(list(run(partial(_roll, search, steps, hold), tasks, "Marbles", executor)))
 
 
-def _roll(ground: Ground, steps: int, hold: Hold | None, batch: Batch) -> Ends:
-    (walk, starts, streams), terrain = batch, ground.terrain.writable()
+def _roll(search: PlateauSearch, steps: int, hold: Hold | None, batch: Batch) -> Ends:
+    (walk, starts, streams), terms = batch, search.terms.writable()
     bits = hold.bits if hold else ()
-    held = terrain.without_terms(bits) if bits else terrain
+    held = terms.without_terms(bits) if bits else terms
     if hold:
-        mask, on = to_words([sum(1 << bit for bit in bits), hold.on], terrain.genes)
-        starts = starts & ~mask | on
+        mask, on = to_words([sum(1 << bit for bit in bits), hold.on], terms.genes)
+        starts = (starts & ~mask) | on
     states, updates, stopped = roll(held, walk, steps, starts, streams, bits)
     if hold and hold.release:
-        held, bits = terrain, ()
-        again = roll(terrain, walk, steps, states[stopped], streams[stopped] * _SECOND_STREAM)
+        held, bits = terms, ()
+        again = roll(terms, walk, steps, states[stopped], streams[stopped] * _SECOND_STREAM)
         states[stopped] = again.states
         updates[stopped] += again.updates
         stopped[stopped] = again.stopped
     return Ends(
-        examine_ends(Ground(held, ground.block, ground.marks), states, stopped, bits),
+        examine_ends(PlateauSearch(held, search.block, search.marks), states, stopped, bits),
         stopped,
         updates,
     )
 
 
 def examine_ends(
-    ground: Ground, states: Words, stopped: NDArray[np.bool_], held: Sequence[int] = ()
+    search: PlateauSearch, states: Words, stopped: NDArray[np.bool_], held: Sequence[int] = ()
 ) -> Plateaus:
     """Return the plateau of each marble that has stopped."""
     rows = np.zeros(len(states), np.int64)
     distinct, rows[stopped] = np.unique(states[stopped], axis=0, return_inverse=True)
-    plateaus = ground.surveyor(held).examine(distinct if len(distinct) else states[:1]).take(rows)
+    plateaus = search.finder(held).examine(distinct if len(distinct) else states[:1]).take(rows)
     return plateaus._replace(holds=plateaus.holds & stopped)

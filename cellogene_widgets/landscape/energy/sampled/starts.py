@@ -1,11 +1,11 @@
 """Sets of start states that may be too large to list, and drawing from them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ....core.errors import whole_number
+from ....model.states import Values, encode
 from .attractors import SampledAttractor
 from .words import Words, to_words
 
@@ -16,16 +16,27 @@ class Cube(NamedTuple):
     given: int
     on: int
 
+    @classmethod
+    def of(cls, values: Values, genes: Sequence[str]) -> "Cube":
+        """Return the states of some free genes that have these values."""
+        return cls(*encode(values, genes))
+
+    def listed(self, genes: int) -> list[int]:
+        """Return its states."""
+        states = [self.on]
+        for bit in range(genes):
+            if not (self.given >> bit) & 1:
+                states += [each | (1 << bit) for each in states]
+        return states
+
+
+ANYWHERE = Cube(0, 0)
+STARTS, STREAMS = range(2)
+"""Keys that keep the random numbers for drawing starts apart from those for moving."""
 
 Start = Cube | SampledAttractor
 Starts = Mapping[Start, float]
 """Each start, with its share of the cells."""
-
-
-def check_seed(seed: int | None) -> int:
-    """Return a user's seed, or a fresh one for None."""
-    fresh = np.random.SeedSequence().entropy
-    return whole_number("The seed", fresh if seed is None else seed, 0, 2**128)
 
 
 def random_words(count: int, seed: int, *key: int) -> Words:
@@ -35,7 +46,7 @@ def random_words(count: int, seed: int, *key: int) -> Words:
 
 def size_of(start: Start, genes: int) -> int:
     """Count the states of a cube or an attractor."""
-    return 1 << genes - start.given.bit_count() if isinstance(start, Cube) else start.size
+    return 1 << (genes - start.given.bit_count()) if isinstance(start, Cube) else start.size
 
 
 def draw(
@@ -55,7 +66,7 @@ def draw(
         rows, start = picks == at, starts[at]
         if isinstance(start, Cube):
             given, on = to_words(start, genes)
-            states[rows] = states[rows] & everything & ~given | on
+            states[rows] = (states[rows] & everything & ~given) | on
         else:
             states[rows] = start.draw(states[rows, 0])
     return states

@@ -3,27 +3,26 @@
 In one step a cell goes to a neighbour, or stays, with weight w = exp(−βE) of where it lands.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.compute import checkpoint, require_memory
-from ..core.errors import ConvergenceError
-from ..landscape import Landscape
-from ..landscape.energy.exact.fates import layout
-from ..landscape.energy.exact.solver import Floats, Moves
-from ..model.states import Values
-from .holding import held_walk, with_values
-from .paths import bits_of
+from ....core.compute import checkpoint, require_memory
+from ....core.errors import ConvergenceError
+from ....model.states import Values
+from ..walk import Walk
+from .fates import layout
+from .solver import Floats, Moves
+from .space import StateSpace
 
 _BYTES = 130  # a state, with the solve for the expected steps
 _ACCURACY = 1e-4
 
 
-class Drift:
-    """The chain on a landscape while some genes are held.
+class StepChain:
+    """The Markov chain of single steps, while some genes are held.
 
     Attributes
     ----------
@@ -32,16 +31,14 @@ class Drift:
         Where each state is in the arrays that `steps` yields.
     """
 
-    def __init__(
-        self, land: Landscape, held: Values, beta: float | None, locked: Iterable[str]
-    ) -> None:
+    def __init__(self, space: StateSpace, held: Values, walk: Walk) -> None:
         require_memory(
-            _BYTES << len(land.genes),
-            f"Following every state of {len(land.genes)} free genes",
+            _BYTES << len(space.genes),
+            f"Following every state of {len(space.genes)} free genes",
             "Hold some genes ON or OFF: each one halves it.",
         )
-        levels, self.walk = held_walk(land, held, beta, 1, locked)
-        self._set_to = with_values(np.arange(levels.size), land, held)
+        levels, self.walk = space.holding(held, walk)
+        self._set_to = space.with_values(np.arange(levels.size), held)
         self.place = (
             layout(levels.size, self.walk.moving) if self.walk.moving else np.arange(levels.size)
         )
@@ -83,7 +80,7 @@ class Drift:
         """
         if not self.walk.moving:
             return 0.0
-        still = ~bits_of(self.walk)
+        still = self.walk.still
         away = np.empty(cells.size)
         # Where nobody is, nothing is solved: the ends may be out of reach from there.
         away[self.place] = np.isin(np.arange(cells.size) & still, np.flatnonzero(cells) & still)

@@ -1,0 +1,103 @@
+"""All attractors of an exact landscape, with their states."""
+
+# The interface's methods are documented where they are declared.
+# ruff: noqa: D102
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....core.errors import counted
+from ....model.states import Values, encode
+from ...attractors import Attractor, Attractors, Marks
+from ...question import Question
+from .plateaus import find_plateaus
+
+
+class ExactAttractors(Attractors):
+    """Every attractor.
+
+    Attributes
+    ----------
+    states : ndarray of int
+        Every state that lies in an attractor, attractor by attractor.
+    owners : ndarray of int
+        The position of the attractor that each of ``states`` lies in.
+    """
+
+    complete = True
+
+    def __init__(self, question: Question, energy: NDArray[np.int8]) -> None:
+        super().__init__(question)
+        states, bounds = find_plateaus(energy)
+        energies, sizes = energy[states[bounds[:-1]]], np.diff(bounds)
+        order = np.argsort(energies, kind="stable")
+        # With the position in the high half and the state in the low, one sort orders both.
+        pairs = np.repeat(np.argsort(order) << 32, sizes)
+        pairs |= states
+        pairs.sort()
+        self.states, self.owners = pairs.astype(np.int32), (pairs >> 32).astype(np.int32)
+        self.states.flags.writeable = False
+        self.energies = energies[order].astype(np.int32)
+        self._bounds = np.concatenate([[0], np.cumsum(sizes[order])])
+
+    def states_of(self, position: int) -> NDArray[np.int32]:
+        return self.states[self._bounds[position] : self._bounds[position + 1]]
+
+    def states_in(self, positions: Sequence[int]) -> NDArray[np.int32]:
+        """Return the states of all of some attractors."""
+        return self.states[np.isin(self.owners, positions)]
+
+    def owner_of(self, states: NDArray) -> NDArray[np.int32]:
+        ascending, owners = self._by_state
+        at = np.searchsorted(ascending, states).clip(max=len(ascending) - 1)
+        return np.where(ascending[at] == states, owners[at], len(self))
+
+    def names_of(self, states: NDArray, known: Sequence[Attractor] = ()) -> list[str | None]:
+        return [self.names[at] if at < len(self) else None for at in self.owner_of(states).tolist()]
+
+    def fitting(self, values: Values) -> list[int]:
+        given, on = encode(values, self._genes)
+        return np.unique(self.owners[(self.states & given) == on]).tolist()
+
+    def columns_for(self, groups: Sequence[Sequence[int]], rest: int) -> NDArray[np.int64]:
+        """Return each attractor's column in a table: the position of its group, or ``rest``."""
+        columns = np.full(len(self), rest)
+        for column, group in enumerate(groups):
+            columns[list(group)] = column
+        return columns
+
+    @property
+    def summary(self) -> str:
+        return counted(len(self), "attractor")
+
+    def _make(self, position: int) -> Attractor:
+        return Attractor(
+            self.names[position],
+            int(self.energies[position]),
+            self.states_of(position),
+            self._genes,
+            dict(self._fixed),
+            self._contained(position),
+        )
+
+    def _recognise(self, name: str, marks: Marks) -> dict[int, int]:
+        hits = np.flatnonzero((self.states & marks.markers) == (marks.on & marks.markers))
+        differ = np.bitwise_count((self.states[hits] ^ marks.on) & marks.given)
+        best: dict[int, int] = {}
+        # Sorted as (position, count), in one number each, a position's least count comes first.
+        for pair in np.unique(self.owners[hits].astype(np.int64) * 256 + differ).tolist():
+            best.setdefault(*divmod(pair, 256))
+        return best
+
+    def _outlines(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray]:
+        ever = np.bitwise_or.reduceat(self.states, self._bounds[:-1]).astype(np.uint64)
+        always = np.bitwise_and.reduceat(self.states, self._bounds[:-1]).astype(np.uint64)
+        return always[:, None], (ever ^ always)[:, None], np.ones(len(self))
+
+    @cached_property
+    def _by_state(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        order = np.argsort(self.states)
+        return self.states[order], self.owners[order]

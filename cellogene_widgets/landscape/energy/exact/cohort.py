@@ -1,0 +1,166 @@
+"""Following a population exactly: the share of cells in every state, at every step."""
+
+# The interface's methods are documented where they are declared.
+# ruff: noqa: D102
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ....core.compute import with_progress
+from ....core.errors import InputError
+from ....core.limits.planner import MAX_APART
+from ...attractors import MERGED, OTHER_ATTRACTORS
+from ...mixture import parts
+from ...planning import Cohort, Phase
+from ...question import Question
+from ...targets import Target
+from .fates import Chain
+from .solver import Floats
+from .space import UNRECOGNISED, label_of
+from .steps import StepChain
+
+_FOLLOWED = 200  # attractors; the planner then keeps the commonest
+
+
+class _Fates(NamedTuple):
+    """The chance of each of some fates (row) from every state, under a question."""
+
+    question: Question
+    names: list[str]
+    chances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ExactCohort(Cohort):
+    """The share of ``cells`` in each state. The last ``fates`` are kept for the next phase."""
+
+    cells: Floats
+    fates: _Fates | None = None
+
+    def after(self, phase: Phase) -> ExactCohort:
+        return replace(self, cells=_chain(phase).after(self.cells, phase.steps))
+
+    def follow(self, phase: Phase, readout: str) -> tuple[pd.DataFrame, ExactCohort]:
+        chain, fates = _chain(phase), self.fates
+        if readout == "state":
+            names, read = _state_reader(phase, chain.place)
+        else:
+            fates = self._fates(phase, chain)
+            names, read = fates.names, fates.chances.take(np.argsort(chain.place), 1).__matmul__
+        if not phase.steps:
+            row = read(self.cells[np.argsort(chain.place)])
+            return pd.DataFrame([row], columns=names), ExactCohort(self.cells, fates)
+        shares = []
+        for now in with_progress(chain.steps(self.cells, phase.steps), phase.steps, "Time course"):
+            shares.append(read(now))
+        return pd.DataFrame(shares, columns=names), ExactCohort(now[chain.place], fates)
+
+    def outside(self, target: Target) -> ExactCohort:
+        cells = self.cells.copy()
+        cells[target.question.landscape.attractors.states_in(target.positions)] = 0
+        return ExactCohort(cells)
+
+    def until(self, phase: Phase, target: Target) -> tuple[float, ExactCohort]:
+        chain, ends, cells = self._setting_out(phase, target)
+        steps = cells.sum()
+        if steps:
+            for now in chain.steps(cells, phase.steps):
+                now[chain.place[ends]] = 0
+                steps += now.sum()
+            cells = now[chain.place]
+            steps -= cells.sum()  # the next phase counts these
+        return float(steps), ExactCohort(cells)
+
+    def waiting_time(self, phase: Phase, target: Target) -> float:
+        chain, ends, cells = self._setting_out(phase, target)
+        if not cells.any():
+            return 0.0
+        if not ends.size:
+            raise InputError(
+                f"With the last stage's genes held, {target.name} cannot be told from another "
+                "attractor. End with a stage that releases them."
+            )
+        land, starts = phase.question.landscape, np.flatnonzero(cells)
+        land.require_reachable(starts, ends, chain.walk, target.name, by_all=True)
+        return chain.waiting(ends, cells)
+
+    def success(self, question: Question, target: Target) -> Callable[[Cohort], float]:
+        land = question.landscape
+        columns = land.attractors.columns_for([target.positions], -1)
+        return partial(_mean, land.space.fates_by_column(columns, land.walk_of(question))[0])
+
+    def _setting_out(self, phase: Phase, target: Target) -> tuple[StepChain, NDArray, Floats]:
+        """Return the chain, the states that count as arrived, and the cells that are in none."""
+        space, last = phase.question.landscape.space, target.question.landscape
+        found = last.attractors
+        labels = found.columns_for([target.positions], 1)[found.owners]
+        ranks = space.recognise(found.states, labels, phase.held)
+        arrived = (ranks != UNRECOGNISED) & (label_of(ranks) == 0)
+        others = [last.states(each) for each in target.other_types]
+        ends = np.flatnonzero(arrived & ~space.unconverted(others, phase.held))
+        chain = _chain(phase)
+        cells = chain.set_genes(self.cells)
+        cells[ends] = 0
+        return chain, ends, cells
+
+    def _fates(self, phase: Phase, chain: StepChain) -> _Fates:
+        land = phase.question.landscape
+        found, walk = land.attractors, land.walk_of(phase.question)
+        # Of many attractors, which are told apart depends on where the cells are.
+        if self.fates and self.fates.question == phase.question and len(found) <= MAX_APART:
+            return self.fates
+
+        def stops() -> Floats:
+            later = chain.after(self.cells, phase.steps) if phase.steps else 0
+            return Chain(land.levels, walk).stops(self.cells + later)
+
+        apart = land.space.told_apart(stops)
+        columns = found.columns_for([[at] for at in apart], len(apart))
+        chances = land.space.fates_by_column(columns, walk)[:-1]
+        names = [*(found.names[at] for at in apart), OTHER_ATTRACTORS][: len(chances)]
+        return _Fates(phase.question, names, chances)
+
+
+def _chain(phase: Phase) -> StepChain:
+    land = phase.question.landscape
+    return StepChain(land.space, phase.held, land.walk_of(phase.question))
+
+
+def _mean(by_state: Floats, cohort: ExactCohort) -> float:
+    return float(cohort.cells @ by_state)
+
+
+def _state_reader(phase: Phase, place: NDArray) -> tuple[list[str], Callable[[Floats], NDArray]]:
+    """Return the names, and what counts a population by attractor or else by named state."""
+    land, held = phase.question.landscape, phase.held
+    space, found, model = land.space, land.attractors, land.model
+    apart = list(dict.fromkeys([*found.named(), *range(min(len(found), _FOLLOWED))]))
+    names = [*(found.names[at] for at in apart), OTHER_ATTRACTORS]
+    states = [found.states.astype(np.int64)]
+    labels = [found.columns_for([[at] for at in apart], len(apart))[found.owners]]
+    for name, values in model.named_states().items():
+        if any(gene in land.genes and gene not in model.medium for gene in values):
+            states.append(land.states(values))
+            labels.append(np.full(len(states[-1]), len(names)))
+            names.append(name)
+    column_of, distinct = pd.factorize(np.array(names, object))
+    marked = np.concatenate(states), np.concatenate(labels)
+    ranks = space.recognise(*marked, held)
+    known = np.flatnonzero(ranks != UNRECOGNISED)
+    columns, at, names = column_of[label_of(ranks[known])], place[known], list(distinct)
+    if held:  # cells that only the held genes tell from their start have not changed their type
+        before = space.recognise(*marked, {})
+        starts = [land.states(part) for part, _ in parts(phase.question.start)]
+        starts = [each for each in starts if (before[each] != UNRECOGNISED).all()]
+        own = column_of[label_of(before[space.set_to(starts, {})])]
+        if (merged := space.unconverted(starts, held)[known] & ~np.isin(columns, own)).any():
+            columns, names = np.where(merged, len(names), columns), [*names, MERGED]
+    return names, lambda cells: np.bincount(columns, cells[at], len(names))

@@ -1,0 +1,48 @@
+"""What the exact and the sampled landscape of the energy share: how a marble moves."""
+
+# The interface's methods are documented where they are declared.
+# ruff: noqa: D102
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.errors import InputError, listing
+from ..landscape import Landscape
+from ..question import Question
+from .walk import Walk
+
+
+class EnergyLandscape(Landscape):
+    """A landscape on which a marble goes to a neighbour, or stays, with weight exp(−βE)."""
+
+    def walk_of(self, question: Question) -> Walk:
+        """Return a question's settings as the kernels take them."""
+        return Walk(question.beta, question.stays, self.moving(question))
+
+    def walk(self, beta: float | None, stays: int, locked: Sequence[str]) -> Walk:
+        return self.walk_of(self.question.replace(beta=beta, stays=stays, locked=locked))
+
+    def move_probabilities(self, question: Question, states: Sequence[int]) -> NDArray:
+        flips = [0, *(1 << bit for bit in self.moving(question))]
+        around = self._energies([state ^ flip for state in states for flip in flips])
+        around = around.reshape(len(states), -1)
+        odds = np.exp(-question.beta * (around - around.min(1, keepdims=True)))
+        return odds / odds.sum(1, keepdims=True)
+
+    def require_reachable(
+        self, starts: NDArray, ends: NDArray, walk: Walk, name: str, by_all: bool = False
+    ) -> None:
+        """Refuse a target that differs from the start in genes that cannot flip."""
+        reaches = np.isin(starts & walk.still, ends & walk.still)
+        if reaches.all() or (reaches.any() and not by_all):
+            return
+        differ = int(starts[~reaches][0] ^ ends[0]) & walk.still
+        genes = [gene for bit, gene in enumerate(self.genes) if (differ >> bit) & 1]
+        cause = "The medium makes" if set(genes) <= set(self.model.medium) else "Locked genes make"
+        for_whom = " for some cells" if reaches.any() else ""
+        raise InputError(
+            f"{cause} {name} unreachable{for_whom}: "
+            f"{listing(genes)} would have to flip, and cannot."
+        )

@@ -1,0 +1,70 @@
+"""What a kind of landscape is asked to report of marbles, and the plain arrays that it returns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+MARBLES = 10_000
+"""Enough for a 95 % interval within ±1 %."""
+
+
+class Labelling(NamedTuple):
+    """Which ``attractors`` to tell apart (None is all), and whether to pool the rest by group."""
+
+    attractors: list[Any] | None = None
+    grouped: bool = False
+
+
+class Tally(NamedTuple):
+    """Shares or counts: a row per question and a column per label.
+
+    If they are sampled, ``attrs`` has the ``marbles`` of each row, and may have their mean
+    ``updates``.
+    """
+
+    values: NDArray
+    labels: pd.Index
+    attrs: dict[Any, Any]
+
+    def series(self, name: str) -> pd.Series:
+        """Return the first row."""
+        row = pd.Series(self.values[0], self.labels, name=name)
+        row.attrs = self.attrs
+        return row
+
+    def table(self, index: pd.Index) -> pd.DataFrame:
+        """Return all rows."""
+        table = pd.DataFrame(self.values, index, self.labels, copy=False)
+        table.attrs = self.attrs
+        return table
+
+
+class Tracks(NamedTuple):
+    """The trajectories of some marbles, end to end.
+
+    Attributes
+    ----------
+    lengths : ndarray of int
+        For each marble: its updates, and one for its start.
+    fates : ndarray of int
+        For each marble: its place among the ``labels``.
+    states, energies, flipped : ndarray
+        After each update. ``flipped`` is a gene's bit, or −1 for a stay or a start.
+    """
+
+    lengths: NDArray[np.int64]
+    fates: NDArray[np.integer]
+    labels: pd.Index
+    states: NDArray
+    energies: NDArray[np.int64]
+    flipped: NDArray[np.integer]
+
+
+class Count(NamedTuple):
+    """A number for each of some attractors, with a column's title and what it means."""
+
+    title: str
+    help: str
+    values: list[int]

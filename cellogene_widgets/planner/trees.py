@@ -1,0 +1,169 @@
+"""Barriers between attractors, and the disconnectivity tree that shows them all.
+
+The *saddle* between two attractors is the highest energy on the best path between them, and the
+*barrier* from one of them is the saddle less its own energy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..core.errors import InputError, counted, unknown
+from ..core.limits.planner import MAX_MATRIX
+from ..landscape import Attractors, Question
+from ..landscape.asking import asked, record
+from ..landscape.planning import Saddles
+from ..landscape.question import LANDSCAPE
+from ..landscape.starts import as_list
+from ..model.state_names import name_index
+
+_TYPICAL = 12
+_USES = (*LANDSCAPE, "locked")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Tree:
+    """A disconnectivity tree, written flat: attractors in a row, with a saddle between neighbours.
+
+    The saddle between any two attractors is the highest one between them in the row.
+
+    Attributes
+    ----------
+    names : list of str
+        In an order in which no branches cross.
+    energies : ndarray of int
+    saddles : ndarray of float
+        Between each attractor and the next. Infinite where locked genes part them.
+    total : int
+        The number of attractors before any were left out.
+    exact : bool
+        False on a sampled landscape, where saddles are upper bounds.
+    question : Question
+    """
+
+    names: list[str]
+    energies: NDArray[np.integer]
+    saddles: NDArray[np.float64]
+    total: int
+    exact: bool = True
+    question: Question | None = None
+
+    def only(self, names: Iterable[str]) -> Tree:
+        """Return the tree of some attractors. Paths between them may pass through the others."""
+        wanted = {names} if isinstance(names, str) else set(names)
+        for name in sorted(wanted.difference(self.names), key=str):
+            raise unknown("attractor", name, self.names)
+        if not wanted:
+            raise InputError("Name at least one attractor.")
+        kept = np.flatnonzero([name in wanted for name in self.names])
+        saddles = np.maximum.reduceat(self.saddles[: kept[-1]], kept[:-1])
+        chosen = [self.names[at] for at in kept]
+        return replace(self, names=chosen, energies=self.energies[kept], saddles=saddles)
+
+    def barriers(self, order: Iterable[str] | None = None) -> pd.DataFrame:
+        """Return the energy to climb from each attractor (row) to each other, in some order."""
+        if (count := len(self.names)) > MAX_MATRIX:
+            raise InputError(
+                f"A barrier matrix has {MAX_MATRIX:,} rows at most, and there are {count:,} "
+                "attractors. Name some with attractors=, or use the tree."
+            )
+        saddles = np.diag(self.energies.astype(float))
+        for at in range(count - 1):
+            saddles[at, at + 1 :] = saddles[at + 1 :, at] = np.maximum.accumulate(self.saddles[at:])
+        index = name_index(self.names, "start")
+        table = pd.DataFrame(saddles - self.energies[:, None], index, index.rename("target"))
+        table.attrs = {"exact": self.exact, "question": self.question}
+        if order is None:
+            return table
+        places = index.get_indexer(pd.Index(list(order)))
+        return table.iloc[places, places]
+
+    def __repr__(self) -> str:
+        bounds = "" if self.exact else ", with upper bounds"
+        return f"<Tree of {counted(len(self.names), 'attractor')}{bounds}>"
+
+
+@asked("land", "attractors", "locked", uses=_USES)
+def tree(question: Question, attractors: Iterable[str] | None = None) -> Tree:
+    """Compute the disconnectivity tree: the energy at which attractors become connected.
+
+    Parameters
+    ----------
+    land : Landscape, Model or Question
+        If it is sampled, saddles are upper bounds, from direct paths between the attractors.
+    attractors : iterable of str, optional
+        Report only these. By default all, or twelve typical ones of a sampled landscape.
+    locked : iterable of str
+        Genes that cannot flip. They may still vary within an attractor's plateau.
+
+    Returns
+    -------
+    Tree
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> tree(cg.cases.toy())
+    <Tree of 3 attractors>
+    """
+    land = question.landscape
+    names = _chosen(land.attractors, attractors)
+    found = _arranged(land.saddles(question, names)).only(names)
+    asked_of = record(question, _USES)
+    return replace(found, total=len(land.attractors), exact=land.exact, question=asked_of)
+
+
+@asked("land", "attractors", "locked", uses=_USES)
+def barriers(question: Question, attractors: Iterable[str] | None = None) -> pd.DataFrame:
+    """Compute the least energy to climb from each attractor to each other.
+
+    Parameters
+    ----------
+    land, attractors, locked
+        As for `tree`.
+
+    Returns
+    -------
+    DataFrame
+        A row per start and a column per target. Infinite where locked genes part them.
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> barriers(cg.cases.toy()).shape
+    (3, 3)
+    """
+    names = _chosen(question.landscape.attractors, attractors)
+    return tree(question, names).barriers(names)
+
+
+def _chosen(found: Attractors, attractors: Iterable[str] | None) -> list[str]:
+    if attractors is None and found.complete:
+        return found.names
+    if attractors is None:  # the groups' leaders, and then the deepest
+        return list(dict.fromkeys([*found.leaders, *found.names[:_TYPICAL]]))[:_TYPICAL]
+    names = list(dict.fromkeys(getattr(each, "name", each) for each in as_list(attractors)))
+    if not found.positions(names):
+        raise InputError("Name at least one attractor.")
+    return names
+
+
+def _arranged(found: Saddles) -> Tree:
+    """Put each branch's row of attractors after that of the deeper branch that it joins."""
+    names, energies, merges = found
+    count = len(names)
+    last, following, saddles = list(range(count)), [-1] * count, np.full(count, np.inf)
+    for deeper, other, level in merges:
+        following[last[deeper]], saddles[last[deeper]] = other, level
+        last[deeper] = last[other]
+    order = []
+    for at in sorted(set(range(count)) - {other for _, other, _ in merges}):
+        while at >= 0:
+            order.append(at)
+            at = following[at]
+    return Tree([names[at] for at in order], energies[order], saddles[order][:-1], count)
