@@ -6,6 +6,7 @@ from typing import Any
 
 from ..core.compute import lazy
 from ..core.errors import InputError, listing
+from ..model.state_names import plain
 from ..model.states import Values, decode, switches
 from .attractors import Attractor
 from .mixture import parts
@@ -120,7 +121,7 @@ class Target:
             self.state
         ):
             return NoTarget(
-                f"The medium makes {self.name} unreachable: it is an attractor with "
+                f"The medium makes {plain(self.name)} unreachable: it is an attractor with "
                 f"{switches(its_medium)}, but not with {switches({g: held[g] for g in differing})}"
                 ". Change the medium (fixed= in Python), or choose another target."
             )
