@@ -18,6 +18,7 @@ from ..core.limits.model import MAX_GENES, MAX_SHOWN_INPUTS
 from . import levels, rewrite, rules
 from .boolean import FALSE, Boolean, parse_boolean
 from .parser import parse_rule
+from .provenance import split_mark, with_mark
 from .rules import Input, Rule
 from .state_names import with_note
 from .states import Values, check_genes, check_held, check_named_states, held_note, is_collection
@@ -27,6 +28,16 @@ if TYPE_CHECKING:
 
 
 Edge: TypeAlias = tuple[str, str, int]
+
+_PARTS = {
+    "genes": "genes",
+    "_edges": "edges",
+    "_rules": "rules",
+    "medium": "medium",
+    "_cell_types": "cell types",
+    "_predicted": "cell types",
+}
+"""Field → what a provenance calls it. Held genes are no edit: every result names them."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +53,8 @@ class Model:
         The genes that stand for the culture medium.
     name : str
     provenance : str
-        Where the data come from, and what is reconstructed.
+        Where the data come from, and what is reconstructed. A copy with other genes, edges, rules,
+        medium or cell types says so first. See `edits`.
     beta : float or None
         The model's own inverse noise, if it has one. See `default_beta`.
     report : tuple of str
@@ -61,6 +73,7 @@ class Model:
     _predicted: dict[str, dict[str, int]]
     _fixed: dict[str, int]
     report: tuple[str, ...] = field(default=(), compare=False)
+    _unedited: Model | None = field(default=None, compare=False)  # what `edits` are counted from
 
     @classmethod
     def from_edges(
@@ -129,7 +142,7 @@ class Model:
             _predicted=check_named_states({} if predicted is None else predicted, regulators),
             _fixed=check_held(fixed, regulators),
         )
-        return model if logic is None else model.with_logic(logic)
+        return model if logic is None else replace(model, _rules=model._parsed(logic))
 
     @classmethod
     def from_rules(cls, logic: Mapping[str, str], **options: Any) -> Model:
@@ -159,6 +172,25 @@ class Model:
         ]
         genes = dict.fromkeys([*parsed, *(source for source, _, _ in edges)])
         return cls.from_edges(edges, options.pop("genes", genes), parsed, **options)
+
+    @property
+    def edits(self) -> tuple[str, ...]:
+        """The parts that are no longer as the provenance describes them.
+
+        Examples
+        --------
+        >>> edited = cg.cases.toy().with_edge("A", "E", -1)
+        >>> edited.edits, edited.title
+        (('edges', 'rules'), 'Toy model (edited)')
+        >>> edited.with_edge("A", "E", None).edits
+        ()
+        """
+        return split_mark(self.provenance)[0]
+
+    @property
+    def title(self) -> str:
+        """The name, which says so if there are `edits`."""
+        return f"{self.name} (edited)" if self.edits else self.name
 
     @property
     def edges(self) -> pd.DataFrame:
@@ -291,6 +323,10 @@ class Model:
         -------
         Model
         """
+        return self._edited(_rules=self._parsed(logic))
+
+    def _parsed(self, logic: Mapping[str, str | Rule]) -> dict[str, Rule]:
+        """Return every rule, with these checked and in place of the present ones."""
         if not isinstance(logic, Mapping | pd.Series):
             raise InputError(
                 f"Give genes and their rules, as in {{'A': 'B UBOR ~C'}}, not {logic!r}."
@@ -305,7 +341,7 @@ class Model:
                 _check_agreement(changed[gene], gene, self._regulators[gene])
             except InputError as error:
                 raise InputError(f"Rule for {gene}: {error}") from None
-        return replace(self, _rules=changed)
+        return changed
 
     def with_provisional_signs(self) -> Model:
         """Return a copy in which each gene without a rule reads its unknown edges as activating."""
@@ -357,7 +393,7 @@ class Model:
     def with_gene(self, gene: str) -> Model:
         """Return a copy with one more gene, which has no edges yet and is no part of the medium."""
         genes = _gene_order([*self.genes, gene])
-        return replace(self, genes=genes, _regulators=self._regulators | {gene: {}})
+        return self._edited(genes=genes, _regulators=self._regulators | {gene: {}})
 
     def renamed(self, names: Mapping[str, str]) -> Model:
         """Return a copy in which some genes have new names, given as old name → new name."""
@@ -367,9 +403,9 @@ class Model:
     def subnetwork(self, genes: Iterable[str]) -> Model:
         """Return a copy with only these genes, in this order, and the edges among them.
 
-        The other genes are struck from the rules and the cell types. The medium is what is left of
-        this one's: a gene that only lost its regulators is still a gene of the cell, which a screen
-        may perturb.
+        The other genes are struck from the rules and the named states, and a state that loses all
+        its genes goes too. The medium is what is left of this one's: a gene that only lost its
+        regulators is still a gene of the cell, which a screen may perturb.
         """
         asked = genes if is_collection(genes) else [str(genes)]
         kept = check_genes(levels.with_levels(asked, self._regulators), self._regulators)
@@ -378,7 +414,7 @@ class Model:
     def with_medium(self, genes: Iterable[str]) -> Model:
         """Return a copy in which these genes are the medium."""
         medium = set(check_genes(genes, self._regulators))
-        return replace(self, medium=tuple(gene for gene in self.genes if gene in medium))
+        return self._edited(medium=tuple(gene for gene in self.genes if gene in medium))
 
     def with_fixed(self, fixed: Values) -> Model:
         """Return a copy that holds these genes ON or OFF, in place of those that this one holds."""
@@ -392,6 +428,9 @@ class Model:
         def moved(values: Values) -> dict[str, int]:
             return {names[gene]: on for gene, on in values.items() if gene in names}
 
+        def left(states: Mapping[str, Values]) -> dict[str, Values]:
+            return {name: moved(on) for name, on in states.items() if moved(on) or not on}
+
         logic = {
             names[gene]: kept
             for gene, rule in {**self._rules, **changed}.items()
@@ -401,18 +440,36 @@ class Model:
         for gene, rule in logic.items():
             if isinstance(rule, Boolean):
                 signs |= {(source, gene): sign for source, sign in rules.signs(rule).items()}
-        return Model.from_edges(
+        new = Model.from_edges(
             [(*pair, sign) for pair, sign in signs.items()],
             names.values(),
             logic,
-            cell_types={name: moved(values) for name, values in self._cell_types.items()},
-            predicted={name: moved(values) for name, values in self._predicted.items()},
+            cell_types=left(self._cell_types),
+            predicted=left(self._predicted),
             medium=[names[gene] for gene in self.medium if gene in names],
             fixed=moved(self._fixed),
             name=self.name,
             provenance=self.provenance,
             beta=self.beta,
         )
+        return self._edited(**vars(new) | {"report": self.report})
+
+    def _edited(self, **changes: Any) -> Model:
+        """Return a copy with other fields, whose provenance names the parts that were edited."""
+        edits, source = split_mark(self.provenance)
+        if not source:
+            return replace(self, **changes)
+        first = self._unedited if edits and self._unedited else self
+        old, new = vars(first), vars(self) | changes
+        edited = set(first.edits)
+        for name, part in _PARTS.items():
+            if new[name] is not old[name] and new[name] != old[name]:
+                edited.add(part)
+        if not (first._cell_types or first._predicted):  # then the source says nothing of them
+            edited.discard("cell types")
+        # A few genes cut from a database should not keep it in memory.
+        unedited = first if len(new["genes"]) >= len(first.genes) else None
+        return Model(**new | {"provenance": with_mark(edited, source), "_unedited": unedited})
 
     def with_cell_types(self, cell_types: Mapping[str, Values] | pd.DataFrame) -> Model:
         """Return a copy with these cell types in place of the present ones.
@@ -425,7 +482,28 @@ class Model:
         -------
         Model
         """
-        return replace(self, _cell_types=check_named_states(cell_types, self._regulators))
+        return self._edited(_cell_types=check_named_states(cell_types, self._regulators))
+
+    def with_predicted(self, predicted: Mapping[str, Values] | pd.DataFrame) -> Model:
+        """Return a copy with these `predicted` states in place of the present ones."""
+        return self._edited(_predicted=check_named_states(predicted, self._regulators))
+
+    def with_name(self, name: str, provenance: str | None = None) -> Model:
+        """Return a copy with another name, and another provenance if one is given.
+
+        Examples
+        --------
+        >>> edited = cg.cases.toy().with_gene("F")
+        >>> edited.with_name("Mine").title
+        'Mine (edited)'
+        >>> edited.with_name("Mine", "From our screen").title
+        'Mine'
+        """
+        if not isinstance(name, str) or not name.strip():
+            raise InputError("A network needs a name.")
+        if provenance is None or provenance == self.provenance:
+            return replace(self, name=name)
+        return replace(self, name=name, provenance=str(provenance), _unedited=None)
 
     def landscape(
         self, fixed: Values | None = None, method: str = "auto", seed: int = 0
@@ -458,12 +536,15 @@ class Model:
         index = pd.Index(list(named), name="cell_type")
         return pd.DataFrame(rows, index, list(self.genes), dtype="Int64")
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_unedited": None}  # so that workers are sent one model, not two
+
     def __hash__(self) -> int:
         return hash((self.genes, self._edges, frozenset(self._rules.items())))
 
     def __repr__(self) -> str:
         return (
-            f"<Model {self.name!r}: {len(self.genes)} genes, {len(self._edges)} edges, "
+            f"<Model {self.title!r}: {len(self.genes)} genes, {len(self._edges)} edges, "
             f"{len(self._cell_types)} cell types>"
         )
 
