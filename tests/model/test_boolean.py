@@ -128,6 +128,7 @@ def test_bad_rules(text, message):
         parse_rule(text, GENES)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(
     st.lists(

@@ -92,6 +92,7 @@ def test_notebook_displays_keep_names_as_text():
         assert "&lt;img" in shown._repr_html_()
 
 
+@pytest.mark.slow
 def test_computing_imports_no_user_interface():
     script = (
         "import sys, cellogene_widgets as cg; cg.cases.toy().landscape().fates();"
@@ -110,3 +111,61 @@ def test_a_gene_that_lost_its_regulators_to_a_cut_is_no_medium():
 def test_all_absent_genes_are_named_at_once():
     with pytest.raises(cg.InputError, match='gene "a". Did you mean "A".*Also unknown: "Q", "Z"'):
         cg.cases.toy().subnetwork(["a", "B", "Q", "Z"])
+
+
+EDITS = {
+    "edges, rules": lambda model: model.with_edge("A", "E", -1),
+    "rules": lambda model: model.with_logic({"A": "D OBOR ~B"}),
+    "genes": lambda model: model.with_gene("F"),
+    "medium": lambda model: model.with_medium(["E"]),
+    "cell types": lambda model: model.with_predicted({}),
+    "genes, edges, rules, cell types": lambda model: model.renamed({"A": "Z"}),
+}
+
+
+@pytest.mark.parametrize("parts", EDITS)
+def test_an_edit_marks_the_provenance_also_in_a_file(parts, tmp_path):
+    toy = cg.cases.toy()
+    edited = EDITS[parts](toy)
+    assert edited.provenance == f"Edited ({parts}); originally: {toy.provenance}"
+    assert (edited.name, edited.title) == ("Toy model", "Toy model (edited)")
+    cg.write(edited, tmp_path / "edited.json")
+    assert cg.read(tmp_path / "edited.json") == edited == pickle.loads(pickle.dumps(edited))
+
+
+def test_the_mark_is_made_once_whatever_the_order_and_the_files_between(tmp_path):
+    toy, (edge, rule, gene, *_) = cg.cases.toy(), EDITS.values()
+    cg.write(gene(toy), tmp_path / "half.json")
+    models = [gene(rule(edge(toy))), edge(rule(cg.read(tmp_path / "half.json")))]
+    assert models[0] == models[1]
+    assert models[0].provenance == f"Edited (genes, edges, rules); originally: {toy.provenance}"
+
+
+def test_what_changes_nothing_or_is_taken_back_leaves_no_mark():
+    toy = cg.cases.toy()
+    assert toy.with_logic(toy.logic) == toy
+    assert toy.with_edge("B", "A", 1).with_edge("B", "A", -1) == toy
+    assert toy.with_gene("F").subnetwork(toy.genes) == toy
+    assert toy.renamed({"A": "Z"}).renamed({"Z": "A"}) == toy
+    assert toy.with_fixed({"A": 1}).provenance == toy.provenance
+    assert cg.Model.from_edges(EDGES).with_gene("F").provenance == ""
+    assert cg.read("A -> B\n").with_cell_types({"on": {"A": 1}}).edits == ()
+
+
+def test_a_provenance_of_ones_own_is_the_new_starting_point():
+    mine = cg.cases.toy().with_gene("F").with_name("Mine", "Our screen")
+    assert (mine.title, mine.provenance) == ("Mine", "Our screen")
+    assert mine.with_medium(["F"]).provenance == "Edited (medium); originally: Our screen"
+    with pytest.raises(cg.InputError, match="needs a name"):
+        mine.with_name(" ")
+
+
+def test_named_states_do_not_outlive_their_genes():
+    model = cg.cases.reprogramming().with_gene("Myc").with_cell_types({"any": {}, "on": {"Myc": 1}})
+    assert {"A", "B", "C"} <= model.named_states().keys()
+    assert model.subnetwork(["Myc"]).named_states() == {"any": {}, "on": {"Myc": 1}}
+
+
+def test_edits_keep_the_import_report():
+    model = cg.read("source,target,sign\nA,B,1\nA,B,1\n")
+    assert model.report and model.renamed({"A": "Z"}).with_edge("B", "Z", 1).report == model.report

@@ -1,32 +1,31 @@
-"""Opening, editing and saving in the page, from Python and in Chromium."""
+"""Opening and editing a network in the page, without a browser."""
 
+import random
 import re
 
 import pytest
-from playwright.sync_api import expect
 
 import cellogene_widgets as cg
-from cellogene_widgets.widgets import Question
+from cellogene_widgets import widgets
+from cellogene_widgets.widgets.editor.genes import blank_model
 
-from ..browser.driver import open_page
-from ..browser.test_explorer import shows
-from ..model.test_expression import counts
+from .editing import counts, reopened, upload
+from .exports import check_changes, errors, face, read_csv, svg_text
 
 DATABASE = "source,target,sign\n" + "".join(f"G{at % 7},G{at},1\n" for at in range(300))
 
 
 def test_edits_keep_the_settings_and_can_be_undone():
-    toy = cg.cases.toy()
-    page = cg.explore(toy, beta=2, fixed={"E": 1}, locked=["A"], question=Question(pinned=("A",)))
-    editor, state = page.editor, page.state
-    act = editor.genes.panel.act
-    act("rename", "A", "<img src=x>")
-    act("edge", "C", "D", 1)
-    act("medium", "E")
-    act("remove", "B")
-    editor.genes.source.value, editor.genes.target.value = "F", "D"
-    editor.genes.add.click()
-    state.wait(60)
+    toy, asked = cg.cases.toy(), widgets.Question(pinned=("A",))
+    state = widgets.ExplorerState(toy, beta=2, fixed={"E": 1}, locked=["A"], question=asked)
+    editor = widgets.Editor(state)
+    panel = editor.genes.panel
+    panel.choose("rename", "A", value="<img src=x>")
+    panel.click("edge", "D", "C", 1)
+    panel.click("medium", "E")
+    panel.click("remove", "B")
+    editor.genes.add("F", 1, "D")
+    assert not errors(state)
     assert state.model.genes == ("<img src=x>", "C", "D", "E", "F")
     assert state.model.logic == {
         "<img src=x>": "D",
@@ -34,55 +33,238 @@ def test_edits_keep_the_settings_and_can_be_undone():
         "D": "E UBOR C UBOR F",
         "E": "C",
     }
-    assert "<img" not in editor.genes.panel.html
+    assert "<img" not in panel.html
     now = state.settings
     assert (now.beta, now.fixed, now.model.medium) == (2, {"E": 1}, ("E",))
     assert now.locked == now.search.pinned == ("<img src=x>",)
     assert editor.fates.table.to_dict() == pytest.approx(
         now.model.landscape({"E": 1}).fates(2, "blue", now.locked).to_dict()
     )
-    act("rename", "C", "D")
+    panel.choose("rename", "C", value="D")
     assert "called D already" in editor.genes.error and state.settings == now
+    assert "Edited (genes, edges, rules, medium, cell types)" in editor.genes.about.html
     for _ in range(5):
         state.undo()
-    assert state.model == toy
+    assert state.model == toy and "Edited" not in editor.genes.about.html
 
 
-def test_cell_types_are_edited():
-    editor = cg.widgets.CellTypeEditor(cg.cases.toy())
-    for action in [
-        ("gene", "blue", "A"),
-        ("rename", "blue", "sky"),
-        ("remove", "red"),
-        ("gene", "red", "A"),
-        ("add", ""),
-    ]:
-        editor.panel.act(*action)
-    assert list(editor.table.index) == ["sky", "Type 1"]
-    assert editor.state.model.named_states()["sky"] == {"B": 1, "C": 1, "D": 0, "E": 1}
+def test_from_nothing_to_a_switch_with_two_cell_types():
+    editor = widgets.Editor(blank_model())
+    state, genes = editor.state, editor.genes
+    assert "Add an edge" in face(editor.next_step) and "Gene 1" not in genes.panel.html
+    genes.about.choose("name", value=" <b>Switch ")
+    genes.add("GATA1", -1, "PU1")
+    genes.add(" PU1", -1, "GATA1 ")
+    assert not errors(state) and "2 attractors" in face(editor.next_step)
+    editor.next_step.panel.click("name")
+    assert not errors(state) and editor.next_step.layout.display == "none"
+    assert state.model == cg.Model.from_edges(
+        [("GATA1", "PU1", -1), ("PU1", "GATA1", -1)],
+        cell_types={"GATA1+": {"GATA1": 1, "PU1": 0}, "PU1+": {"GATA1": 0, "PU1": 1}},
+        name="<b>Switch",
+    )
+    assert state.settings.start == "GATA1+" and "<b>" not in genes.about.html
+
+
+def test_removing_the_last_gene_leaves_nothing_of_the_network():
+    genes = widgets.GeneEditor(cg.cases.toy())
+    for gene in "ABCDE":
+        genes.panel.click("remove", gene)
+    assert genes.state.model == blank_model() and not errors(genes.state)
+
+
+def test_the_edge_form_passes_over_nothing_and_warns_of_letter_case():
+    genes = widgets.GeneEditor(cg.cases.myeloid())
+    genes.add("", 1, " ")
+    assert not genes.state.can_undo
+    with pytest.raises(cg.InputError, match="name a regulator and a target"):
+        genes.add("GATA1")
+    assert "letter case" not in face(genes)
+    genes.add("gata1", 1, "PU1")
+    assert "letter case, and count as different genes: GATA1 and gata1" in face(genes)
+    assert not errors(genes.state)
+
+
+@pytest.mark.parametrize("own", [{}, {"A": 0}])
+def test_a_held_gene_has_one_value_in_explore_and_edit(own):
+    state = widgets.ExplorerState(cg.cases.toy().with_fixed(own), gene="A")
+    explore, edit = widgets.GenePicker(state).switch, widgets.GeneEditor(state).panel
+    for panel, value in [(explore, 0), (edit, 1), (explore, None), (edit, 0), (edit, None)]:
+        panel.click("hold", "A", value)
+        assert not errors(state) and state.landscape.fixed.get("A") == value
+        for each in (explore, edit):
+            pressed = re.search(r'aria-pressed="true" data-action="[^"]*A&quot;, (\w+)', each.html)
+            assert pressed[1] == str(value).replace("None", "null")
+
+
+def test_cell_types_and_predicted_states_are_edited():
+    editor = widgets.CellTypeEditor(widgets.ExplorerState(cg.cases.toy(), start="red"))
+    panel, state = editor.panel, editor.state
+    assert "green" in panel.html and "predicted" in panel.html
+    panel.click("gene", "blue", "A")
+    panel.choose("rename", "red", value="rose")
+    assert state.settings.start == "rose"
+    panel.choose("rename", "blue", value="green")
+    assert "name of its own" in editor.error
+    panel.click("kind", "blue")
+    panel.click("remove", "green")
+    panel.click("gene", "green", "A")  # it has gone
+    editor.add.click()
+    assert not errors(state)
+    named = state.model.named_states()
+    assert list(state.model.predicted.index) == ["blue"] and len(editor.table) == 2
+    assert named["blue"] == {"B": 1, "C": 1, "D": 0, "E": 1}
+    assert named[editor.table.index[1]] == named["rose"] == cg.cases.toy().named_states()["red"]
 
 
 def test_naming_attractors_loses_none_and_starts_in_the_first():
     toy = cg.cases.toy()
-    page = cg.explore(toy.with_cell_types({}))
-    page.state.edit(toy)
-    assert page.attractors.news == "blue now holds. red now holds."
-    assert page.state.settings.start == "blue"
+    table = widgets.AttractorTable(toy.with_cell_types({}))
+    table.state.edit(toy)
+    assert table.news == "blue now holds. red now holds."
+    assert table.state.settings.start == "blue"
 
 
-def test_a_table_and_its_thresholds_outlast_an_undo():
-    view = cg.widgets.ExpressionView(cg.cases.myeloid())
-    view.load(counts().assign(biotype="coding"), thresholds={"SCL": 99})
-    view.state.open(cg.cases.toy())
-    assert view.use.disabled
-    view.state.undo()
-    view.panel.act("sample", 0, "")
-    assert view.binarized.thresholds["SCL"] == 99 and len(view.binarized.levels) == 11
+@pytest.fixture
+def view():
+    made = widgets.ExpressionView(cg.cases.myeloid())
+    upload(made, "levels.csv", counts())
+    yield made
+    assert not errors(made.state)
+
+
+def use(view, *action, value=None):
+    """Use a control of the expression card, and wait for what follows."""
+    if value is None:
+        view.panel.click(*action)
+    else:
+        view.panel.choose(*action, value=value)
+    assert view.state.wait(60)
+
+
+def test_undo_and_redo_cover_the_table_and_every_choice(view):
+    state, shown = view.state, [view.binarized]
+    choices = [
+        (["threshold", "SCL"], "995"),
+        (["menu", "threshold_method"], "4"),
+        (["menu", "log"], "2"),
+        (["sample", "Erythrocyte_rep1"], ""),
+        (["automatic", "SCL"], None),
+    ]
+    for action, value in choices:
+        use(view, *action, value=value)
+        assert not view.binarized.thresholds.equals(shown[-1].thresholds)
+        shown.append(view.binarized)
+    assert len(view.binarized.levels) == 11
     assert "Erythrocyte_rep1" in view.panel.html.partition("Each sample")[2]
+    state.open(cg.cases.toy())
+    assert view.use.disabled
+    for earlier in shown[::-1]:
+        state.undo()
+        assert view.binarized.thresholds.equals(earlier.thresholds)
+    state.undo()
+    assert "simulated" in face(view) and not state.unsaved()
+    state.redo()
+    assert "From levels.csv" in face(view) and state.unsaved()
+
+
+def test_a_drag_of_a_threshold_is_one_step(view):
+    for place in ("300", "600", "900"):
+        use(view, "threshold", "SCL", value=place)
+    view.state.undo()
+    assert view.binarized.own_thresholds == {} and not view.use.disabled
+
+
+def test_a_reload_keeps_the_thresholds_and_asks_for_the_table(view):
+    use(view, "threshold", "SCL", value="995")
+    for state in reopened(view.state):
+        again = widgets.ExpressionView(state)
+        assert "Open levels.csv" in face(again) and again.table is None and again.use.disabled
+        upload(again, "levels.csv", counts())
+        assert again.binarized.thresholds.equals(view.binarized.thresholds)
+        upload(again, "other.csv", counts())
+        assert again.binarized.own_thresholds == {}
+
+
+def test_a_renamed_gene_keeps_its_row_and_its_threshold(view):
+    genes = widgets.GeneEditor(view.state)
+    use(view, "threshold", "SCL", value="995")
+    before = view.binarized.thresholds
+    for old, new in [("SCL", "Tal1"), ("Tal1", "Tal-1")]:
+        genes.panel.choose("rename", old, value=new)
+        assert view.binarized.thresholds.equals(before.rename({"SCL": new}))
+
+
+def test_a_gene_without_a_row_finds_one_under_its_new_name(view):
+    upload(view, "spi.csv", counts().rename({"PU1": "Spi1"}))
+    assert view.binarized.unmatched == ["PU1"]
+    widgets.GeneEditor(view.state).panel.choose("rename", "PU1", value="Spi1")
+    assert view.binarized.unmatched == []
+
+
+def test_a_table_or_a_choice_that_cannot_be_used_changes_nothing():
+    view = widgets.ExpressionView(cg.cases.myeloid())
+    view.load(counts() - 100, margin=0.12, groups=dict.fromkeys(counts().columns[:6], "some"))
+    before = view.state.settings
+    assert list(view.table.index) == ["some"]
+    use(view, "menu", "log", value="1")
+    assert "below 0" in view.error and view.state.settings == before
+    upload(view, "other.csv", counts().rename(lambda gene: gene + "x"))
+    assert "none of the network's genes" in view.error and view.state.settings == before
+
+
+def test_the_simulated_example_says_so_in_its_files():
+    view = widgets.ExpressionView(cg.cases.toy())
+    table, question = read_csv(view.file("cell-types-from-expression.csv"))
+    assert "SIMULATED" in question and table.cell_type.str.startswith("Simulated").all()
+    assert "SIMULATED" in svg_text(view.file("cell-types-from-expression.svg"))
+    assert view.use.disabled
+
+
+def test_pasted_text_counts_as_unsaved_until_it_is_opened():
+    editor = widgets.Editor(cg.cases.toy())
+    assert not editor.state.unsaved()
+    editor.paste.text.value = "X -| Y"
+    assert editor.state.unsaved()
+    editor.paste.button.click()
+    assert editor.state.model.genes == ("X", "Y") and not editor.state.unsaved()
+    assert not errors(editor.state)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
+def test_every_export_is_what_the_page_shows(seed):
+    def cards(state):
+        for kind in (widgets.FixedPoints, widgets.CellTypeEditor, widgets.ExpressionView):
+            kind(state)
+        return state
+
+    def choose_(**changes):
+        return lambda state: state.update(editor=state.settings.editor.changed(**changes))
+
+    rng, model = random.Random(seed), cg.cases.myeloid()
+    gene, other = rng.sample(model.genes, 2)
+    changes = [
+        lambda state: state.hold(gene, rng.randrange(2)),
+        lambda state: state.edit(state.model.with_edge(gene, other, rng.choice([1, -1]))),
+        choose_(thresholds={gene: rng.uniform(1000, 2000)}),
+        choose_(margin=rng.choice([0.3, 0.5])),
+        choose_(threshold_method=rng.choice(["median", "pooled"])),
+        choose_(log=False),
+        choose_(regrouped={"Simulated A_1": "Simulated B"}),
+        lambda state: state.undo(),
+    ]
+    rng.shuffle(changes)
+    check_changes(
+        cards(widgets.ExplorerState(model)),
+        changes,
+        lambda state: [cards(each) for each in reopened(state, python=False)],
+        data=[widgets.CellTypeEditor],
+    )
 
 
 def test_a_database_asks_for_genes_and_a_failed_upload_changes_nothing():
-    bar = cg.explore(cg.cases.toy()).toolbar
+    bar = widgets.Toolbar(cg.cases.toy())
     bar.open_bytes(DATABASE.encode(), "db.csv")
     bar.chooser.text.value = "g1, G8 G15\nNanog"
     assert "Not in the file: Nanog" in bar.chooser.panel.html and bar.state.model.name != "db"
@@ -96,18 +278,18 @@ def test_a_database_asks_for_genes_and_a_failed_upload_changes_nothing():
 def choose(panel, role, label):
     """Use a menu of columns as the browser would."""
     menu = panel.html.partition(f"&quot;{role}&quot;]")[2].partition("</select>")[0]
-    panel.act("column", role, re.search(rf'value="(\d+)"[^>]*>{label}<', menu)[1])
+    panel.choose("column", role, value=re.search(rf'value="(\d+)"[^>]*>{label}<', menu)[1])
 
 
 UNCLEAR = b"<b>a,b,logFC\nA,B,-2.5\nB,A,1.5\n"
 
 
 def test_the_page_asks_for_columns_and_lets_the_user_think_again():
-    bar = cg.explore(cg.cases.toy()).toolbar
+    bar = widgets.Toolbar(cg.cases.toy())
     panel = bar.columns.panel
     bar.open_bytes(UNCLEAR, "mine.csv")
     assert "&lt;b&gt;a" in panel.html and bar.state.model.name != "mine"
-    panel.act("open")
+    panel.click("open")
     choose(panel, "target", "b")
     choose(panel, "source", "&lt;b&gt;a")
     assert "signs could be in logFC" in panel.html and bar.state.model.name != "mine"
@@ -127,18 +309,19 @@ def test_the_page_asks_for_columns_and_lets_the_user_think_again():
 def test_the_page_asks_which_column_holds_the_cell_types():
     view = cg.widgets.ExpressionView(cg.cases.myeloid())
     table = counts().T.assign(cluster=list("aaabbbcccddd"), condition=list("xy") * 6)
-    view.upload.act({"cells.csv": table.to_csv().encode()})
+    upload(view, "cells.csv", table)
     assert "cluster or condition" in view.panel.html and view.use.disabled
     choose(view.panel, "groups", "cluster")
     assert list(view.table.index) == list("abcd") and not view.use.disabled
-    view.upload.act({"bulk.csv": counts().assign(Total=5).to_csv().encode()})
-    view.panel.act("column", "columns", 12)
+    upload(view, "bulk.csv", counts().assign(Total=5))
+    use(view, "column", "columns", 12)
     choose(view.panel, "groups", "their names; merge nothing")
     assert list(view.table.index) == [*counts().columns, "Total"]
+    assert not errors(view.state) and reopened(view.state)[0].settings.editor.groups is False
 
 
 def test_a_maboss_network_opens_together_with_its_settings():
-    bar = cg.explore(cg.cases.toy()).toolbar
+    bar = widgets.Toolbar(cg.cases.toy())
     network = b"node A { rate_up = $u; rate_down = 1 - $u; }"
     bar.upload.act({"run.cfg": b"$u = 0;", "mine.bnd": network})
     assert (bar.state.model.name, bar.state.model.logic) == ("mine", {"A": "FALSE"})
@@ -155,6 +338,7 @@ def test_an_lgn_file_sets_the_question(tmp_path):
     assert (asked.operators, asked.pinned, asked.medium) == (("MAX",), ("A",), "free")
 
 
+@pytest.mark.slow
 def test_fixed_points_are_marked_and_lead_to_the_search():
     page = cg.explore(cg.cases.myeloid())
     assert page.fixed_points.panel.html.count(">Monocyte<") == 3  # two of them share a plateau
@@ -163,45 +347,15 @@ def test_fixed_points_are_marked_and_lead_to_the_search():
     page.finder.search.stop()
 
 
-def test_from_a_file_and_a_table_to_a_saved_model(browser, address, tmp_path):
-    def upload(button, name, content):
-        with page.expect_file_chooser() as chooser:
-            page.locator(button).click()
-        chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
-
-    myeloid = cg.cases.myeloid()
-    rules = "".join(f"{gene}, {rule}\n" for gene, rule in myeloid.logic.items())
-    page = open_page(browser, address)
-    upload(".cg-open", "mine.bnet", rules.encode())
-    expect(page.locator(".cg-FixedPoints")).to_contain_text("Cycles have no counterpart")
-    page.get_by_role("button", name="Edit", exact=True).click()
-    page.get_by_text("From expression", exact=True).click()
-    upload(".cg-expression", "levels.csv", counts().to_csv().encode())
-    expect(page.locator(".cg-ExpressionView")).to_contain_text("From levels.csv")
-    for gene in ("EKLF", "Fli1"):
-        page.get_by_label(f"Threshold of {gene}").press("End")
-    expect(page.locator(".cg-ExpressionView")).to_contain_text("Erythrocyte and Megakaryocyte")
-    page.get_by_title("Automatic again").first.click()
-    expect(page.locator(".cg-ExpressionView")).not_to_contain_text("collapse")
-    page.get_by_role("button", name="Use as the cell types").click()
-    page.locator(".lm-TabBar-tab", has_text="Genes and edges").click()
-    page.get_by_title("GATA1 activates FOG1").click()
-    page.get_by_label("Name of SCL").fill("=1+1")
-    page.keyboard.press("Enter")
-    expect(page.get_by_label("Name of =1+1")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_label("Save the model").select_option(".json")
-    download.value.save_as(tmp_path / "saved.json")
-    saved = cg.read(tmp_path / "saved.json")
-    assert saved.logic["FOG1"] == "!GATA1" and saved.genes[5] == "=1+1"
-    assert list(saved.cell_types.index) == list(myeloid.cell_types.index)
-    page.get_by_role("button", name="Explore", exact=True).click()
-    page.locator(".cg-editing").evaluate("(each) => each.remove()")
-    shows(page, saved.landscape().fates(1, saved.cell_types.index[0]))
-    assert page.faults == []
-    page.close()
+def test_the_search_gets_the_fixed_points_that_are_shown():
+    points = widgets.FixedPoints(widgets.ExplorerState(cg.cases.myeloid(), fixed={"PU1": 0}))
+    shown = points.table
+    points.panel.click("convert")
+    assert len(points.state.model.cell_types) == len(shown) < 6
+    assert points.state.model.fixed["PU1"] == 0 and not errors(points.state)
 
 
+@pytest.mark.slow
 def test_a_link_keeps_the_page_and_its_own_controls():
     first, second = cg.explore(cg.cases.toy()), cg.explore(cg.cases.cortex())
     first.show("Plan")

@@ -1,7 +1,7 @@
-"""Editing the cell types."""
+"""Editing the named states: the observed cell types, and the names of predicted attractors."""
 
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Collection, Iterable
+from itertools import chain, count
 from typing import Any
 
 import ipywidgets as ipw
@@ -10,90 +10,146 @@ from markupsafe import Markup
 
 from ...core.errors import InputError
 from ...formats import read_cell_types
+from ...model import Model
 from ...model.states import Values
 from ..explorer.part import Part
 from ..explorer.scene import Scene
-from ..framework.markup import Panel, pager, tag
-from .genes import remove_button
+from ..framework.markup import Panel, tag
+from ..framework.upload import Upload
+from .genes import name_input, remove_button
+from .paging import Pages
 
-_PAGE, _MAX_SHOWN = 25, 40
+_ROWS, _COLUMNS, _GENES_IN_NAME = 25, 40, 2
 _LOOKS = {1: ("cg-on", "ON"), 0: ("cg-off", "off"), None: ("cg-either", "any")}
 _NEXT = {1: 0, 0: None, None: 1}
+_PREDICTED = "It names an attractor and can be a start, but need not hold"
 
 
 class CellTypeEditor(Part):
-    """Adds, renames and removes cell types, and sets each gene ON, off or either."""
+    """Adds, renames and removes named states, and sets each gene ON, off or either."""
 
     title = "Cell types"
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._first = 0
-        self.add = ipw.Button(description="Add a cell type", tooltip="It begins as the start")
-        self.add.on_click(self.handler(lambda _: self._act("add", "")))
-        self.upload = self.upload_button(
-            "Open cell types…", "A row for each, and a column for each gene", self._open
+        self._pages = Pages(_ROWS)
+        self.add = self.button_for(
+            "Add a cell type",
+            lambda: add_cell_types(self, [self.state.scene.start_values]),
+            tooltip="It begins as the start",
         )
+        self.add_attractors = self.button_for(
+            "Add the attractors", self._add_attractors, tooltip="Those that have no name yet"
+        )
+        self.upload = cell_type_upload(self)
         self.panel = Panel(self.handler(self._act))
-        return ipw.HBox([self.add, self.upload]).add_class("cg-job"), self._notice, self.panel
+        buttons = ipw.HBox([self.add, self.add_attractors, self.upload]).add_class("cg-job")
+        return buttons, self._notice, self.panel
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return scene.settings.model.cell_types
+    def compute(self, scene: Scene) -> Model:
+        return scene.settings.model
+
+    def to_table(self, model: Model) -> pd.DataFrame:
+        return model.cell_types
 
     def question(self, answer: Any) -> str:
         return ""  # the file opens again as cell types
 
-    def draw(self, scene: Scene) -> None:
-        model = scene.settings.model
-        types = list(model.named_states(predicted=False).items())
-        shown = dict(types[-_MAX_SHOWN:])
-        self._first = min(self._first, (len(model.genes) - 1) // _PAGE * _PAGE)
-        heads = (
-            tag(
-                "th",
-                tag("input", value=name, action=["rename", name], aria_label=f"Name of {name}"),
-                remove_button(["remove", name], f"Remove {name}"),
-            )
-            for name in shown
-        )
+    def draw(self, model: Model) -> None:
+        observed, states = _split(model)[0], model.named_states()
+        names = list(states)[-_COLUMNS:]
+        genes, pager = self._pages.cut(model.genes)
+        heads = (_head(name, name in observed) for name in names)
         rows = (
             tag(
-                "tr", tag("th", tag("span.cg-name", gene)), (_cell(*t, gene) for t in shown.items())
+                "tr",
+                tag("th", tag("span.cg-name", gene)),
+                (_cell(name, gene, states[name].get(gene)) for name in names),
             )
-            for gene in model.genes[self._first : self._first + _PAGE]
+            for gene in genes
         )
         table = tag("table.cg-types", tag("tr", tag("th"), heads), rows)
-        pages = pager(self._first, _PAGE, len(model.genes))
-        self.panel.html = tag("div.cg-wide", table) + pages if types else ""
-        some = f" The last {_MAX_SHOWN} of {len(types):,} are shown." * (len(types) > _MAX_SHOWN)
-        self.caption(f"Click a value to change it.{some}" if types else "There are none yet.")
+        self.panel.html = tag("div.cg-wide", table) + pager if states else ""
+        help = "Click a name or a value to change it." if states else "There are none yet."
+        if len(states) > _COLUMNS:
+            help += f" The last {_COLUMNS} of {len(states):,} are shown."
+        self.caption(help)
 
-    def _open(self, content: bytes, name: str) -> None:
-        self.state.edit(read_cell_types(self.state.model, content, name), background=True)
+    def _add_attractors(self) -> None:
+        unnamed = [each for each in self.state.scene.coloured if not each.contains]
+        if not unnamed:
+            raise InputError("Every attractor that the plots tell apart has a name already.")
+        add_cell_types(self, [each.values | dict(each.fixed) for each in unnamed])
 
-    def _act(self, kind: str, name: Any, value: str = "") -> None:
-        model = self.state.model
-        types, taken = model.named_states(predicted=False), model.named_states()
-        if kind == "page":
-            self._first = max(0, name)
-            return self.invalidate()
-        if kind == "add":
-            name = next(new for n in count(1) if (new := f"Type {n}") not in taken)
-            types[name] = self.state.scene.start_values
-        elif kind == "remove":
-            types.pop(name, None)
-        elif kind == "rename":
-            if not value.strip() or value.strip() in taken.keys() - {name}:
-                raise InputError("Each cell type needs a name of its own.")
-            types = {value.strip() if old == name else old: on for old, on in types.items()}
-        elif name in types:  # it may have gone since the click
-            types[name][value] = _NEXT[types[name].get(value)]  # type: ignore[assignment]
-        renamed = {name: value.strip()} if kind == "rename" else {}
-        return self.state.edit(model.with_cell_types(types), renamed_types=renamed, background=True)
+    def _act(self, *action: Any) -> None:
+        model, renamed = self.state.model, {}
+        states, predicted = model.named_states(), set(_split(model)[1])
+        match action:
+            case ("page", first):
+                self._pages.first = first
+                self.redraw()
+                return
+            case ("remove", name):
+                del states[name]
+            case ("gene", name, gene):
+                states[name][gene] = _NEXT[states[name].get(gene)]  # type: ignore[assignment]
+            case ("kind", name):
+                predicted ^= {name}
+            case ("rename", name, text):
+                new = text.strip()
+                if not new or new in states.keys() - {name}:
+                    raise InputError("Each cell type needs a name of its own.")
+                renamed = {name: new}
+                states = {renamed.get(old, old): values for old, values in states.items()}
+                predicted = {renamed.get(old, old) for old in predicted}
+        model = model.with_cell_types({n: on for n, on in states.items() if n not in predicted})
+        model = model.with_predicted({n: on for n, on in states.items() if n in predicted})
+        self.state.edit(model, renamed_types=renamed, background=True)
 
 
-def _cell(name: str, values: Values, gene: str) -> Markup:
-    look, word = _LOOKS[values.get(gene)]
+def cell_type_upload(part: Part) -> Upload:
+    """Make a part's button that replaces the cell types with those in a file."""
+
+    def receive(content: bytes, name: str) -> None:
+        part.state.edit(read_cell_types(part.state.model, content, name), background=True)
+
+    help = "A row for each cell type, and a column for each gene"
+    return part.upload_button("Open cell types…", help, receive)
+
+
+def add_cell_types(part: Part, states: Iterable[Values]) -> None:
+    """Add cell types to a part's model, each under a name of its own."""
+    model = part.state.model
+    observed, predicted = _split(model)
+    for values in states:
+        observed[_new_name(values, {*observed, *predicted})] = values
+    part.state.edit(model.with_cell_types(observed), background=True)
+
+
+def _new_name(values: Values, taken: Collection[str]) -> str:
+    """Name a state after its ON genes if they are few, as in "GATA1+", or else by a number."""
+    on = [f"{gene}+" for gene, value in values.items() if value]
+    by_genes = [" ".join(on)] if 0 < len(on) <= _GENES_IN_NAME else []
+    numbered = (f"Type {number}" for number in count(1))
+    return next(name for name in chain(by_genes, numbered) if name not in taken)
+
+
+def _split(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the observed cell types, and the predicted states."""
+    observed = model.named_states(predicted=False)
+    return observed, {n: on for n, on in model.named_states().items() if n not in observed}
+
+
+def _head(name: str, observed: bool) -> Markup:
+    kind, other = ("observed", "predicted") if observed else ("predicted", "observed")
+    hint = f"Make it {other}" if observed else f"{_PREDICTED}. Click to make it {other}."
+    switch = tag("button.cg-plain.cg-help", kind, action=["kind", name], title=hint)
+    remove = remove_button(["remove", name], f"Remove {name}")
+    return tag("th", name_input(name), tag("div", switch, remove))
+
+
+def _cell(name: str, gene: str, value: int | None) -> Markup:
+    look, word = _LOOKS[value]
     label = f"{gene} in {name}: {word}"
     return tag(
         "td", tag(f"button.cg-repeats.{look}", word, action=["gene", name, gene], aria_label=label)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 import ipywidgets as ipw
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, counted, listing
 from ...model import Model
 from ..framework.cards import Card
 from ..framework.markup import Panel, chip, tag
@@ -53,34 +53,33 @@ class GeneChooser(Card):
             return self._spellings.get(word) or self._spellings.get(word.lower())
 
         def split(text: str, separators: list[str]) -> list[str]:
-            if find(text := text.strip()) or not separators:
-                return [text] * bool(text)
+            """Split no further than needed, since a gene's name may have a comma or a space."""
+            text = text.strip()
+            if find(text) or not separators:
+                return [text]
             parts = re.split(separators[0], text)
             return [word for part in parts for word in split(part, separators[1:])]
 
-        words = split(self.text.value, ["\n", "[,;\t]", r"\s"])
-        return list(dict.fromkeys(filter(None, map(find, words)))), [
-            w for w in words if not find(w)
-        ]
+        words = [word for word in split(self.text.value, ["\n", "[,;\t]", r"\s"]) if word]
+        genes = dict.fromkeys(filter(None, map(find, words)))
+        return list(genes), [word for word in words if not find(word)]
 
     def _draw(self) -> None:
-        genes, strangers = self.chosen()
+        genes, unknown = self.chosen()
         source, target = self._edges.source.isin(genes), self._edges.target.isin(genes)
         inner = self._edges[source & target]
-        alone = (
-            [gene for gene in genes if gene not in {*inner.source, *inner.target}]
-            if len(genes) < 500
-            else []
-        )
+        joined = {*inner.source, *inner.target}
+        alone = [gene for gene in genes if gene not in joined]
         linked = Counter(
             [*self._edges.target[source & ~target], *self._edges.source[target & ~source]]
         )
+        size = f"{counted(len(genes), 'gene')}, with {counted(len(inner), 'edge')} among them."
         self.panel.html = tag(
             "div.cg-chooser",
-            tag("p", tag("b", f"{len(genes):,} genes, with {len(inner):,} edges among them.")),
-            tag("p.cg-news", f"Not in the file: {listing(strangers)}." * bool(strangers)),
-            tag("p.cg-help", f"Without edges so far: {listing(alone)}." * bool(alone)),
-            tag("p.cg-help", "Most linked to these. Click to add:" * bool(linked)),
+            tag("p", tag("b", size)),
+            tag("p.cg-news", f"Not in the file: {listing(unknown)}.") if unknown else None,
+            tag("p.cg-help", f"Without edges so far: {listing(alone)}.") if alone else None,
+            tag("p.cg-help", "Most linked to these. Click to add:") if linked else None,
             tag(
                 "div.cg-chips",
                 (chip(f"{g} ({n})", False, ["add", g]) for g, n in linked.most_common(_SUGGESTED)),

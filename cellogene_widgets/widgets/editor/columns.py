@@ -8,8 +8,9 @@ import ipywidgets as ipw
 from markupsafe import Markup
 
 from ... import formats
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, counted, listing
 from ...formats.adjacency import SIDES
+from ...formats.column_choice import Columns
 from ...formats.draft import CHECK
 from ...formats.maboss import as_one_file
 from ...formats.reading import Opened
@@ -30,7 +31,7 @@ _LABELS = {
     "columns": "Samples",
 }
 _MARKS = {"source": "regulator", "target": "target", "sign": "sign", "groups": "cell type"}
-_MAX_SHOWN, _MAX_CHIPS = 40, 200
+_SHOWN_COLUMNS, _SHOWN_CHIPS = 40, 200
 
 
 def column_menus(preview: Preview) -> Markup:
@@ -45,7 +46,7 @@ def column_menus(preview: Preview) -> Markup:
         for role, place in preview.chosen.items()
         if role in _MARKS and type(place) in (int, str)
     }
-    headings = preview.headings[:_MAX_SHOWN]
+    headings = preview.headings[:_SHOWN_COLUMNS]
     head = (tag("th", shorten(each, 24), tag("small", marks.get(each, ""))) for each in headings)
     looks = ["td.cg-chosen" if each in marks else "td" for each in headings]
     rows = (
@@ -61,7 +62,7 @@ def _control(role: str, options: dict[str, Any], chosen: dict[str, Any]) -> Mark
     if isinstance(several := chosen.get(role), list):
         chips = (
             chip(shorten(text, 24), value in several, ["column", role, at], text)
-            for at, (text, value) in enumerate(list(options.items())[:_MAX_CHIPS])
+            for at, (text, value) in enumerate(list(options.items())[:_SHOWN_CHIPS])
         )
         return tag("span.cg-chips", label, chips)
     values = list(options.values())
@@ -74,9 +75,8 @@ def picked(preview: Preview, role: str, option: int | str) -> Any:
     """Return a role's value after one of its `column_menus` was used."""
     value = list(preview.options[role].values())[int(option)]
     if isinstance(several := preview.chosen.get(role), list):
-        return [
-            each for each in preview.options[role].values() if (each in several) != (each == value)
-        ]
+        toggled = set(several) ^ {value}
+        return [each for each in preview.options[role].values() if each in toggled]
     return value
 
 
@@ -134,6 +134,10 @@ class ColumnChooser(Card):
         else:
             self._show(reading)
 
+    def remember(self, content: bytes, name: str, columns: Columns | None, opened: Opened) -> None:
+        """Take note of a file that was opened elsewhere, so that it can be read in another way."""
+        self._accepted = _Reading(content, name, dict(columns or {}), opened.preview, opened)
+
     def gave(self, model: Model) -> bool:
         """Tell whether a model stems from the table that was opened last."""
         opened = self._accepted.opened
@@ -159,7 +163,7 @@ class ColumnChooser(Card):
             self._shown, self.layout.display, self.panel.html = None, "none", ""
             return
         self.caption("Say which columns hold the network.", f"The columns of {reading.name}")
-        result = _result(reading.opened.model) if reading.opened else question(reading.problem)
+        result = _result(reading.opened.model) if reading.opened else still_open(reading.problem)
         buttons = (
             tag("button.cg-primary", "Open", action=["open"], disabled=not reading.opened),
             tag("button", "Cancel", action=["cancel"]),
@@ -168,13 +172,15 @@ class ColumnChooser(Card):
         self.panel.html = tag("div", menus, result, tag("p.cg-buttons", buttons))
         self._shown, self.layout.display = reading, None
 
-    def _act(self, kind: str, role: str = "", option: str = "") -> None:
-        if kind == "cancel":
-            self._show(None)
-        elif kind == "open" and self._shown and self._shown.opened:
-            self._open(self._shown)
-        elif kind == "column" and self._shown:
-            self._show(_changed(self._shown, role, option))
+    def _act(self, *action: Any) -> None:
+        assert self._shown
+        match action:
+            case ("cancel",):
+                self._show(None)
+            case ("open",):
+                self._open(self._shown)
+            case ("column", role, option):
+                self._show(_changed(self._shown, role, option))
 
 
 def _changed(reading: _Reading, role: str, option: str) -> _Reading:
@@ -195,7 +201,7 @@ def _changed(reading: _Reading, role: str, option: str) -> _Reading:
         return _Reading(content, name, columns, preview, problem=str(error))
 
 
-def question(problem: str) -> Markup:
+def still_open(problem: str) -> Markup:
     """Build the line that says what is still open."""
     return tag("p.cg-news", tag("b", "To settle: "), problem, role="status")
 
@@ -204,6 +210,6 @@ def _result(model: Model) -> Markup:
     verbs = {1: "activates", -1: "represses", 0: "regulates"}
     edges = model.edges
     first = [f"{source} {verbs[sign]} {target}" for source, target, sign in edges[:3].to_numpy()]
-    size = tag("b", f"{len(model.genes):,} genes and {len(edges):,} edges: ")
+    size = tag("b", f"{counted(len(model.genes), 'gene')} and {counted(len(edges), 'edge')}: ")
     checks = report_list(line for line in model.report if line.startswith(CHECK))
     return tag("div", tag("p", size, listing(first), ", …" if edges[3:].size else "."), checks)

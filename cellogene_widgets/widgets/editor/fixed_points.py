@@ -10,9 +10,10 @@ from ...formats.draft import CYCLES
 from ...inference.fixed_points import fixed_points, list_fixed_points, signed_network
 from ..explorer.part import Part
 from ..explorer.scene import Scene
-from ..framework.markup import Panel, gene_cells, gene_heads, pager, tag
+from ..framework.markup import Panel, gene_cells, gene_heads, tag
+from .paging import Pages
 
-_PAGE, _MAX_LISTED, _MAX_GENES = 10, 500, 60
+_ROWS, _LISTED_POINTS, _COLUMNS = 10, 500, 60
 
 
 class FixedPoints(Part):
@@ -29,33 +30,45 @@ class FixedPoints(Part):
     def __init__(
         self, source: Any, on_convert: Callable[[], None] = lambda: None, **options: Any
     ) -> None:
-        self._on_convert, self._first = on_convert, 0
+        self._on_convert, self._pages = on_convert, Pages(_ROWS)
         super().__init__(source, **options)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel(self.handler(self._act))
+        self.panel = Panel(self.on_result(self._act))
         return [self.panel]
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return fixed_points(scene.settings.model, scene.settings.fixed)
+    def compute(self, scene: Scene) -> pd.DataFrame | None:
+        now = scene.settings
+        if not now.model.boolean:
+            return None
+        return list_fixed_points(now.model, now.fixed, _LISTED_POINTS)
+
+    def to_table(self, points: pd.DataFrame) -> pd.DataFrame:
+        now = self.scene.settings
+        return points if points.attrs["complete"] else fixed_points(now.model, now.fixed)
 
     def convert(self) -> None:
         """Open the signed network that has these fixed points as its cell types."""
-        self.state.open(signed_network(self.state.model), background=True)
+        now = self.state.settings
+        self.state.open(signed_network(now.model.with_fixed(now.held)), background=True)
         self._on_convert()
 
-    def draw(self, scene: Scene) -> None:
-        model, land = scene.settings.model, scene.landscape
-        self.layout.display = None if model.boolean else "none"
-        if not model.boolean:
+    def draw(self, points: pd.DataFrame | None) -> None:
+        self.layout.display = "none" if points is None else None
+        if points is None:
             return
-        points = list_fixed_points(model, scene.settings.fixed, _MAX_LISTED)
-        self._first = min(self._first, max(len(points) - 1, 0) // _PAGE * _PAGE)
-        # Of many genes, those that tell the fixed points apart come first.
-        few = len(model.genes) <= _MAX_GENES
-        genes = model.genes if few else points.nunique().nlargest(_MAX_GENES).index
-        shown: dict = points[self._first : self._first + _PAGE].to_dict("index")
-        rows = [
+        found = f"{len(points):,}" if points.attrs["complete"] else f"Over {_LISTED_POINTS}"
+        help = (
+            f"{found} in which every rule is obeyed; neighbours share a plateau, and other "
+            f"attractors disobey a rule. {CYCLES}"
+        )
+        land, genes = self.scene.landscape, points.columns
+        if len(genes) > _COLUMNS:  # those that tell the fixed points apart come first
+            genes = points.nunique().nlargest(_COLUMNS).index
+            help += f" {_COLUMNS} of the genes are shown."
+        names, pager = self._pages.cut(list(points.index))
+        shown: dict = points.loc[names].to_dict("index")
+        rows = (
             tag(
                 "tr",
                 tag("th", tag("button", tag("span.cg-name", name), action=["start", values])),
@@ -63,31 +76,19 @@ class FixedPoints(Part):
                 gene_cells(values, genes),
             )
             for name, values in shown.items()
-        ]
+        )
         head = tag("tr", tag("th"), tag("th", "in the attractor"), gene_heads(genes))
+        table = tag("div.cg-wide", tag("table.cg-states", tag("thead", head), rows))
         convert = tag("button", "Make these the cell types of a search", action=["convert"])
-        self.panel.html = (
-            tag(
-                "div",
-                tag("div.cg-wide", tag("table.cg-states", tag("thead", head), rows)),
-                pager(self._first, _PAGE, len(points)),
-                tag("p.cg-buttons", convert),
-            )
-            if rows
-            else ""
-        )
-        found = f"{len(points):,}" if points.attrs["complete"] else f"Over {_MAX_LISTED}"
-        some = f" {_MAX_GENES} of the genes are shown." * (not few)
-        self.caption(
-            f"{found} in which every rule is obeyed; neighbours share a plateau, and other "
-            f"attractors disobey a rule. {CYCLES}{some}"
-        )
+        self.panel.html = table + pager + tag("p.cg-buttons", convert) if shown else ""
+        self.caption(help)
 
-    def _act(self, kind: str, value: Any = None) -> None:
-        if kind == "convert":
-            self.convert()
-        elif kind == "start":
-            self.change(start=value)
-        else:
-            self._first = max(0, value)
-            self.redraw()
+    def _act(self, points: pd.DataFrame, *action: Any) -> None:
+        match action:
+            case ("convert",):
+                self.convert()
+            case ("start", values):
+                self.change(start=values)
+            case ("page", first):
+                self._pages.first = first
+                self.redraw()

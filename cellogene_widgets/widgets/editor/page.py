@@ -4,13 +4,16 @@ from collections.abc import Callable, Iterable
 
 import ipywidgets as ipw
 
+from ...core.errors import counted
 from ...model import Model
+from ..explorer.part import Part
+from ..explorer.scene import Scene
 from ..explorer.state import ExplorerState
 from ..explorer.views.attractors import AttractorTable
 from ..explorer.views.fates import FateBars
 from ..explorer.views.network import NetworkView
-from ..framework.cards import Card
 from ..framework.layout import box, tabs
+from ..framework.markup import Panel, tag
 from .cell_types import CellTypeEditor
 from .columns import ColumnChooser
 from .expression import ExpressionView
@@ -22,26 +25,57 @@ GATA1,PU.1,represses
 PU.1,PU.1,activates
 PU.1,GATA1,represses
 """
+_FIRST_STEP = (
+    "Add an edge: type a regulator, choose its sign, type a target and press Enter. For a switch "
+    "between two cell types, let GATA1 repress PU1, and PU1 repress GATA1."
+)
 
 
-class PasteBox(Card):
+class PasteBox(Part):
     """Opens a network that is typed or pasted, in any text format."""
 
     title = "Paste a network"
 
-    def __init__(self, open_bytes: Callable[[bytes, str], None]) -> None:
-        self._open_bytes = open_bytes
-        super().__init__()
+    def __init__(self, state: ExplorerState, open_bytes: Callable[[bytes, str], None]) -> None:
+        self._open_bytes, self._opened = open_bytes, _EXAMPLE
+        super().__init__(state)
         self.caption('Rows from a spreadsheet, rules such as "A, B & !C", or any network file.')
 
     def build(self) -> Iterable[ipw.Widget]:
         self.text = ipw.Textarea(_EXAMPLE, rows=20)
-        self.button = ipw.Button(description="Open it", button_style="primary")
-        self.button.on_click(self.handler(lambda _: self._open()))
+        self.on_value(self.text, lambda _: self.state.redraw(background=True))  # see `unsaved`
+        self.button = self.button_for("Open it", self._open, button_style="primary")
         return ipw.HBox([self.button]).add_class("cg-job"), self._notice, self.text
+
+    def unsaved(self) -> bool:
+        return self.text.value.strip() not in ("", self._opened.strip())
 
     def _open(self) -> None:
         self._open_bytes(self.text.value.encode(errors="replace"), "Pasted network")
+        self._opened = self.text.value
+        self.state.redraw(background=True)
+
+
+class NextStep(Part):
+    """Says what to do next, until a network has edges and cell types."""
+
+    def __init__(self, state: ExplorerState, name_attractors: Callable[[], None]) -> None:
+        self.panel = Panel(lambda _: name_attractors())
+        super().__init__(state)
+
+    def build(self) -> Iterable[ipw.Widget]:
+        return [self.panel]
+
+    def draw(self, scene: Scene) -> None:
+        model = scene.settings.model
+        self.layout.display = "none" if model.named_states() else None
+        if not any(map(model.regulators, model.genes)):
+            self.panel.html = tag("p.cg-verdict", _FIRST_STEP)
+        elif not model.named_states():
+            found = counted(len(scene.landscape.attractors), "attractor")
+            button = tag("button.cg-primary", "Make them cell types", action=["name"])
+            text = f"This network has {found} and no cell types. Add more edges, or:"
+            self.panel.html = tag("p.cg-verdict.cg-buttons", text, button)
 
 
 class Editor(ipw.VBox):
@@ -66,7 +100,8 @@ class Editor(ipw.VBox):
         if open_bytes is None:
             above = [ColumnChooser(lambda opened: state.open(opened.model))]
             open_bytes = above[0].open_bytes
-        self.paste = PasteBox(open_bytes)
+        self.paste = PasteBox(state, open_bytes)
+        self.next_step = NextStep(state, self._name_attractors)
         self.network, self.fates = NetworkView(state), FateBars(state)
         self.attractors = AttractorTable(state)
         self._editors = [self.genes, self.cell_types, self.expression, self.paste]
@@ -74,15 +109,19 @@ class Editor(ipw.VBox):
         self.tabs = tabs(dict(zip(titles, self._editors, strict=True)))
         results = box("cg-column", self.network, self.attractors, self.fates)
         super().__init__(
-            [*above, box("cg-editing", self.tabs, results)],
+            [*above, self.next_step, box("cg-editing", self.tabs, results)],
             _dom_classes=["cg-explorer", "cg-finder"],
         )
 
     def activate(self, active: bool) -> None:
         """Say whether the page can be seen."""
         editor = self._editors[self.tabs.selected_index or 0]
-        for part in (editor, self.network, self.attractors, self.fates):
+        for part in (editor, self.next_step, self.network, self.attractors, self.fates):
             part.activate(active)
+
+    def _name_attractors(self) -> None:
+        self.tabs.selected_index = self._editors.index(self.cell_types)
+        self.cell_types.add_attractors.click()
 
     def __repr__(self) -> str:
         return f"<Editor of {self.state.model.name!r}>"
