@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from html import escape
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -40,7 +40,7 @@ _PARTS = {
 """Field → what a provenance calls it. Held genes are no edit: every result names them."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """An immutable gene regulatory network with its logic.
 
@@ -72,8 +72,8 @@ class Model:
     _cell_types: dict[str, dict[str, int]]
     _predicted: dict[str, dict[str, int]]
     _fixed: dict[str, int]
-    report: tuple[str, ...] = field(default=(), compare=False)
-    _unedited: Model | None = field(default=None, compare=False)  # what `edits` are counted from
+    report: tuple[str, ...] = ()
+    _unedited: Model | None = None  # what `edits` are counted from
 
     @classmethod
     def from_edges(
@@ -469,7 +469,8 @@ class Model:
             edited.discard("cell types")
         # A few genes cut from a database should not keep it in memory.
         unedited = first if len(new["genes"]) >= len(first.genes) else None
-        return Model(**new | {"provenance": with_mark(edited, source), "_unedited": unedited})
+        new.update(provenance=with_mark(edited, source), _unedited=unedited)
+        return Model(**new)
 
     def with_cell_types(self, cell_types: Mapping[str, Values] | pd.DataFrame) -> Model:
         """Return a copy with these cell types in place of the present ones.
@@ -538,6 +539,14 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_unedited": None}  # so that workers are sent one model, not two
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Model) and self._compared() == other._compared())
+
+    def _compared(self) -> dict[str, Any]:
+        """Return the fields, without what only tells how the model came about."""
+        source = split_mark(self.provenance)[1]
+        return vars(self) | {"provenance": source, "report": (), "_unedited": None}
 
     def __hash__(self) -> int:
         return hash((self.genes, self._edges, frozenset(self._rules.items())))

@@ -40,8 +40,10 @@ def with_input(rule: Rule, source: str, sign: int | None) -> Rule | None:
             return as_rule(source if sign > 0 else negate(source))
         term = connect("|", [term, source]) if sign > 0 else connect("&", [term, negate(source)])
         return as_rule(term)
-    flat = isinstance(rule, Join) and rule.operator is DEFAULT_OPERATOR
-    return join(DEFAULT_OPERATOR, [*(rule.operands if flat else [rule]), Input(source, sign or 1)])  # type: ignore[union-attr]
+    new = Input(source, sign or 1)
+    if isinstance(rule, Join) and rule.operator is DEFAULT_OPERATOR:
+        return join(DEFAULT_OPERATOR, [*rule.operands, new])
+    return join(DEFAULT_OPERATOR, [rule, new])
 
 
 def _mapped(rule: Rule, change: Callable[[str], Input | None]) -> Rule | None:
@@ -74,8 +76,11 @@ def as_boolean(rule: Rule, gene: str, neutral: str = "keep") -> Boolean:
 
     @cache
     def gives(node: Input | Join, effect: int) -> Term:
+        """Return the condition under which a part of the rule has this effect."""
         if isinstance(node, Input):
-            return node.gene if effect == node.sign else FALSE if effect else negate(node.gene)
+            if effect == 0:
+                return negate(node.gene)
+            return node.gene if effect == node.sign else FALSE
         if node.operator is Operator.AND:
             connective = "&" if effect else None
         else:

@@ -130,23 +130,29 @@ def test_an_edit_marks_the_provenance_also_in_a_file(parts, tmp_path):
     assert edited.provenance == f"Edited ({parts}); originally: {toy.provenance}"
     assert (edited.name, edited.title) == ("Toy model", "Toy model (edited)")
     cg.write(edited, tmp_path / "edited.json")
-    assert cg.read(tmp_path / "edited.json") == edited == pickle.loads(pickle.dumps(edited))
+    for copy in (cg.read(tmp_path / "edited.json"), pickle.loads(pickle.dumps(edited))):
+        assert copy == edited and copy.provenance == edited.provenance
+    assert edited == edited.with_name(toy.name, toy.provenance)
+    assert edited != edited.with_name(toy.name, "Ours")
 
 
 def test_the_mark_is_made_once_whatever_the_order_and_the_files_between(tmp_path):
     toy, (edge, rule, gene, *_) = cg.cases.toy(), EDITS.values()
     cg.write(gene(toy), tmp_path / "half.json")
     models = [gene(rule(edge(toy))), edge(rule(cg.read(tmp_path / "half.json")))]
-    assert models[0] == models[1]
+    assert models[0].provenance == models[1].provenance
     assert models[0].provenance == f"Edited (genes, edges, rules); originally: {toy.provenance}"
 
 
 def test_what_changes_nothing_or_is_taken_back_leaves_no_mark():
     toy = cg.cases.toy()
-    assert toy.with_logic(toy.logic) == toy
-    assert toy.with_edge("B", "A", 1).with_edge("B", "A", -1) == toy
-    assert toy.with_gene("F").subnetwork(toy.genes) == toy
-    assert toy.renamed({"A": "Z"}).renamed({"Z": "A"}) == toy
+    for same in (
+        toy.with_logic(toy.logic),
+        toy.with_edge("B", "A", 1).with_edge("B", "A", -1),
+        toy.with_gene("F").subnetwork(toy.genes),
+        toy.renamed({"A": "Z"}).renamed({"Z": "A"}),
+    ):
+        assert same == toy and same.provenance == toy.provenance
     assert toy.with_fixed({"A": 1}).provenance == toy.provenance
     assert cg.Model.from_edges(EDGES).with_gene("F").provenance == ""
     assert cg.read("A -> B\n").with_cell_types({"on": {"A": 1}}).edits == ()

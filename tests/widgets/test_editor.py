@@ -231,6 +231,12 @@ def test_pasted_text_counts_as_unsaved_until_it_is_opened():
     assert not errors(editor.state)
 
 
+def test_the_python_for_an_example_with_another_rule_stays_short():
+    state = widgets.ExplorerState(cg.cases.toy())
+    state.set_rule("A", "D OBOR ~B")
+    assert "cg.cases.toy().with_logic({'A': 'D OBOR ~B'})" in state.python()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_every_export_is_what_the_page_shows(seed):

@@ -138,7 +138,7 @@ class ExpressionView(Part):
             self.caption(f"Say how to read {chosen.table_name}.")
             return
         self.use.disabled = not chosen.table_name
-        colours, (genes, pager) = type_colours(result), self._pages.cut(list(result.levels))
+        colours, (genes, pager) = type_colours(result), self._pages.cut(list(result.levels.columns))
         head = tag("thead", tag("tr", tag("th", colspan=3), gene_heads(colours)))
         rows = (_row(result, gene, colours) for gene in genes)
         self.panel.html = tag(

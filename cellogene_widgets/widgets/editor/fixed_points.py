@@ -67,7 +67,7 @@ class FixedPoints(Part):
             genes = points.nunique().nlargest(_COLUMNS).index
             help += f" {_COLUMNS} of the genes are shown."
         names, pager = self._pages.cut(list(points.index))
-        shown: dict = points.loc[names].to_dict("index")
+        shown: dict = points.loc[list(names)].to_dict("index")
         rows = (
             tag(
                 "tr",

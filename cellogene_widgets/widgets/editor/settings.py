@@ -20,6 +20,7 @@ from ..explorer.section import Edit, Section
 from ..framework.link import call
 
 _SIMULATED_GENES = 200
+_GROUPS_WORDS: dict[Any, str] = {True: "names without their numbers", False: "whole names"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,9 @@ class Table:
 
     expression: Any
     groups: Any = None
+
+
+_KINDS = {"groups": str | bool, "columns": list, "layer": str, "log": bool, "table": Table}
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,9 @@ class EditorSettings(Section):
     def checked(self, settings: Any) -> Self:
         if self.threshold_method not in METHODS:
             raise unknown("method", self.threshold_method, METHODS)
+        for name, kind in _KINDS.items():
+            if not isinstance(getattr(self, name), kind | None):
+                raise InputError(f"The expression table's {name}= is of the wrong kind.")
         check_genes([*self.aliases, *self.thresholds], settings.model.genes)
         return self.changed(
             table_name=str(self.table_name),
@@ -118,8 +125,7 @@ class EditorSettings(Section):
         if self.columns is not None:
             words.append(f"{counted(len(self.columns), 'sample')} ({listing(self.columns)})")
         if self.groups is not None:
-            source = {True: "names without digits", False: "whole names"}.get(self.groups)  # type: ignore[call-overload]
-            words.append(f"cell types from {source or self.groups}")
+            words.append(f"cell types from {_GROUPS_WORDS.get(self.groups, self.groups)}")
         lists = {
             "rows": [f"{name} for {gene}" for gene, name in self.aliases.items()],
             "samples": [f"{each} as {name or 'none'}" for each, name in self.regrouped.items()],
@@ -130,10 +136,6 @@ class EditorSettings(Section):
 
     def to_data(self) -> dict[str, Any]:
         return {name: value for name, value in self.own().items() if name != "table"}
-
-    @classmethod
-    def from_data(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"table": None})
 
     def python(self) -> str:
         return call(self.public_name, self.to_data(), depth=2)
