@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..landscape import Landscape, SampledLandscape
+from ..landscape import Landscape
 from ..landscape.attractors import count_text, few_stay
 from ..model.state_names import note_of
 from ..model.states import Values
@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
 
 def columns(land: Landscape, positions: Sequence[int]) -> list[Column]:
-    """Return the energy, size and basins of some attractors; if sampled, their descents."""
+    """Return the energy, size and basins of some attractors."""
     shown = [land.attractors[at] for at in positions]
     energies = [f"{each.energy:,}".replace("-", "−") for each in shown]
     sizes = [
@@ -33,20 +33,8 @@ def columns(land: Landscape, positions: Sequence[int]) -> list[Column]:
         Column("Energy", "Lower is more stable", energies),
         Column("States", "How many states its plateau has", sizes),
     ]
-    if isinstance(land, SampledLandscape):
-        found = land.attractors
-        about = f"How many of {found.descents:,} descents from random states ended in it"
-        return [*made, Column("Descents", about, [f"{found.hits[at]:,}" for at in positions])]
-    inclusive, exclusive = (
-        [f"{n:,}" for n in each] for each in land.basin_sizes[list(positions)].T
-    )
-    return [
-        *made,
-        Column(
-            "Basin", "Inclusive basin: the states that reach it without going uphill", inclusive
-        ),
-        Column("Exclusive", "Exclusive basin: the states that reach no other attractor", exclusive),
-    ]
+    counts = land.basin_counts(positions)
+    return made + [Column(title, about, [f"{n:,}" for n in each]) for title, about, each in counts]
 
 
 def holding(name: str, stay: float, error: float) -> str:

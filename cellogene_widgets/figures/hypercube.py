@@ -11,7 +11,6 @@ rotated and shifted outward.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,18 +107,17 @@ def hypercube(
     energy = land.energies(states)
     drops = energy[layout.ends[:, 0]] - energy[layout.ends[:, 1]]
     tries = int(np.clip(_DESCENT_WORK // (len(states) * len(land.genes) + 1), 1, 16))
-    options: dict[str, Any] = {} if land.exact else {"n": tries, "grouped": is_grouped(land)}
-    basins = land.in_basins(states, [each.name for each in attractors], **options).to_numpy()
+    names = [each.name for each in attractors]
+    basins = land.in_basins(states, names, n=tries, grouped=is_grouped(land)).to_numpy()
     basins = basins[np.argsort(np.argsort(states))]  # from ascending order to the corners' order
     owners = land.attractors.names_of(states, attractors)
-    levels = land.levels if land.exact else energy
-    span = int(levels.min()), int(levels.max())
+    span = land.energy_range(states)
     return Hypercube(projection, layout, states, energy, drops, owners, basins, span)
 
 
 def ring_title(land: Landscape) -> str:
     """Say what the rings around the nodes show."""
-    if land.exact:
+    if land.attractors.complete:
         return "Ring: can roll down to"
     title = "Ring (sampled): rolled down to"
     return f"{title} the group of" if is_grouped(land) else title

@@ -55,9 +55,8 @@ def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> d
     """
     before = before or {}
     reserved = named_colours(land.model)
-    named = (land.attractors.containing(name) for name in land.model.named_states())
     deepest = range(min(MAX_COLOURED, len(land.attractors)))
-    positions = list(dict.fromkeys([*(at for at in named if at is not None), *deepest]))
+    positions = list(dict.fromkeys([*land.attractors.named(), *deepest]))
     positions = land.attractors.groups.leaders if is_grouped(land) else positions
     chosen = [land.attractors[at] for at in positions[:MAX_COLOURED]]
     found: dict[Attractor, str] = {}
@@ -79,14 +78,12 @@ def home(land: Landscape, starts: NDArray, coloured: Iterable[Attractor]) -> Att
     found = land.attractors.holding(int(starts[0])) if len(starts) else None
     if found is None or len(starts) > found.size or found.name in [each.name for each in coloured]:
         return None
-    if land.exact:
-        return found if np.isin(starts, found.states).all() else None
-    return found if found.values.items() <= land.values(starts.tolist()).items() else None
+    return found if set(land.attractors.names_of(starts, [found])) == {found.name} else None
 
 
 def is_grouped(land: Landscape) -> bool:
     """Tell whether plots pool attractors by group, since a sample has found too many to colour."""
-    return not land.exact and len(land.attractors) > MAX_COLOURED
+    return land.attractors.needs_groups(MAX_COLOURED)
 
 
 def with_groups(colours: Mapping[str, str]) -> dict[str, str]:

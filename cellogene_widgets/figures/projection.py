@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import InputError
 from ..core.limits.figures import MAX_DIMENSIONS
+from ..core.limits.landscape import QUICK_GENES
 from ..landscape import Attractor, Landscape, State
 from ..landscape.energy.sampled.words import state_array, state_bits
 from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
@@ -135,8 +136,8 @@ def project(
 
 
 def marked_starts(land: Landscape, start: State) -> NDArray:
-    """Return a start's states; of a wide set in a sampled landscape, one that stands for it."""
-    if land.exact or land.count(start) <= _MARKED_STATES:
+    """Return a start's states; of a wide set in a large landscape, one that stands for it."""
+    if len(land.genes) <= QUICK_GENES or land.count(start) <= _MARKED_STATES:
         with suppress(InputError):  # a plateau that is not fully checked cannot be listed
             return land.states(start)
     chosen = (
@@ -156,8 +157,7 @@ def _landmarks(land: Landscape, attractors: Iterable[Attractor]) -> list[list[in
     observed = land.model.named_states(predicted=False).values()
     complete = [values for values in observed if values.keys() >= set(land.genes)]
     return [[encode(values, land.genes)[1]] for values in complete] + [
-        each.states[:_PLATEAU_TRIES].tolist() if land.exact else [each.state]
-        for each in attractors or land.attractors[:10]
+        each.some_states(_PLATEAU_TRIES) for each in attractors or land.attractors[:10]
     ]
 
 

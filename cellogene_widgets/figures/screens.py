@@ -88,12 +88,18 @@ def lost_logics(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def caveats(table: pd.DataFrame) -> list[str]:
+    """Say what a screen's numbers leave out, or count in."""
+    found = [] if table.attrs.get("complete", True) else ["only the best genes were combined"]
+    if shared := table.attrs.get("shared_with"):
+        found.append(f"the target's attractor also contains {listing(shared, 3)}")
+    return found
+
+
 def method(table: pd.DataFrame) -> str:
     """Say how a screen was computed."""
     about = table.attrs
     how = "Exact" if about.get("exact", True) else "Sampled, ± one standard error"
     held = _RELEASED if about.get("release", True) else _KEPT
-    rest = "" if about.get("complete", True) else "; only the best genes were combined"
-    if shared := about.get("shared_with"):
-        rest += f"; the target's attractor also contains {listing(shared, 3)}"
+    rest = "".join(f"; {each}" for each in caveats(table))
     return f"{how}, at β = {about.get('beta', float('nan')):g}; genes {held}{rest}"

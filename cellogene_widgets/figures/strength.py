@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING
+from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Question, question_of
 from ..model.state_names import name_index
 from .labels import basis
 
@@ -37,7 +36,7 @@ class BasinStrength:
     bands: pd.DataFrame
     starts: int
     basis: str
-    question: Any = None
+    question: Question | None = None
 
 
 def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> BasinStrength:
@@ -84,5 +83,5 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
         pd.DataFrame(np.transpose(means), cuts[1:] / len(order), labels),
         len(order),
         basis(fates),
-        fates.attrs.get("question"),
+        question_of(fates),
     )

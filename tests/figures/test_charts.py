@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.figures import axes, charts
+from cellogene_widgets.figures import axes, basin_strength, charts, plot
 from cellogene_widgets.figures.chart import Area, Dots, Line, Polygons, points
 from cellogene_widgets.figures.marks import cells, stacked_bars
 from cellogene_widgets.figures.palette import INK, WHITE
@@ -238,6 +238,31 @@ def test_barriers_and_the_tree_agree_with_the_table():
     for name, energy in zip(found.names, found.energies, strict=True):
         assert marks(chart, Dots)[0].y[int(leaves[name])] == energy
     assert {y[0] for _, y in joins} == set(found.saddles)
+
+
+@pytest.mark.parametrize("method", ["exact", "sampled"])
+def test_a_figure_names_the_intervention_and_every_setting_that_matters(method):
+    held = {"A": 1, "E": 0}
+    question = cg.Question(
+        cg.cases.toy(), "green", fixed=held, locked=["C"], beta=1.7, stays=4, method=method, n=40
+    )
+    land = question.landscape
+    moves = ["C locked", "β = 1.7", "4 stays"]
+    expected = [
+        (plot.fates(land.fates(question)), ["from green", method, *moves]),
+        (plot.marbles(land.marble_repeats(question)), ["from green", "40 marbles", *moves]),
+        (plot.attractor_fates(land.attractor_fates(question)), moves),
+        (plot.basin_strength(basin_strength(land.fates(question, start=None))), moves),
+        (plot.noise_scan(land.noise_scan(question, betas=[1, 2])), ["from green", "4 stays"]),
+        (plot.attractors(land, beta=1.7, locked=["C"], stays=4), moves),
+        (plot.hypercube(land), [method]),
+        (plot.tree(cg.planner.tree(question)), []),
+        (plot.barriers(cg.planner.barriers(question)), []),
+    ]
+    for ax, phrases in expected:
+        written = " ".join(ax.figure.get_supxlabel().split())
+        phrases = ["Toy model", "A over-expressed", "E knocked out", *phrases]
+        assert [each for each in phrases if each not in written] == [], written
 
 
 def test_the_wrong_table_is_refused():

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...core.errors import InputError
 from ...inference.ensemble import EXTRA
-from ...landscape import OTHER_ATTRACTORS, Landscape
+from ...landscape import OTHER_ATTRACTORS, Landscape, question_of
 from ...landscape.transfer import UNNAMED
 from ...model import Model
 from .. import axes, marks, palette
@@ -33,15 +33,11 @@ def sentences(*notes: str) -> str:
     return " ".join(note if note.endswith(".") else f"{note}." for note in notes if note)
 
 
-def asked(result: Any) -> str:
-    """Put in words the question that a result answers, if it has one."""
-    question = question_of(result)
-    return "" if question is None else f"{question.model.name}: {question.caption()}."
-
-
-def question_of(result: Any) -> Any:
-    """Return the question that a result carries, if any."""
-    return getattr(result, "attrs", {}).get("question") or getattr(result, "question", None)
+def asked(result: Any, model: Model | None = None) -> str:
+    """Put in words the question that a result answers. Without one, name the model if known."""
+    if (question := question_of(result)) is None:
+        return "" if model is None else f"{model.name}."
+    return ": ".join(filter(None, [question.model.name, question.caption()])) + "."
 
 
 def known_colours(colours: Colours) -> dict[str, str]:

@@ -185,7 +185,14 @@ def minima_scan(
             shapes.append(replace(label, offset=(0, 9), align="right") if late else label)
     cut = f"{MAX_LEAVES} of {len(ranked):,} minima" if len(ranked) > MAX_LEAVES else ""
     x = axes.linear(0, T.max(), "Temperature T", (0, 0.02))
-    return Chart(x, y, shapes, caption=sentences(cut), question=asked(scan), size=(COLUMN, 2.4))
+    return Chart(
+        x,
+        y,
+        shapes,
+        caption=sentences(cut),
+        question=asked(scan) or asked(smooth, smooth.model),
+        size=(COLUMN, 2.4),
+    )
 
 
 def climb(smooth: ContinuousLandscape, path: pd.DataFrame) -> Chart:
@@ -227,7 +234,7 @@ def climb(smooth: ContinuousLandscape, path: pd.DataFrame) -> Chart:
         axes.linear(free.min(), free.max(), "Free energy F", (0.95, 0.08)),
         shapes,
         caption=sentences(f"Barrier {free.max() - free.iloc[0]:.2f}, at T = {T:g}"),
-        question=asked(path),
+        question=asked(path) or asked(smooth, smooth.model),
         size=(COLUMN, 2.5),
     )
 

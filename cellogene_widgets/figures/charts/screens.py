@@ -54,7 +54,7 @@ def screen(table: pd.DataFrame, colours: Colours = None, top: int = 15) -> Chart
         rows.probability,
         rows.error,
         _reaching(table),
-        caption=sentences(screens.method(table)),
+        caption=sentences(*_notes(table)),
         question=asked(table),
     )
     return replace(chart, size=(WIDE, 0.5 + max(ROW * len(rows), 0.125 * len(paint))))
@@ -100,7 +100,7 @@ def pair_map(table: pd.DataFrame, *, chosen: Values | None = None) -> Chart:
         axes.columns(names, angle=90),
         axes.rows(names),
         [cells, *outlines],
-        caption=sentences(_reaching(table, "Gain in the probability"), screens.method(table)),
+        caption=sentences(_reaching(table, "Gain in the probability"), *_notes(table)),
         question=asked(table),
         colour_bar=ColourBar(-most, most, GAIN_RAMP, "Gain, in percentage points"),
         size=(1.4 * COLUMN, 1.12 * COLUMN),
@@ -168,6 +168,11 @@ def orders(table: pd.DataFrame, top: int = 15) -> Chart:
 
 def _leaders(table: pd.DataFrame, top: int, column: str = "perturbation") -> pd.DataFrame:
     return screens.leaders(table, 0, whole_number("top", top, 1, MAX_RANKED), column)
+
+
+def _notes(table: pd.DataFrame) -> list[str]:
+    errors = "" if table.attrs.get("exact", True) else "Sampled, ± one standard error"
+    return [errors, *(each[0].upper() + each[1:] for each in screens.caveats(table))]
 
 
 def _names(rows: pd.DataFrame) -> list[str]:

@@ -42,14 +42,14 @@ def attractors(land: Landscape, colours: Colours = None, **walk: Any) -> Chart:
     >>> shown = attractors(cg.cases.toy().landscape(fixed={"A": 0}))
     """
     types, total = land.model.named_states(predicted=False), len(land.attractors)
-    grouped = not land.exact and total > _ROWS
+    grouped = land.attractors.needs_groups(_ROWS)
     positions = land.attractors.groups.leaders if grouped else range(min(total, _ROWS))
     found, report = [land.attractors[at] for at in positions], land.cell_types(**walk)
     absent = [plain(name) for name in report.index[~report.holds]]
     names = [each.name for each in found] + absent
     states = [*(each.values | land.fixed for each in found), *(types[name] for name in absent)]
     statuses = ["holds" if types.keys() & each.contains else "predicted" for each in found]
-    statuses += ["does not hold" if land.exact else "not found" for _ in absent]
+    statuses += ["does not hold" if land.attractors.complete else "not found" for _ in absent]
 
     genes = telling_genes(land.model.free, states, _GENES)
     heads = [f"{short(gene)} (held)" if gene in land.fixed else short(gene) for gene in genes]
@@ -68,7 +68,7 @@ def attractors(land: Landscape, colours: Colours = None, **walk: Any) -> Chart:
     if total > _ROWS:
         which = f"The leaders of {len(found)} groups" if grouped else f"The {_ROWS} deepest"
         notes.append(f"{which} of {total:,} attractors")
-    if not land.exact:
+    if not land.attractors.complete:
         notes.append("Sampled, and possibly incomplete")
     if not all(each.checked for each in found):
         notes.append("> marks a plateau that is not fully checked")

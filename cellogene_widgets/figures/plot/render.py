@@ -169,7 +169,8 @@ def add_legend(
 
 def _wrapped(text: str, letters: int) -> list[str]:
     """Break a text into lines, each as wide as so many ordinary letters."""
-    return textwrap.wrap(text, max(1, int(letters * len(text) / max(1, text_width(text)))))
+    characters = int(letters * len(text) / max(1, text_width(text)))
+    return textwrap.wrap(text, max(1, characters), break_on_hyphens=False)
 
 
 def _draw_chart(chart: Chart, ax: Axes) -> None:
