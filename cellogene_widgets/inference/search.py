@@ -12,7 +12,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence, Sized
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
@@ -48,6 +48,7 @@ _MIN_RUNS, _ENSEMBLE_RUNS = 8, 30
 _ENOUGH_HITS = 10  # with fewer, splitting estimates the share better
 _TRIAL_CHUNKS = 6
 _ENSEMBLE_SWEEPS = 2
+_FAILED_ATTEMPTS = 10  # in a row, before an ensemble makes do with the SAT solver's logics
 _SOLVER_STEPS = 16  # in one turn
 _CHUNKS_PER_TASK = 8  # on an executor, where each task has a cost of its own
 _CONFLICT_SECONDS = 10
@@ -178,6 +179,8 @@ class Search:
         The distinct valid logics: rule texts → trees.
     draws : list
         The rule texts of the sampler's first ``n`` hits, repeats included: an exact sample.
+    independent : dict
+        As keys, the logics that did not come from the SAT solver, whose logics are much alike.
     runs : list of Run
         The runs of splitting.
     searched_locally : bool
@@ -188,6 +191,7 @@ class Search:
         self.evidence, self.n = evidence, whole_number("n", n, 1, MAX_LOGICS)
         self.logics: dict[tuple[str, ...], list[Trees]] = {}
         self.draws: list[tuple[str, ...]] = []
+        self.independent: dict[tuple[str, ...], None] = {}
         self.runs: list[Run] = []
         self.searched_locally = False
         self._space, self._until_drawn = evidence.space, until_drawn
@@ -282,7 +286,7 @@ class Search:
                     yield from self._conclude(prover)
                     return
                 if len(self.logics) < self.n:
-                    self._add(self._space.split(logic))
+                    self._add(self._space.split(logic), independent=False)
         except Undecidable as reason:
             self._no_proof = f"no proof is possible, as {reason}"
 
@@ -380,23 +384,28 @@ class Search:
 
     def _search_locally(self, solver: Iterator[None], executor: Executor | None) -> Steps[None]:
         """Make attempts by local search. After each that adds no logic, the solver has its turn."""
-        self.searched_locally = True
-        with closing(self._attempts(executor)) as attempts:
+        self.searched_locally, failed = True, 0
+        found: Sized = self.independent if self._until_drawn else self.logics
+        with closing(self._attempts(found, executor)) as attempts:
             for logic in attempts:
-                before = len(self.logics)
+                before = len(found)
                 if logic is not None:
                     self._add(self._space.split(logic))
+                failed = failed + 1 if len(found) == before else 0
                 yield
-                if len(self.logics) == before:
+                if failed:
                     yield from islice(solver, _SOLVER_STEPS * len(self._space.genes))
-                if self._complete or len(self.logics) >= self.n:
+                counted = self.logics if failed >= _FAILED_ATTEMPTS else found
+                if self._complete or len(counted) >= self.n:
                     return
 
-    def _attempts(self, executor: Executor | None) -> Generator[Logics | None, None, None]:
+    def _attempts(
+        self, found: Sized, executor: Executor | None
+    ) -> Generator[Logics | None, None, None]:
         """Make attempts in rounds: one is too long to start many more than are needed."""
         numbers, sweeps = range(0), _ENSEMBLE_SWEEPS if self._until_drawn else 0
         while True:
-            numbers = range(numbers.stop, numbers.stop + max(1, self.n - len(self.logics)))
+            numbers = range(numbers.stop, numbers.stop + max(1, self.n - len(found)))
             yield from run(partial(attempt, self.evidence, sweeps), numbers, "Search", executor)
 
     def _missing(self) -> int:
@@ -416,7 +425,7 @@ class Search:
             self._hits, self._candidates, sampler.normaliser, sampler.pool_variance
         )
 
-    def _add(self, logic: Sequence[Trees]) -> tuple[str, ...]:
+    def _add(self, logic: Sequence[Trees], independent: bool = True) -> tuple[str, ...]:
         """Record a valid logic, with each rule in the one form that stands for its truth table."""
         forms = []
         for known, rules, tree in zip(self._forms, self._space.rule_sets, logic, strict=True):
@@ -428,4 +437,6 @@ class Search:
             forms.append(known[key])
         texts = tuple(text for text, _ in forms)
         self.logics.setdefault(texts, [tree for _, tree in forms])
+        if independent:
+            self.independent[texts] = None
         return texts

@@ -19,6 +19,11 @@ class Operator(Enum):
         The effects that the operator ranks first and last. Both are 0 for AND.
     words : str
         What it does, in plain words.
+
+    Examples
+    --------
+    >>> Operator.UBOR([1, 1, 0], [0, -1, 0]).tolist()
+    [1, -1, 0]
     """
 
     OBAND = (0, -1, "all needed; activator wins")

@@ -5,10 +5,10 @@ An *effect* is what a rule gives: −1, 0 or +1. A *setting* gives each gene a v
 
 A rule is a run of *steps* in postfix order, each one integer. A step below `READ` is an operator's
 position in `OPERATORS`, and combines the two effects on top of a stack. Any other step is a
-*reading*, which pushes the effect of a gene. Its low four bits say which effect the gene has when
-it is ON and when it is OFF, and the rest is the gene's number plus 1. A constant, such as the
-effect of a held gene, is a reading of gene 0 with the same effect both ways. Boolean rules need no
-steps of their own: on −1 and +1, "and" is MIN and "or" is MAX.
+*reading*, which pushes the effect of a gene. Its lowest two bits are the effect when the gene is
+ON, the next two that when it is OFF, and the rest is the gene's number plus 1. A constant, such as
+the effect of a held gene, is a reading of gene 0 with the same effect both ways. Boolean rules need
+no steps of their own: on −1 and +1, "and" is MIN and "or" is MAX.
 
 Two kernels evaluate a rule, by how the settings are laid out: `run_on_bytes` takes a row of bytes
 for each gene, and `run_on_words` one word, which holds 64 settings.
@@ -137,7 +137,7 @@ def constant(effect: int) -> int:
 
 def read(step: Any) -> tuple[Any, Any, Any]:
     """Return the gene of a reading, or of an array of them, and its effects when ON and OFF."""
-    return (step >> 4) - 1, _EFFECTS[step & 3], _EFFECTS[step >> 2 & 3]
+    return (step >> 4) - 1, _EFFECTS[step & 3], _EFFECTS[(step >> 2) & 3]
 
 
 def renumbering(numbers: Sequence[int] | NDArray, held: Mapping[int, int] | None = None) -> Steps:
@@ -147,7 +147,8 @@ def renumbering(numbers: Sequence[int] | NDArray, held: Mapping[int, int] | None
     """
     table = READ * np.append(0, np.add(numbers, 1))[:, None] + np.arange(READ)
     for gene, on in (held or {}).items():
-        bits = np.arange(READ) & 3 if on else np.arange(READ) >> 2
+        # Take the two bits of the effect that applies, for both ON and OFF.
+        bits = np.arange(READ) % 4 if on else np.arange(READ) // 4
         table[gene + 1] = READ + bits + 4 * bits
     return table.ravel().astype(np.int32)
 
@@ -209,8 +210,8 @@ def read_word(step: int, on: int) -> tuple[int, int]:
     Such an effect is two words: the settings in which it is +1, and those in which it is −1.
     """
     # −(a bit) is a word of all ones or all zeros, which selects without a branch.
-    up = on & -(step & 1) | ~on & -(step >> 2 & 1)
-    down = on & -(step >> 1 & 1) | ~on & -(step >> 3 & 1)
+    up = (on & -(step & 1)) | (~on & -((step >> 2) & 1))
+    down = (on & -((step >> 1) & 1)) | (~on & -((step >> 3) & 1))
     return up, down
 
 
@@ -218,10 +219,12 @@ def read_word(step: int, on: int) -> tuple[int, int]:
 def combine(operator: int, up_a: int, down_a: int, up_b: int, down_b: int) -> tuple[int, int]:
     """Apply an operator to two effects in 64 settings, as `read_word` gives them."""
     zero_a, zero_b = ~(up_a | down_a), ~(up_b | down_b)
-    opposed = up_a & down_b | down_a & up_b
-    up = up_a & up_b | (up_a & zero_b | zero_a & up_b) & FACTS[operator, 0]
-    down = down_a & down_b | (down_a & zero_b | zero_a & down_b) & FACTS[operator, 2]
-    return up | opposed & FACTS[operator, 1], down | opposed & FACTS[operator, 3]
+    up_alone = (up_a & zero_b) | (zero_a & up_b)
+    down_alone = (down_a & zero_b) | (zero_a & down_b)
+    opposed = (up_a & down_b) | (down_a & up_b)
+    up = (up_a & up_b) | (up_alone & FACTS[operator, 0]) | (opposed & FACTS[operator, 1])
+    down = (down_a & down_b) | (down_alone & FACTS[operator, 2]) | (opposed & FACTS[operator, 3])
+    return up, down
 
 
 @light_kernel

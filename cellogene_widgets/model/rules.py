@@ -1,19 +1,25 @@
-"""A gene's rule: a tree of operators or a Boolean rule, what it gives, and edits to it."""
+"""A gene's rule: a tree of operators or a Boolean rule, what it gives, and edits to it.
+
+A rule gives an *effect*: +1 asks for its gene to be ON, −1 for OFF, and 0 for neither. A
+*three-valued* rule is a tree whose leaves are *inputs* and whose other nodes are *joins*. A Boolean
+rule gives +1 where it is true and −1 where it is false.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..core.errors import InputError
+from ..core.limits.search import MAX_TABULATED_INPUTS
 from . import truth
-from .boolean import TRUE, Boolean, literals
+from .boolean import Boolean, literals
 from .names import quote
 from .operators import Operator
 
 DEFAULT_OPERATOR = Operator.UBOR
-_MAX_TABULATED = 20
 
 
 class Input(NamedTuple):
@@ -35,14 +41,6 @@ class Join(NamedTuple):
     def __str__(self) -> str:
         texts = (f"({each})" if isinstance(each, Join) else str(each) for each in self.operands)
         return f" {self.operator.name} ".join(texts)
-
-
-class Reading(NamedTuple):
-    """A step of `postfix`: the effect of a gene when it is ON, and when it is OFF."""
-
-    gene: str
-    on: int
-    off: int
 
 
 Rule: TypeAlias = Input | Join | Boolean
@@ -79,41 +77,17 @@ def nodes(rule: Rule, path: Path = ()) -> Iterator[tuple[Path, Rule]]:
             yield from nodes(operand, (*path, index))
 
 
-def postfix(rule: Rule | str, sign: int = 1) -> Iterator[Reading | int | Operator]:
-    """Yield the steps of any rule: push a `Reading` or a constant, or combine the top two.
+def effect(rule: Rule, values: Mapping[str, ArrayLike]) -> NDArray[np.integer]:
+    """Evaluate a rule, given each regulator's 0/1 value or array of values.
 
-    On −1 and +1, "and" is MIN and "or" is MAX. ``sign`` is −1 under a ``!``.
+    This is the definition. Kernels use `program` instead.
     """
     if isinstance(rule, Input):
-        yield Reading(rule.gene, rule.sign, 0)
-    elif isinstance(rule, str):
-        yield Reading(rule, sign, -sign)
-    elif isinstance(rule, Boolean) and rule.connective == "!":
-        yield from postfix(rule.operands[0], -sign)
-    elif not rule.operands:
-        yield sign if rule == TRUE else -sign
-    else:
-        if isinstance(rule, Join):
-            operator = rule.operator
-        else:
-            operator = Operator.MIN if (rule.connective == "&") == (sign > 0) else Operator.MAX
-        yield from postfix(rule.operands[0], sign)
-        for operand in rule.operands[1:]:
-            yield from postfix(operand, sign)
-            yield operator
-
-
-def effect(rule: Rule, values: Mapping[str, ArrayLike]) -> NDArray[np.integer]:
-    """Evaluate a rule to −1, 0 or +1, given each regulator's 0/1 value or array of values."""
-    stack: list[NDArray] = []
-    for step in postfix(rule):
-        if isinstance(step, Reading):
-            stack.append(np.where(values[step.gene], np.int8(step.on), np.int8(step.off)))
-        elif isinstance(step, Operator):
-            stack[-2:] = [step(*stack[-2:])]
-        else:
-            stack.append(np.asarray(step, np.int8))
-    return stack[0]
+        return np.where(values[rule.gene], np.int8(rule.sign), np.int8(0))
+    if isinstance(rule, Join):
+        return reduce(rule.operator, (effect(operand, values) for operand in rule.operands))
+    on = {gene: np.asarray(values[gene], bool) for gene in truth.genes_in([rule])}
+    return np.where(truth.evaluate(rule, on, np.True_), np.int8(1), np.int8(-1))
 
 
 def signs(rule: Rule) -> dict[str, int]:
@@ -125,35 +99,9 @@ def signs(rule: Rule) -> dict[str, int]:
     found: dict[str, int] = {}
     for gene, sign in inputs(rule):
         found[gene] = sign if found.get(gene, sign) == sign else 0
-    if isinstance(rule, Boolean) and 0 in found.values() and len(found) <= _MAX_TABULATED:
-        acts = influences(rule)
+    if isinstance(rule, Boolean) and 0 in found.values() and len(found) <= MAX_TABULATED_INPUTS:
+        acts = truth.influences(rule)
         found = {gene: sign or sum(acts[gene]) for gene, sign in found.items()}
-    return found
-
-
-def influences(rule: Boolean) -> dict[str, set[int]]:
-    """Return regulator → the ways (+1, −1) in which turning it ON can move a Boolean rule.
-
-    Empty for a rule of over 20 inputs.
-    """
-    genes = list(dict.fromkeys(gene for gene, _ in literals(rule)))
-    if len(genes) > _MAX_TABULATED:
-        return {}
-    # A truth table is one integer, with a bit for each row.
-    columns = truth.columns(genes[::-1])  # so that gene i is bit i of a row
-    stack: list[int] = []
-    for step in postfix(rule):
-        if isinstance(step, Reading):
-            stack.append(columns[step.gene] if step.on > 0 else ~columns[step.gene])
-        elif isinstance(step, Operator):
-            top = stack.pop()
-            stack[-1] = stack[-1] & top if step is Operator.MIN else stack[-1] | top
-        else:
-            stack.append(-(step > 0))
-    found = {}
-    for bit, gene in enumerate(genes):
-        on, off = stack[0] & columns[gene], stack[0] << (1 << bit) & columns[gene]
-        found[gene] = {way for way, rows in ((1, on & ~off), (-1, off & ~on)) if rows}
     return found
 
 

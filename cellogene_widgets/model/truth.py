@@ -1,13 +1,16 @@
-"""Boolean rules by their truth tables. A table is one integer, with a bit for each row."""
+"""Boolean rules by their truth tables.
+
+A *term* is a gene or a Boolean rule. A *row* gives each gene a value, and is numbered by those
+values as binary digits. A *table* is one integer, with a bit for each row.
+"""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..core.limits.search import MAX_TABULATED_INPUTS
 from .boolean import FALSE, TRUE, Boolean, Term, connect, literals, negate
-
-MAX_INPUTS = 20
 
 
 def genes_in(terms: Iterable[Term]) -> list[str]:
@@ -19,32 +22,46 @@ def columns(genes: Sequence[str]) -> dict[str, int]:
     """Return gene → the rows in which it is ON. The first gene is the highest bit of a row."""
     found: dict[str, int] = {}
     for bit, gene in enumerate(reversed(genes)):
+        # Each gene doubles the table: the others' columns repeat, and it is ON in the upper half.
         rows = 1 << bit
-        found = {name: column | column << rows for name, column in found.items()}
+        found = {name: column | (column << rows) for name, column in found.items()}
         found[gene] = ((1 << rows) - 1) << rows
     return found
 
 
+def evaluate(term: Term, on: Mapping[str, Any], true: Any) -> Any:
+    """Evaluate a term on values that have ``&``, ``|`` and ``^``: tables, or arrays of bool."""
+    if isinstance(term, str):
+        return on[term]
+    operands = (evaluate(each, on, true) for each in term.operands)
+    if term.connective == "!":
+        return true ^ next(operands)
+    if term.connective == "&":
+        return reduce(operator.and_, operands, true)
+    return reduce(operator.or_, operands, true ^ true)
+
+
 def tabulate(term: Term, genes: Sequence[str]) -> int:
     """Return the rows in which a term is true."""
-    on, every_row = columns(genes), _every_row(len(genes))
+    return evaluate(term, columns(genes), _every_row(len(genes)))
 
-    def rows(part: Term) -> int:
-        if isinstance(part, str):
-            return on[part]
-        if part.connective == "!":
-            return every_row ^ rows(part.operands[0])
-        if part.connective == "&":
-            return reduce(operator.and_, map(rows, part.operands), every_row)
-        return reduce(operator.or_, map(rows, part.operands), 0)
 
-    return rows(term)
+def influences(term: Term) -> dict[str, set[int]]:
+    """Return gene → the ways (+1, −1) in which turning it ON can move a term."""
+    genes = genes_in([term])
+    on = columns(genes)
+    table, found = evaluate(term, on, _every_row(len(genes))), {}
+    for bit, gene in enumerate(reversed(genes)):
+        # The row with this gene OFF lies 2 ** bit lower, so a shift lines the two up.
+        after, before = table & on[gene], (table << 2**bit) & on[gene]
+        found[gene] = {way for way, rows in ((1, after & ~before), (-1, before & ~after)) if rows}
+    return found
 
 
 def may_hold(term: Term) -> bool:
     """Tell whether a term is true in some state. One with too many genes to tell may be."""
     genes = genes_in([term])
-    return len(genes) > MAX_INPUTS or tabulate(term, genes) != 0
+    return len(genes) > MAX_TABULATED_INPUTS or tabulate(term, genes) != 0
 
 
 def may_differ(first: Term, second: Term) -> bool:
@@ -52,13 +69,13 @@ def may_differ(first: Term, second: Term) -> bool:
     if first == second:
         return False
     genes = genes_in([first, second])
-    return len(genes) > MAX_INPUTS or tabulate(first, genes) != tabulate(second, genes)
+    return len(genes) > MAX_TABULATED_INPUTS or tabulate(first, genes) != tabulate(second, genes)
 
 
 def simplified(term: Term) -> Term:
     """Return a term with the same table that is shorter or needs fewer genes, if one is found."""
     genes = genes_in([term])
-    if len(genes) > MAX_INPUTS:
+    if len(genes) > MAX_TABULATED_INPUTS:
         return term
     found, length = _cover(tabulate(term, genes), genes), sum(1 for _ in literals(term))
     # A gene that makes no difference would be an edge, so dropping one is worth some length.
@@ -88,6 +105,7 @@ def _cover(table: int, inputs: Sequence[Term]) -> _Cover:
             return _Cover(FALSE, 0, 0, 0)
         if allowed == _every_row(count):
             return _Cover(TRUE, allowed, 0, 0)
+        # The first of these inputs is OFF in the lower half of a table, and ON in the upper.
         half, low = 1 << (count - 1), _every_row(count - 1)
         needed_off, needed_on = needed & low, needed >> half
         allowed_off, allowed_on = allowed & low, allowed >> half
@@ -99,8 +117,8 @@ def _cover(table: int, inputs: Sequence[Term]) -> _Cover:
         for literal, part in ((inputs[-count], on), (negate(inputs[-count]), off)):
             if part.rows:
                 terms.append(connect("&", [literal, part.term]))
-                length, used = length + 1 + part.length, used | part.inputs | 1 << count
-        rows = (on.rows | either.rows) << half | off.rows | either.rows
+                length, used = length + 1 + part.length, used | part.inputs | (1 << count)
+        rows = ((on.rows | either.rows) << half) | off.rows | either.rows
         return _Cover(
             _factored([*terms, either.term] if either.rows else terms), rows, length, used
         )
@@ -124,4 +142,4 @@ def _is_literal(term: Term) -> bool:
 
 
 def _every_row(inputs: int) -> int:
-    return (1 << (1 << inputs)) - 1
+    return (1 << 2**inputs) - 1

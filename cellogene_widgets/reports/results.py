@@ -14,7 +14,7 @@ from ..formats.files import FilePath
 from ..formats.output import write_folder
 from ..formats.table import to_csv
 
-_MAX_ROWS, _MAX_COLUMNS = 100, 60
+_SHOWN_ROWS, _SHOWN_COLUMNS = 100, 60
 _PAGE = Markup("""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title>
@@ -75,8 +75,8 @@ class Results:
                 body.append(image.format(title, b64encode(self._images[name]).decode()))
             if name in self.tables:
                 table = self.tables[name].to_html(
-                    max_rows=_MAX_ROWS,
-                    max_cols=_MAX_COLUMNS,
+                    max_rows=_SHOWN_ROWS,
+                    max_cols=_SHOWN_COLUMNS,
                     na_rep="",
                     float_format="{:.4g}".format,
                 )

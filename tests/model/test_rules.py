@@ -39,6 +39,7 @@ def test_printed_rules_parse_back(rule):
     assert parse_rule(str(rule), [leaf.gene for leaf in rules.inputs(rule)]) == rule
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(
     st.lists(st.sampled_from([*GENES, *'()~"& ', "UBOR", "min", " ", " "]) | st.text(max_size=2))
@@ -105,3 +106,10 @@ def test_regrouping_reaches_every_tree_and_keeps_the_inputs():
                     todo.append(new)
     binary = [rule for rule in todo if len(list(rules.nodes(rule))) == 7]
     assert len(binary) == 15  # (2 · 4 − 3)!!
+
+
+@given(RULES, st.integers(0, 2**10 - 1))
+def test_a_rule_s_effect_is_as_defined(rule, row):
+    genes = dict.fromkeys(leaf.gene for leaf in rules.inputs(rule))
+    values = {gene: (row >> bit) & 1 for bit, gene in enumerate(genes)}
+    assert rules.effect(rule, values) == plain.effect(rule, values)

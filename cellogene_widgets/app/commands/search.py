@@ -55,11 +55,10 @@ def run(options: argparse.Namespace) -> None:
         check_file(out, inputs(options))
     constrained = options.require or options.forbid or model.named_states(predicted=False)
     if not (constrained or asked):
-        raise InputError(
-            "The network has no cell types. Give them with --cell-types or --expression"
-            + ", or take its fixed points with convert --signed" * bool(model.boolean)
-            + "."
-        )
+        way_out = "Give them with --cell-types or --expression"
+        if model.boolean:
+            way_out += ", or take its fixed points with convert --signed"
+        raise InputError(f"The network has no cell types. {way_out}.")
     if out and not one_table:
         prepare_folder(out, inputs(options), ["report.html", "logics.csv"])
     results, found = Results(model.name), None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...core.errors import InputError
+from ...core.limits.search import MAX_TABULATED_INPUTS
 from ...model import truth
 from ...model.boolean import (
     FALSE,
@@ -116,8 +117,8 @@ def _above_zero(rate: Expression) -> Term:
 def _tabulated(expression: Expression, compare: np.ufunc) -> Term:
     """Compare an expression with 0, for every way in which its conditions can turn out."""
     conditions = list(dict.fromkeys(_conditions(expression)))
-    if len(conditions) > truth.MAX_INPUTS:
-        raise InputError(f"It computes with over {truth.MAX_INPUTS} different conditions.")
+    if len(conditions) > MAX_TABULATED_INPUTS:
+        raise InputError(f"It computes with over {MAX_TABULATED_INPUTS} different conditions.")
     shape = (2,) * len(conditions)
     values = dict(zip(conditions, np.indices(shape, sparse=True), strict=True))
     holds = np.broadcast_to(compare(evaluate(expression, values), 0), shape)

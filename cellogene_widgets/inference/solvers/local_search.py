@@ -73,7 +73,8 @@ class Draft:
         for at in terms:
             if len(self.tables[at]) > 1:
                 costs, members = self._costs_by_rule(at), self._members[at]
-                faults = np.maximum(-costs, 0) * self._downhill[:, members] + _FLAT * (costs <= 0)
+                faults = np.maximum(-costs, 0) * self._downhill[:, members]
+                faults[costs <= 0] += _FLAT
                 # The largest of log odds plus Gumbel noise is a draw by those odds.
                 odds = self._odds[at] - faults.sum((1, 2)) + self.random.gumbel(size=len(costs))
                 self._picks[at] = int(odds.argmax())
