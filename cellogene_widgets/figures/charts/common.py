@@ -36,8 +36,8 @@ def sentences(*notes: str) -> str:
 def asked(result: Any, model: Model | None = None) -> str:
     """Put in words the question that a result answers. Without one, name the model if known."""
     if (question := question_of(result)) is None:
-        return "" if model is None else f"{model.name}."
-    return ": ".join(filter(None, [question.model.name, question.caption()])) + "."
+        return "" if model is None else f"{model.title}."
+    return ": ".join(filter(None, [question.model.title, question.caption()])) + "."
 
 
 def known_colours(colours: Colours) -> dict[str, str]:

@@ -206,7 +206,7 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
     letters = (30 * dominated[wide]).astype(int).clip(5, 25)
     shapes: list[Mark] = [
         marks.segments(borders, 0, borders, 1, WHITE, 1.5),
-        Text((ends - dominated / 2)[wide], 1, list(map(short, letters.index, letters)), (0, 9)),
+        Text((ends - dominated / 2)[wide], 1.04, list(map(short, letters.index, letters))),
     ]
     if rare := _rare(dominated):
         bands, dominated = _pooled(bands, rare), _pooled(dominated.to_frame().T, rare).iloc[0]
@@ -224,7 +224,9 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
     starts = f"{strength.starts:,} random starts" if sampled else "Start states"
     return Chart(
         axes.shares(f"{starts}, by likeliest attractor"),
-        axes.shares("Probability (sampled)" if sampled else "Probability (exact)"),
+        axes.shares("Probability (sampled)" if sampled else "Probability (exact)")._replace(
+            high=1.08
+        ),
         shapes,
         caption=sentences(strength.basis.capitalize() if sampled else ""),
         question=asked(strength),

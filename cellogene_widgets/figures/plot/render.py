@@ -47,6 +47,7 @@ SMALL: dict[str, Any] = TEXT | {"fontsize": 6}
 _POINTS = 0.55  # to a pixel of the page, whose text is larger by as much
 _LETTER, _LINE = 0.051, 0.105  # inches, of small text
 _SCREEN_DPI = 140
+_GLUED = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"  # keeps "β = 1" on one line
 _QUESTIONS: WeakKeyDictionary[Any, int] = WeakKeyDictionary()  # the lines that each one has
 _MARKERS = {
     "circle": "o",
@@ -170,7 +171,9 @@ def add_legend(
 def _wrapped(text: str, letters: int) -> list[str]:
     """Break a text into lines, each as wide as so many ordinary letters."""
     characters = int(letters * len(text) / max(1, text_width(text)))
-    return textwrap.wrap(text, max(1, characters), break_on_hyphens=False)
+    glued = text.replace(" = ", _GLUED)
+    lines = textwrap.wrap(glued, max(1, characters), break_on_hyphens=False)
+    return [line.replace(_GLUED, " = ") for line in lines]
 
 
 def _draw_chart(chart: Chart, ax: Axes) -> None:
