@@ -1,7 +1,16 @@
 """Energy, attractors, basins, fates and marbles: exact, or sampled on large networks."""
 
 from .asking import question_of
-from .attractors import LIKE, MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor, Attractors
+from .attractors import (
+    LIKE,
+    MERGED,
+    OTHER,
+    OTHER_ATTRACTORS,
+    STILL_MOVING,
+    Attractor,
+    Attractors,
+    ListedAttractor,
+)
 from .build import build_landscape
 from .energy.sampled.landscape import SampledLandscape
 from .intervals import intervals
@@ -20,6 +29,7 @@ __all__ = [
     "Attractor",
     "Attractors",
     "Landscape",
+    "ListedAttractor",
     "Mixture",
     "NotExact",
     "Question",

@@ -80,7 +80,6 @@ def question_of(result: Any) -> Question | None:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.reprogramming().landscape({"Esrrb": 1})
     >>> question_of(land.basins()).caption()
     'Esrrb over-expressed; exact'
@@ -146,7 +145,7 @@ def asked(
                     question = Question(source, **settings)
                 result = function(*given[:at], question=question, **options)
             if isinstance(result, pd.Series | pd.DataFrame):
-                _attach(result, question, uses)
+                attach(result, question, uses)
             return result
 
         call.__signature__ = long_form  # type: ignore[attr-defined]
@@ -188,7 +187,8 @@ def _question_on(land: Any) -> Question:
     return question.on(land)
 
 
-def _attach(table: pd.Series | pd.DataFrame, question: Question, uses: Collection[str]) -> None:
+def attach(table: pd.Series | pd.DataFrame, question: Question, uses: Collection[str]) -> None:
+    """Put the record of its question on a table, with what was `noted` of it."""
     notes = table.attrs.get("question")
     details, exact, marbles = notes if isinstance(notes, _Notes) else _Notes()
     marbles = marbles or table.attrs.get("marbles")

@@ -89,6 +89,11 @@ class Attractor:
         varies = decode(ever ^ always, self.genes)
         return {gene: on for gene, on in decode(always, self.genes).items() if not varies[gene]}
 
+    @property
+    def example(self) -> dict[str, int]:
+        """Every gene's value in one `state`, held genes included."""
+        return decode(self.state, self.genes) | dict(self.fixed)
+
     def some_states(self, most: int) -> list[int]:
         """Return states that stand for it: up to so many if they are at hand, or else one."""
         return self.states[:most].tolist()
@@ -111,6 +116,9 @@ class Attractor:
         size = f"{count_text(self.size)} states" if self.size > 1 else "1 state"
         size = size if self.checked else f"over {size}, not fully checked"
         return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {self.description}>"
+
+
+ListedAttractor = Attractor
 
 
 def count_text(count: float) -> str:
@@ -190,8 +198,8 @@ class Attractors(Sequence[Attractor]):
         """How many there are, and whether there may be more."""
 
     @abstractmethod
-    def _make(self, position: int) -> Attractor:
-        """Describe the attractor at a position."""
+    def describe(self, position: int) -> Attractor:
+        """Make the attractor at a position anew. Indexing keeps it."""
 
     @abstractmethod
     def _recognise(self, name: str, marks: Marks) -> dict[int, int]:
@@ -213,7 +221,7 @@ class Attractors(Sequence[Attractor]):
             return [self[position] for position in range(len(self))[key]]
         position = self.positions([key])[0] if isinstance(key, str) else range(len(self))[key]
         if position not in self._made:
-            self._made[position] = self._make(position)
+            self._made[position] = self.describe(position)
         return self._made[position]
 
     def _contained(self, position: int) -> tuple[str, ...]:

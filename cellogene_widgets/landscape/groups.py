@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .energy.sampled.words import Words, ones
 
-LEADERS, MAX_LEADERS = 6, 10
+LEADERS, _NAMED_LEADERS = 6, 10
 _CANDIDATES, _VOTERS = 48, 1000
 
 
@@ -38,7 +38,7 @@ class Groups:
         kinds: Mapping[int, int | None],
     ) -> None:
         self._states, self._varies = states, varies
-        self.leaders = list(dict.fromkeys(named))[:MAX_LEADERS]
+        self.leaders = list(dict.fromkeys(named))[:_NAMED_LEADERS]
         commonest = np.argsort(-weights, kind="stable")[:_CANDIDATES]
         spread = np.linspace(0, len(states) - 1, _CANDIDATES).astype(int)
         candidates = np.unique([*range(min(_CANDIDATES, len(states))), *commonest, *spread])

@@ -43,7 +43,6 @@ def intervals(fates: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> fates = cg.cases.toy().landscape(method="sampled").fates(start="blue", beta=20, n=100)
     >>> intervals(fates).loc["blue"].round(2).tolist()
     [1.0, 0.96, 1.0]

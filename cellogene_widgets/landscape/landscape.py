@@ -28,7 +28,7 @@ from .asking import asked, noted, record, require_start
 from .attractors import Attractor, Attractors
 from .energy.sampled.words import state_array
 from .intervals import intervals, labelled
-from .outcomes import MARBLES, Count, Labelling, Tally, Tracks
+from .outcomes import MARBLES, Count, Request, Tally, Tracks
 from .planning import Cohort, Perturbations, Saddles
 from .question import LANDSCAPE, MOVES, SETTINGS, Question, check_marbles, check_seed, without
 from .starts import State, StateReader, as_list
@@ -68,7 +68,6 @@ class Landscape(ABC):
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> question = cg.Question(cg.cases.reprogramming(), "MEF", locked=["LIF"])
     >>> fates = question.landscape.fates(question)
     >>> print(f"{fates['iPSC']:.0%}", fates.attrs["question"].caption())
@@ -76,12 +75,13 @@ class Landscape(ABC):
     """
 
     exact: ClassVar[bool]
+    _numbered_as: Landscape | None
 
     def __init__(self, model: Model, fixed: Values, seed: int | None, method: str) -> None:
         self.model, self.seed, self.method = model, check_seed(seed), method
         self._fixed, self.beta = dict(fixed), model.default_beta
         self.genes = tuple(gene for gene in model.genes if gene not in fixed)
-        self._rules = model.rules
+        self._rules, self._numbered_as = model.rules, None
         if unsettled := [
             f"{source} → {gene}"
             for gene in self.genes
@@ -110,7 +110,11 @@ class Landscape(ABC):
     @lazy
     def attractors(self) -> Attractors:
         """The attractors, by energy and then lowest state. Index by position or by name."""
-        return self._find_attractors()
+        found = self._find_attractors()
+        if self._numbered_as is not None:
+            found.names = self._numbered_as._names_for(found, self._fixed)
+            self._numbered_as = None
+        return found
 
     def owns(self, attractor: Attractor) -> bool:
         """Tell whether an attractor was found by this very landscape."""
@@ -148,6 +152,10 @@ class Landscape(ABC):
             "ask for some states with energies()."
         )
 
+    def state_array(self, states: Iterable[int]) -> NDArray:
+        """Return states as an array: of Python's own integers where 64 bits are too few."""
+        return state_array(states, len(self.genes))
+
     def sibling(self, exact: bool) -> Landscape:
         """Return this landscape, exact or sampled as asked."""
         if exact == self.exact:
@@ -159,19 +167,7 @@ class Landscape(ABC):
         if medium.items() <= self._fixed.items():
             return self
         land = self.model.landscape(self._fixed | dict(medium), self.method, self.seed)
-        names, named = list(land.attractors.names), self.model.named_states()
-        numbered = [at for at, n in enumerate(names) if _NUMBERED.fullmatch(n) and n not in named]
-        taken = set(names) - {names[at] for at in numbered}
-        present = " + ".join(g for g in self.model.medium if land._fixed.get(g)) or "no medium"
-        for at in numbered:
-            names[at] += f" ({present if land.exact else 'medium held'})"
-        if land.exact and self.exact and len(self.genes) <= _MOST_RENAMED_GENES:
-            for at in numbered[:_MOST_RENAMED]:
-                found = self.attractors_of(land.values(int(land.attractors.states_of(at)[0])))
-                if found and (name := self.attractors.names[found[0]]) not in taken:
-                    names[at] = name
-                    taken.add(name)
-        land.attractors.names = names
+        land._numbered_as = self
         return land
 
     @asked("self", "beta", "locked", uses=_STAYING)
@@ -190,7 +186,6 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.reprogramming().landscape({"Oct4": 0}).cell_types().differs["iPSC"]
         'Oct4 OFF'
         """
@@ -222,7 +217,6 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> print(f"{cg.cases.toy().landscape().staying().stay['blue']:.0%}")
         94%
         """
@@ -248,7 +242,6 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().basins().inclusive.tolist()
         [25, 26, 26]
         """
@@ -291,12 +284,11 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().in_basins("blue").to_numpy().tolist()
         [[True, False, False]]
         """
-        rows, labelling = self.states(states), Labelling(as_list(attractors), grouped)
-        inside, names = self._in_basins(rows, labelling, n, seed)
+        rows, request = self.states(states), Request(as_list(attractors), grouped)
+        inside, names = self._in_basins(rows, request, n, seed)
         table = pd.DataFrame(inside, pd.Index(rows, name="state"), name_index(names))
         return self._with_question(table)
 
@@ -348,15 +340,13 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> print(f"{cg.cases.toy().landscape().fates(start='blue', beta=1.0)['blue']:.0%}")
         94%
         """
-        labelling = Labelling(as_list(attractors), grouped)
+        request = Request(as_list(attractors), grouped, executor)
         if question.start is not None:
-            tally = self._fates([question], labelling, question.n, executor)
-            return labelled(tally.series("probability"))
-        tally, states = self._fates_from_all(question, labelling, starts, executor)
+            return labelled(self._fates([question], request).series("probability"))
+        tally, states = self._fates_from_all(question.replace(n=question.n or 100), starts, request)
         return labelled(tally.table(states.rename("state")))
 
     def fate_intervals(self, *arguments: Any, **options: Any) -> pd.DataFrame:
@@ -391,7 +381,6 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().attractor_fates().shape
         (3, 4)
         """
@@ -399,8 +388,8 @@ class Landscape(ABC):
         if names is None and self.attractors.needs_groups(_ROWS_OF_ATTRACTORS):
             names, grouped = self.attractors.leaders, grouped is None or grouped
         chosen = self.attractors.chosen(names)
-        rows = [question.replace(start=each) for each in chosen]
-        tally = self._fates(rows, Labelling(names, bool(grouped)), question.n or 1000, executor)
+        rows = [question.replace(start=each, n=question.n or 1000) for each in chosen]
+        tally = self._fates(rows, Request(names, bool(grouped), executor))
         return labelled(tally.table(name_index((each.name for each in chosen), "start")))
 
     @asked("self", "start", "betas", "locked", uses=without(SETTINGS, "beta"))
@@ -430,15 +419,13 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().noise_scan("blue", [0, 5])["blue"].round(1).tolist()
         [0.0, 1.0]
         """
         require_start(question)
         betas = self._usual_betas() if betas is None else as_list(betas)
-        rows = [question.replace(beta=beta) for beta in betas]
-        labelling = Labelling(as_list(attractors), grouped)
-        tally = self._fates(rows, labelling, question.n or 400, executor)
+        rows = [question.replace(beta=beta, n=question.n or 400) for beta in betas]
+        tally = self._fates(rows, Request(as_list(attractors), grouped, executor))
         return labelled(tally.table(pd.Index([row.beta for row in rows], name="beta")))
 
     @asked("self", "state", "beta", "locked", uses=("start", *without(_STAYING, "stays")))
@@ -453,7 +440,6 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().moves("blue").probability.idxmax()
         'stay'
         """
@@ -465,7 +451,7 @@ class Landscape(ABC):
         reached = [here, *(here ^ (1 << bit) for bit in bits)]
         energies = self._energies(reached)
         columns = {
-            "state": state_array(reached, len(self.genes)),
+            "state": self.state_array(reached),
             "change": energies - energies[0],
             "probability": self.move_probabilities(question, [here])[0],
         }
@@ -497,14 +483,13 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> int(cg.cases.toy().landscape().marbles("blue", n=100).sum())
         100
         """
         require_start(question)
-        n, labelling = question.n or MARBLES, Labelling(as_list(attractors), grouped)
-        tally = self._count(question, n, 1, labelling, executor)
-        return noted(tally.series("marbles"), marbles=n)
+        question = question.replace(n=question.n or MARBLES)
+        tally = self._count(question, 1, Request(as_list(attractors), grouped, executor))
+        return noted(tally.series("marbles"), marbles=question.n)
 
     @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def marble_repeats(
@@ -526,14 +511,13 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> list(cg.cases.toy().landscape().marble_repeats("blue", n=100, repeats=3))
         ['mean', 'sd']
         """
         require_start(question)
-        n, labelling = question.n or MARBLES, Labelling(as_list(attractors), grouped)
+        n, request = question.n or MARBLES, Request(as_list(attractors), grouped, executor)
         repeats = whole_number("The number of repeats", repeats, 2, MAX_REPEATS)
-        counts, labels, _ = self._count(question, n, repeats, labelling, executor)
+        counts, labels, _ = self._count(question.replace(n=n), repeats, request)
         shares = counts / n
         table = pd.DataFrame({"mean": shares.mean(0), "sd": shares.std(0, ddof=1)}, labels)
         return noted(table, stated("Repeats", repeats, "{} repeats"), marbles=n)
@@ -552,13 +536,12 @@ class Landscape(ABC):
 
         Examples
         --------
-        >>> import cellogene_widgets as cg
         >>> cg.cases.toy().landscape().trajectories("blue", beta=20).step.tolist()
         [0, 1, 2, 3]
         """
         require_start(question)
         n = check_marbles(question.n or 1, MAX_TRACKS)
-        tracks = self._tracks(question, n, Labelling(as_list(attractors), grouped))
+        tracks = self._tracks(question.replace(n=n), Request(as_list(attractors), grouped))
         lengths = tracks.lengths
         firsts = np.repeat(np.cumsum(lengths) - lengths, lengths)
         columns = {
@@ -627,25 +610,19 @@ class Landscape(ABC):
 
     @abstractmethod
     def _in_basins(
-        self, states: NDArray, labelling: Labelling, n: int, seed: int | None
+        self, states: NDArray, request: Request, n: int, seed: int | None
     ) -> tuple[NDArray[np.bool_], list[str]]:
         """Return whether each state (row) is in each attractor's basin, and their names."""
 
     # about fates,
 
     @abstractmethod
-    def _fates(
-        self,
-        rows: Sequence[Question],
-        labelling: Labelling,
-        n: int | None,
-        executor: Executor | None,
-    ) -> Tally:
-        """Return each question's shares. If sampled, of ``n`` marbles; with None, of enough."""
+    def _fates(self, rows: Sequence[Question], request: Request) -> Tally:
+        """Return each question's shares. If sampled, of its ``n`` marbles, or else of enough."""
 
     @abstractmethod
     def _fates_from_all(
-        self, question: Question, labelling: Labelling, starts: int, executor: Executor | None
+        self, question: Question, starts: int, request: Request
     ) -> tuple[Tally, pd.Index]:
         """Return the shares from every state or from so many random ones, and those states."""
 
@@ -658,19 +635,12 @@ class Landscape(ABC):
         """Return the share of each named state that stays, and its standard error."""
 
     @abstractmethod
-    def _count(
-        self,
-        question: Question,
-        n: int,
-        repeats: int,
-        labelling: Labelling,
-        executor: Executor | None,
-    ) -> Tally:
-        """Return a row of counts for each repeat of ``n`` marbles."""
+    def _count(self, question: Question, repeats: int, request: Request) -> Tally:
+        """Return a row of counts for each repeat of a question's ``n`` marbles."""
 
     @abstractmethod
-    def _tracks(self, question: Question, n: int, labelling: Labelling) -> Tracks:
-        """Record ``n`` marbles."""
+    def _tracks(self, question: Question, request: Request) -> Tracks:
+        """Record a question's ``n`` marbles."""
 
     def within_budget(
         self, call: Callable[..., Any], updates: float, trial: int, least: int
@@ -721,6 +691,26 @@ class Landscape(ABC):
     def _with_question(self, table: pd.DataFrame) -> pd.DataFrame:
         table.attrs["question"] = self.question
         return table
+
+    def _names_for(self, found: Attractors, held: Values) -> list[str]:
+        """Give attractors that were found with a medium held the numbers that they have here."""
+        names, named = list(found.names), self.model.named_states()
+        numbered = [at for at, n in enumerate(names) if _NUMBERED.fullmatch(n) and n not in named]
+        taken = set(names) - {names[at] for at in numbered}
+        present = " + ".join(gene for gene in self.model.medium if held.get(gene)) or "no medium"
+        for at in numbered:
+            names[at] += f" ({present if found.complete else 'medium held'})"
+        if not numbered or (self.exact and len(self.genes) > _MOST_RENAMED_GENES):
+            return names
+        numbered = numbered[:_MOST_RENAMED]
+        states = (encode(found.describe(at).example, self.genes)[1] for at in numbered)
+        for at, own in zip(
+            numbered, self.attractors.owner_of(self.state_array(states)), strict=True
+        ):
+            if own < len(self.attractors) and (name := self.attractors.names[own]) not in taken:
+                names[at] = name
+                taken.add(name)
+        return names
 
     def _usual_betas(self) -> Iterable[float]:
         if len(self.model.genes) <= QUICK_GENES or not self.beta:

@@ -1,5 +1,6 @@
 """What a kind of landscape is asked to report of marbles, and the plain arrays that it returns."""
 
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,21 @@ MARBLES = 10_000
 """Enough for a 95 % interval within ±1 %."""
 
 
-class Labelling(NamedTuple):
-    """Which ``attractors`` to tell apart (None is all), and whether to pool the rest by group."""
+class Request(NamedTuple):
+    """What a call asks besides its question.
+
+    Attributes
+    ----------
+    attractors : list, optional
+        The ones to tell apart; by default all.
+    grouped : bool
+        Whether to pool the rest by group.
+    executor : concurrent.futures.Executor, optional
+    """
 
     attractors: list[Any] | None = None
     grouped: bool = False
+    executor: Executor | None = None
 
 
 class Tally(NamedTuple):

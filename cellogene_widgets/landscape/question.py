@@ -76,7 +76,6 @@ class Question:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> question = cg.Question(cg.cases.reprogramming(), "MEF", fixed={"Nanog": 0})
     >>> question.replace(locked=["Sall4"]).caption()
     'from MEF; Nanog knocked out; Sall4 locked; β = 1; 3 stays; exact'
@@ -92,7 +91,7 @@ class Question:
     beta: Any = None
     stays: int = 3
     method: str = "auto"
-    n: int | None = None
+    n: Any = None
     seed: Any = 0
     steps: int = STEPS
     landscape_seed: Any = 0

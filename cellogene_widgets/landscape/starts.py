@@ -22,7 +22,6 @@ from ..model import Model
 from ..model.state_names import plain
 from ..model.states import Values, check_genes, check_values, decode, is_collection, parse_bits
 from .attractors import Attractor, Attractors
-from .energy.sampled.words import state_array  # noqa: F401
 from .mixture import Mixture
 
 State: TypeAlias = "str | int | Values | pd.Series | Attractor | Iterable[State]"

@@ -7,7 +7,7 @@ from typing import Any
 from ..core.compute import lazy
 from ..core.errors import InputError, listing
 from ..model.state_names import plain
-from ..model.states import Values, decode, switches
+from ..model.states import Values, switches
 from .attractors import Attractor
 from .mixture import parts
 from .question import Question
@@ -139,12 +139,8 @@ def markers(question: Question, values: Values) -> dict[str, int]:
 
 def examples(land: Any, state: Any) -> list[dict[str, int]]:
     """Return gene values for each part of a set of states: one state of an attractor will do."""
-    found = []
-    for part, _ in parts(land.portable(state)):
-        if isinstance(part, Attractor):
-            part = dict(part.fixed) | decode(part.state, part.genes)
-        found.append(land.values(part))
-    return found
+    starts = (part for part, _ in parts(land.portable(state)))
+    return [land.values(each.example if isinstance(each, Attractor) else each) for each in starts]
 
 
 def _type_name(state: Any) -> str | None:

@@ -57,7 +57,6 @@ def transfer(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = cg.transfer(cg.cases.pluripotency(), {"none": {}}, beta=1.5)
     >>> table.mean().idxmax()
     'LIF+CH'

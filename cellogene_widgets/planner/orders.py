@@ -15,6 +15,7 @@ from ..landscape.planning import Cohort, Phase
 from ..landscape.question import EXACT_FATES
 from ..landscape.wording import stated
 from ..model.states import Values, switches
+from .partial import Receiver, if_interrupted
 from .protocols import Protocol, Stage
 from .setup import target_statement
 
@@ -28,6 +29,7 @@ def best_order(
     *,
     keep: bool = True,
     executor: Executor | None = None,
+    partial: Receiver = None,
 ) -> pd.DataFrame:
     """Try every order of some factors, and rank the orders by the probability of a target.
 
@@ -36,7 +38,7 @@ def best_order(
 
     Parameters
     ----------
-    model, start, target, beta, fixed, locked, stays, executor
+    model, start, target, beta, fixed, locked, stays, executor, partial
         As for `screen`.
     factors : mapping of gene to 0/1
         Two to six knock-outs and over-expressions.
@@ -54,7 +56,6 @@ def best_order(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = best_order(cg.cases.reprogramming(), "MEF", "iPSC", {"Sox2": 1, "Klf2": 1})
     >>> sorted(table.order)
     [(), ('Klf2', 'Sox2'), ('Sox2', 'Klf2')]
@@ -66,15 +67,21 @@ def best_order(
     orders = _Orders(phase, keep, cells, cells.success(phase.question, goal))
     together = phase._replace(steps=count * phase.steps)
     baseline = orders.success(cells.after(together))
-    parts = run(orders.opening_with, list(phase.held), "Orders", executor)
-    rows = [((), baseline, [_stage(together)]), *(row for part in parts for row in part)]
-    table = pd.DataFrame(rows, columns=["order", "probability", "stages"])
-    table.insert(2, "gain", table.probability - baseline)
-    table = table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+    rows: list[tuple] = [((), baseline, [_stage(together)])]
     how = "added to the others" if keep else "in place of the last"
     timing = f"one every {counted(phase.steps, 'step')}, {how}, then all released"
     details = stated("Factors", switches(phase.held), "factors {}"), stated("Timing", timing)
-    return noted(table, target_statement(goal), *details, exact=True)
+
+    def table() -> pd.DataFrame:
+        found = pd.DataFrame(rows, columns=["order", "probability", "stages"])
+        found.insert(2, "gain", found.probability - baseline)
+        found = found.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+        return noted(found, target_statement(goal), *details, exact=True)
+
+    with if_interrupted(partial, lambda: table() if rows[1:] else None, question, EXACT_FATES):
+        for part in run(orders.opening_with, list(phase.held), "Orders", executor):
+            rows += part
+    return table()
 
 
 @dataclass(frozen=True)

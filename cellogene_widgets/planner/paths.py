@@ -9,7 +9,7 @@ from ..core.errors import unknown
 from ..landscape import Question, State
 from ..landscape.asking import asked, noted, require_start
 from ..landscape.question import LANDSCAPE
-from ..landscape.starts import name_of, state_array
+from ..landscape.starts import name_of
 from ..landscape.targets import Target
 from ..landscape.wording import stated
 from .setup import target_statement
@@ -55,7 +55,6 @@ def path(question: Question, target: State, kind: str = "lowest barrier") -> pd.
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> path(cg.cases.toy(), "red", "blue").attractor.iloc[-1]
     'blue'
     """
@@ -80,7 +79,7 @@ def _profile(question: Question, states: list[int]) -> pd.DataFrame:
     values = [(state >> bit) & 1 for state, bit in zip(states[1:], bits, strict=True)]
     moving, odds = land.moving(question), land.move_probabilities(question, states)
     chances = [odds[step, 1 + moving.index(bit)] for step, bit in enumerate(bits)]
-    listed, names = state_array(states, len(land.genes)), [*land.attractors.names, None]
+    listed, names = land.state_array(states), [*land.attractors.names, None]
     columns = {
         "state": listed,
         "energy": land.energies(states),

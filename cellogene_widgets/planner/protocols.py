@@ -108,7 +108,6 @@ def time_course(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> course = time_course(cg.cases.reprogramming(), "MEF", [Stage(5, {"Sox2": 1}), Stage(5)])
     >>> course.attrs["stages"]
     [('Sox2 ON', 5), ('Released', 10)]
@@ -164,7 +163,6 @@ def expected_steps(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> round(expected_steps(cg.cases.toy(), "blue", "blue"))
     0
     """

@@ -8,7 +8,7 @@ does not inflate them.
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations, product
 from typing import NamedTuple
@@ -29,82 +29,89 @@ _ALL_UP_TO = 400
 _EXACT_BATCHES = 32
 
 
-class Ranking(NamedTuple):
-    """Perturbations, their ``fates`` (a row each, the target first) and the target's ``errors``."""
+class Result(NamedTuple):
+    """The ``fates`` with some genes ``held``, the target first, and the target's ``error``."""
 
-    rows: list[dict[str, int]]
+    held: dict[str, int]
     fates: NDArray[np.float64]
-    errors: NDArray[np.float64]
-
-    def take(self, order: Sequence[int]) -> "Ranking":
-        """Return the rows in another order."""
-        return Ranking([self.rows[at] for at in order], self.fates[order], self.errors[order])
+    error: float
+    leads: bool
 
 
 @dataclass(frozen=True)
 class Ranker:
-    """Tries perturbations: exactly if ``n`` is 0, and otherwise by ``n`` marbles at most."""
+    """Tries perturbations: exactly if ``n`` is 0, and otherwise by ``n`` marbles at most.
+
+    Attributes
+    ----------
+    results : dict
+        The latest `Result` of each perturbation, in the order in which they were first tried.
+    """
 
     perturbations: Perturbations
     n: int
     seed: int
     executor: Executor | None = None
     progress: Callable[[float], None] | None = None
+    results: dict[frozenset, Result] = field(default_factory=dict)
 
     @property
     def first_look(self) -> int:
         """The marbles for a perturbation that is no leader."""
         return max(10, self.n // 20)
 
-    def these(self, rows: list[dict[str, int]], part: int = 0, parts: int = 1) -> Ranking:
-        """Try some perturbations in full, as one of several parts of the work."""
-        fates = self._fates([[each] for each in rows], self.n, self.seed + 1, part, parts)
-        errors = standard_error(fates[:, 0], self.n) if self.n else np.zeros(len(rows))
-        return Ranking(rows, fates, errors)
+    def ranked(self) -> list[Result]:
+        """Return the results so far, best first. A lucky first look cannot outrank a leader."""
+        return sorted(self.results.values(), key=lambda each: (not each.leads, -each.fates[0]))
 
-    def all(self, genes: Sequence[str], size: int) -> Ranking:
-        """Solve for every perturbation of up to ``size`` genes, and return the best first."""
+    def compare(self, rows: list[dict[str, int]]) -> list[Result]:
+        """Try some perturbations in full."""
+        return self._try([[each] for each in rows], self.n, self.seed + 1)
+
+    def try_all(self, genes: Sequence[str], size: int) -> None:
+        """Solve for every perturbation of up to ``size`` genes."""
         groups = perturbation_groups(genes, size)
         step = math.ceil(len(groups) / _EXACT_BATCHES)
-        batches = [joined(groups[at : at + step]) for at in range(0, len(groups), step)]
-        fates = self._fates(batches, 0, 0, 0, 1)
-        return Ranking(joined(groups), fates, np.zeros(len(fates))).take(_best_first(fates))
+        self._try([joined(groups[at : at + step]) for at in range(0, len(groups), step)], 0, 0)
 
-    def best(self, genes: Sequence[str], size: int, towards: Values) -> Ranking:
-        """Sample the single genes, and the combinations of the best. Return the best first.
+    def try_best(self, genes: Sequence[str], size: int, towards: Values) -> None:
+        """Sample the single genes, and the combinations of the best.
 
         Where no single gene gets a marble to the target, those that lead ``towards`` it go on.
         """
         singles = joined([perturbations_of([gene]) for gene in genes])
         singles.sort(key=lambda each: not each.items() <= towards.items())
-        rows, found, latest = [], [], [{}, *singles]
+        latest = [{}, *singles]
         for count in range(1, size + 1):
-            batches = [[each] for each in latest]
-            found.append(self._fates(batches, self.first_look, self.seed, count - 1, size + 1))
-            rows += latest
-            ranked = [latest[at] for at in _best_first(found[-1]) if latest[at]]
+            batches, part = [[each] for each in latest], (count - 1, size + 1)
+            found = self._try(batches, self.first_look, self.seed, part)
+            ranked = [each.held for each in sorted(found, key=lambda r: -r.fates[0]) if each.held]
             if count == 1:
                 singles = ranked
             if count == size or not (latest := _extended(ranked, singles, count + 1, genes)):
                 break
-        fates = np.concatenate(found)
-        errors = standard_error(fates[:, 0], self.first_look)
-        leaders = set(_best_first(fates)[:LEADERS])
-        again = sorted({0, *leaders})
-        _, fates[again], errors[again] = self.these([rows[at] for at in again], size, size + 1)
-        # A lucky first look must not outrank a leader that was rolled again.
-        order = sorted(_best_first(fates), key=lambda at: at not in leaders)
-        return Ranking(rows, fates, errors).take(order)
+        leaders = [each.held for each in self.ranked()[:LEADERS]]
+        again = [[held] for held in leaders if held]
+        self._try([[{}], *again], self.n, self.seed + 1, (size, size + 1), leaders)
 
-    def _fates(
-        self, batches: Sequence[list[dict[str, int]]], n: int, seed: int, part: int, parts: int
-    ) -> NDArray[np.float64]:
-        found, task = [], partial(self.perturbations.fates, n=n, seed=seed)
-        for fates in run(task, batches, "Screen", self.executor):
-            found.append(fates)
+    def _try(
+        self,
+        batches: Sequence[list[dict[str, int]]],
+        n: int,
+        seed: int,
+        part: tuple[int, int] = (0, 1),
+        leaders: Sequence[Values] = (),
+    ) -> list[Result]:
+        """Try some batches of perturbations, as this ``part`` of so many parts of the work."""
+        task, found = partial(self.perturbations.fates, n=n, seed=seed), []
+        for done, table in enumerate(run(task, batches, "Screen", self.executor)):
+            for held, fates in zip(batches[done], table, strict=True):
+                error = float(standard_error(fates[0], n)) if n else 0.0
+                found.append(Result(held, fates, error, held in leaders))
+                self.results[frozenset(held.items())] = found[-1]
             if self.progress:
-                self.progress((part + len(found) / len(batches)) / parts)
-        return np.concatenate(found)
+                self.progress((part[0] + (done + 1) / len(batches)) / part[1])
+        return found
 
 
 def perturbations_of(genes: Sequence[str]) -> list[dict[str, int]]:
@@ -122,10 +129,6 @@ def perturbation_groups(genes: Sequence[str], size: int) -> list[list[dict[str, 
 def joined(groups: Sequence[list[dict[str, int]]]) -> list[dict[str, int]]:
     """Return the perturbations of some groups, end to end."""
     return [each for group in groups for each in group]
-
-
-def _best_first(fates: NDArray) -> list[int]:
-    return np.argsort(-fates[:, 0], kind="stable").tolist()
 
 
 def _extended(

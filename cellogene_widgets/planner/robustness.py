@@ -1,9 +1,9 @@
 """The screen over many valid logics: which advice holds whichever of them is true."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from ..landscape import Question, State
 from ..landscape.asking import asked, noted
 from ..landscape.question import EXACT_FATES
 from ..landscape.targets import NoTarget, SharedAttractor
-from ..landscape.wording import Statement
+from ..landscape.wording import stated
 from ..model import Model
 from ..model.states import Values
+from .partial import Receiver, if_interrupted
 from .ranking import joined, perturbation_groups
 from .screening import about, candidates, check_size, scope_statements
 from .setup import Setup
@@ -48,6 +49,7 @@ def screen_ensemble(
     genes: Iterable[str] | None = None,
     executor: Executor | None = None,
     progress: Callable[[float], None] | None = None,
+    partial: Receiver = None,
 ) -> pd.DataFrame:
     """Run the exact screen under each logic of an ensemble.
 
@@ -60,7 +62,7 @@ def screen_ensemble(
         From `ensemble`. A list, or what `search` found, is no random sample, so has no errors.
     start, target : state or set of states
         Cell types or gene values, which mean the same under every logic.
-    beta, size, release, genes, fixed, locked, stays, executor, progress
+    beta, size, release, genes, fixed, locked, stays, executor, progress, partial
         As for `screen`.
 
     Returns
@@ -74,7 +76,6 @@ def screen_ensemble(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = screen_ensemble([cg.cases.toy()], "red", "blue", size=1)
     >>> table.attrs["logics"]
     1
@@ -85,33 +86,34 @@ def screen_ensemble(
     _check_same_everywhere(target, setup.question)
     size, tried, goal = check_size(size), candidates(setup, genes), setup.target(target)
     rows = joined(perturbation_groups(tried, size))
-    solve = partial(_chances, setup.question.without_landscape(), goal.state, release, rows)
-    distinct, found = Counter(models), []
-    lost: Counter[type] = Counter()
-    results = run(solve, list(distinct), "Logics", executor)
-    for chances, count in zip(results, distinct.values(), strict=True):
-        if isinstance(chances, NoTarget):
-            lost[type(chances)] += count
-            chances = np.zeros(len(rows))
-        found.append(chances)
-        if progress:
-            progress(len(found) / len(distinct))
-    table = np.repeat(found, list(distinct.values()), axis=0)
-    if lost[NoTarget] == len(models):
-        raise NoTarget(
-            f"{goal.title} is no attractor in this medium under any of these "
-            "logics. Require it when you draw them, or change the medium."
-        )
-    summary = about(
-        _summary(rows, table, getattr(ensemble, "effective_size", np.nan)), goal, release
+    solve = functools.partial(
+        _chances, setup.question.without_landscape(), goal.state, release, rows
     )
-    summary.attrs.update(logics=len(models), without_target=lost[NoTarget])
-    summary.attrs["merged"] = lost[SharedAttractor]
     details = scope_statements(goal, release, size, None if genes is None else tried)
-    logics = Statement(
-        "Logics", f"{len(models):,}", f"under each of {counted(len(models), 'logic')}"
-    )
-    return noted(summary, *details, logics, exact=True)
+    distinct = Counter(models)
+    found: list[Any] = []
+
+    def table() -> pd.DataFrame:
+        draws = getattr(ensemble, "effective_size", np.nan) * (len(found) / len(models))
+        summary = about(_summary(rows, found, draws), goal, release)
+        lost = Counter(type(each) for each in found)
+        summary.attrs.update(logics=len(found), without_target=lost[NoTarget])
+        summary.attrs["merged"] = lost[SharedAttractor]
+        logics = stated("Logics", counted(len(found), "logic"), "under each of {}")
+        return noted(summary, *details, logics, exact=True)
+
+    with if_interrupted(partial, lambda: table() if found else None, question, EXACT_FATES):
+        results = run(solve, list(distinct), "Logics", executor)
+        for done, (chances, count) in enumerate(zip(results, distinct.values(), strict=True), 1):
+            found += [chances] * count
+            if progress:
+                progress(done / len(distinct))
+    if all(type(each) is NoTarget for each in found):
+        raise NoTarget(
+            f"{goal.title} is no attractor in this medium under any of these logics. "
+            "Require it when you draw them, or change the medium."
+        )
+    return table()
 
 
 def _models(ensemble: Any) -> list[Model]:
@@ -147,7 +149,8 @@ def _chances(
     return perturbations.fates(rows, 0, 0)[:, 0]
 
 
-def _summary(rows: list[dict[str, int]], chances: NDArray, draws: float) -> pd.DataFrame:
+def _summary(rows: list[dict[str, int]], found: list[Any], draws: float) -> pd.DataFrame:
+    chances = np.array([np.zeros(len(rows)) if isinstance(x, NoTarget) else x for x in found])
     logics, gains = pd.DataFrame(chances), chances - chances[:, :1]
     table = pd.DataFrame(
         {

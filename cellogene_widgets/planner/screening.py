@@ -22,7 +22,8 @@ from ..landscape.targets import Target, examples
 from ..landscape.wording import Statement, listed, stated
 from ..model.state_names import name_index, note_of, plain, with_note
 from ..model.states import Values, check_genes, check_values, held_note, switches
-from .ranking import LEADERS, Ranker, Ranking
+from .partial import Receiver, if_interrupted
+from .ranking import LEADERS, Ranker, Result
 from .setup import Setup, target_statement
 
 _FATE = "in "
@@ -39,6 +40,7 @@ def screen(
     genes: Iterable[str] | None = None,
     executor: Executor | None = None,
     progress: Callable[[float], None] | None = None,
+    partial: Receiver = None,
 ) -> pd.DataFrame:
     """Rank knock-outs and over-expressions by the probability of reaching a target.
 
@@ -77,6 +79,8 @@ def screen(
         Where to run; by default on this machine's cores.
     progress : callable, optional
         Called with the share of the work that is done.
+    partial : callable, optional
+        If the call is interrupted, this first gets the table of what was finished.
 
     Returns
     -------
@@ -96,7 +100,6 @@ def screen(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = cg.screen(cg.cases.reprogramming(), "MEF", "iPSC", genes=["Esrrb", "Sox2"])
     >>> table.perturbation[0]
     {'Esrrb': 1, 'Sox2': 1}
@@ -108,16 +111,24 @@ def screen(
     ranker = Ranker(perturbations, n, question.seed, executor, progress)
     details = scope_statements(goal, release, size, None if genes is None else tried)
     if n:
-        ranking = ranker.best(tried, size, _towards(goal))
         first_look = f"{ranker.first_look:,} marbles for all but the {LEADERS} best"
         details.append(stated("First look", first_look))
-    else:
-        ranking = ranker.all(tried, size)
-    table = _table(ranking, perturbations.labels, goal, release)
-    possible = sum(comb(len(tried), count) * 2**count for count in range(size + 1))
-    table.attrs.update(exact=not n, complete=not n or len(table) == possible, genes=tried)
-    table.attrs["shared_with"] = goal.shared_with()
-    return noted(table, *details, exact=not n, marbles=n)
+
+    def table() -> pd.DataFrame:
+        found = _table(ranker.ranked(), perturbations.labels, goal, release)
+        possible = sum(comb(len(tried), count) * 2**count for count in range(size + 1))
+        found.attrs.update(exact=not n, complete=not n or len(found) == possible, genes=tried)
+        found.attrs["shared_with"] = goal.shared_with()
+        return noted(found, *details, exact=not n, marbles=n)
+
+    with if_interrupted(
+        partial, lambda: table() if len(ranker.results) > 1 else None, question, SETTINGS
+    ):
+        if n:
+            ranker.try_best(tried, size, _towards(goal))
+        else:
+            ranker.try_all(tried, size)
+    return table()
 
 
 @asked("model", "start", "target", "perturbation", "beta", uses=SETTINGS)
@@ -139,7 +150,6 @@ def before_after(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> table = before_after(cg.cases.reprogramming(), "MEF", "iPSC", {"Esrrb": 1, "Sox2": 1})
     >>> bool(table.gain[1] > 0.5)
     True
@@ -148,8 +158,8 @@ def before_after(
     candidates(setup, held)
     goal, n = setup.target(target), _marbles(question, setup, 1, 1)
     perturbations = setup.land.sibling(exact=not n).perturbations(goal, release)
-    ranking = Ranker(perturbations, n, question.seed).these([{}, held])
-    table = _table(ranking, perturbations.labels, goal, release)
+    results = Ranker(perturbations, n, question.seed).compare([{}, held])
+    table = _table(results, perturbations.labels, goal, release)
     table.attrs.update(exact=not n, shared_with=goal.shared_with())
     applied = stated("Perturbation", switches(held, len(held)) or "none", "perturbation {}")
     details = target_statement(goal), applied, release_statement(release)
@@ -161,7 +171,6 @@ def screen_fates(table: pd.DataFrame) -> pd.DataFrame:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> screen_fates(cg.screen(cg.cases.toy(), "red", "blue", size=1)).columns[0]
     'blue'
     """
@@ -240,17 +249,18 @@ def _towards(target: Target) -> Values:
     return {gene: on for gene, on in goal.items() if start.get(gene) != on}
 
 
-def _table(ranking: Ranking, labels: pd.Index, target: Target, release: bool) -> pd.DataFrame:
-    success, others = ranking.fates[:, 0], pd.DataFrame(ranking.fates[:, 1:], columns=labels[1:])
+def _table(results: list[Result], labels: pd.Index, target: Target, release: bool) -> pd.DataFrame:
+    rows, fates = [each.held for each in results], np.array([each.fates for each in results])
+    success, others = fates[:, 0], pd.DataFrame(fates[:, 1:], columns=labels[1:])
     others = others.loc[:, others.any() | (others.columns == OTHER)]
     # A pool of fates is the roadblock only if no single attractor is.
     weights = np.where(others.columns.isin(_POOLS), 1e-6, 1)
     likeliest = (others.to_numpy() * weights).argmax(1)
     columns = {
-        "perturbation": ranking.rows,
+        "perturbation": rows,
         "probability": success,
-        "error": ranking.errors,
-        "gain": success - success[ranking.rows.index({})],
+        "error": [each.error for each in results],
+        "gain": success - success[rows.index({})],
         "roadblock": pd.Series(others.columns[likeliest]),
     }
     labels = name_index([*columns, *(_FATE + name for name in others.columns)])

@@ -25,7 +25,6 @@ class Setup:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> Setup(cg.Question(cg.cases.reprogramming(), "MEF")).land.fixed
     {'LIF': 1}
     """

@@ -107,7 +107,6 @@ def tree(question: Question, attractors: Iterable[str] | None = None) -> Tree:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> tree(cg.cases.toy())
     <Tree of 3 attractors>
     """
@@ -134,7 +133,6 @@ def barriers(question: Question, attractors: Iterable[str] | None = None) -> pd.
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> barriers(cg.cases.toy()).shape
     (3, 3)
     """

@@ -11,7 +11,6 @@ from ..core.compute import Result, checkpoint
 from ..core.errors import unknown
 from ..figures import basin_strength
 from ..inference import census, count_logics, logics, search
-from ..inference.assessment import score
 from ..landscape import transfer
 from ..model import Model
 from ..model.states import encode
@@ -116,7 +115,7 @@ def _toy(model: Model) -> Iterator[Row]:
     ours = f"{counts[0b10110]:.0f}, {counts[0b11101]:.0f}"
     yield _same("Of those, with blue, and with red" + program, "892, 686", ours)
     valid = _whole(search(model, operators=pair, n=1024))
-    best = max(score(valid.problem, each) for each in valid.models)
+    best = max(map(valid.score, range(len(valid.logics))))
     yield _same("The best score" + program, "23.5", f"{best:g}")
     five = Model.from_edges([(source, "T", -1 if source == "E" else 1) for source in "ABCDE"])
     yield _same(

@@ -26,3 +26,5 @@ MAX_LISTED_STATES = 1 << 16
 """States of a sampled landscape that are listed, each as a Python integer."""
 MAX_BLOCK = 1 << 22
 """States that are checked one by one in a part of a plateau; each thread has a table of them."""
+MAX_T = 1000
+"""The temperature of a continuous landscape: long before it, every gene sits at ½."""

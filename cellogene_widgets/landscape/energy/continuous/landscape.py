@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import cached_property
 from itertools import compress
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,11 +14,16 @@ import pandas as pd
 from scipy.special import entr, logit
 
 from ....core.compute import require_memory, with_progress
-from ....core.errors import InputError, listing, whole_number
+from ....core.errors import InputError, counted, listing, real_number, whole_number
+from ....core.limits.landscape import MAX_T
 from ....model import Model
 from ....model.state_names import name_index
 from ....model.states import Values, check_genes, is_collection
-from ... import Attractor
+from ...asking import record
+from ...attractors import Attractor
+from ...question import Question, check_seed
+from ...starts import name_of
+from ...wording import Statement, stated
 from .descent import Floats, slopes
 from .diagram import diagram, monomials
 from .dynamics import lengths, production, strings, wander
@@ -29,7 +33,6 @@ from .surface import Surface, lowest, place, telling_groups
 Points: TypeAlias = Any
 """A state, gene → level, an array with a last axis of genes, or a DataFrame with a row a point."""
 
-MAX_T = 1000
 _DT = 0.05
 
 
@@ -44,7 +47,8 @@ class ContinuousLandscape:
 
     Parameters
     ----------
-    model : Model
+    model : Model or Question
+        Of a question, only the model and the held genes matter.
     fixed : mapping of gene to 0/1, optional
         As for `Model.landscape`.
 
@@ -55,12 +59,21 @@ class ContinuousLandscape:
         The free genes, in order.
     T : float
         The temperature that calls use if given none: 1 / `Model.default_beta`, and 1,000 at most.
+    question : Question
+
+    Examples
+    --------
+    >>> smooth = cg.ContinuousLandscape(cg.cases.toy())
+    >>> smooth.minima(T=0.2).index[0]
+    'blue'
     """
 
-    def __init__(self, model: Model, fixed: Values | None = None) -> None:
-        if not isinstance(model, Model):
-            raise InputError("Give a model, not its landscape, and hold genes with fixed=.")
-        self._discrete = model.landscape(fixed)
+    def __init__(self, model: Model | Question, fixed: Values | None = None) -> None:
+        question = model if isinstance(model, Question) else Question(model)
+        if fixed is not None:
+            question = question.replace(fixed=fixed)
+        self._discrete, model = question.replace(method="auto").landscape, question.model
+        self.question = record(question, ["fixed"], exact=True)
         self.model, self.genes = model, self._discrete.genes
         self.T = 1 / max(model.default_beta, 1 / MAX_T)
         if not self.genes:
@@ -83,7 +96,7 @@ class ContinuousLandscape:
         """
         terms = sorted(monomials(self.diagram).items(), key=lambda term: (len(term[0]), term[0]))
         rows = [(tuple(self.genes[at] for at in genes), len(genes), c) for genes, c in terms]
-        return pd.DataFrame(rows, columns=["genes", "order", "coefficient"])
+        return self._answer(pd.DataFrame(rows, columns=["genes", "order", "coefficient"]))
 
     def energy(self, points: Points) -> Any:
         """Return E: a number for one point, and a Series or an array for several."""
@@ -142,8 +155,10 @@ class ContinuousLandscape:
             A row per minimum, deepest first, with each gene's level. It has the name of a named
             state that descends to it, with "near" if a few genes end on the other side of ½.
         """
-        found = self._search(n, seed, executor).minima(self._temperature(T))
-        return self._table(list(found.values()), name_index(found, "minimum"))
+        T = self._temperature(T)
+        found = self._search(n, seed, executor).minima(T)
+        table = self._table(list(found.values()), name_index(found, "minimum"))
+        return self._answer(table, _at(T), _sampled(f"{n:,} random starts", seed))
 
     def scan(
         self,
@@ -174,7 +189,8 @@ class ContinuousLandscape:
         rows = {(at, name): levels for at, minima in found for name, levels in minima.items()}
         at, names = zip(*rows, strict=True)
         index = pd.MultiIndex.from_arrays([at, name_index(names)], names=["T", "minimum"])
-        return self._table(list(rows.values()), index)
+        table = self._table(list(rows.values()), index)
+        return self._answer(table, _sampled(f"{n:,} random starts", seed))
 
     def trajectories(
         self,
@@ -204,8 +220,8 @@ class ContinuousLandscape:
         DataFrame
             A row per (cell, time), with each gene's level.
         """
-        T, noise = self._temperature(T), _number("The noise", noise, 1)
-        steps = math.ceil(round(_number("The time", time, 50_000) / _DT, 6))
+        T, noise = self._temperature(T), real_number("The noise", noise, 0, 1)
+        steps = math.ceil(round(real_number("The time", time, 0, 50_000) / _DT, 6))
         n = whole_number("The number of cells", n, 1, 10**6)
         size = 24 * n * (steps + 1) * len(self.genes)
         require_memory(size, "These trajectories", "Follow fewer cells, or for less time.")
@@ -216,7 +232,9 @@ class ContinuousLandscape:
             tracks[:, step] = cells
         times = (np.arange(steps + 1) * _DT).round(9)
         index = pd.MultiIndex.from_product([range(n), times], names=["cell", "time"])
-        return self._table(tracks.reshape(len(index), -1), index)
+        table = self._table(tracks.reshape(len(index), -1), index)
+        details = _end("Start", start, "from {}"), _at(T), stated("Noise", noise, "noise {}")
+        return self._answer(table, *details, _sampled(counted(n, "cell"), seed))
 
     def path(
         self,
@@ -263,7 +281,8 @@ class ContinuousLandscape:
         best = np.lexsort([np.diff(heights).clip(0).sum(1), heights.max(1).round(2)])[0]
         table = self._table(paths[best].clip(0, 1), pd.Index(lengths(paths[best]), name="distance"))
         table.attrs = {"T": T, "barrier": float(heights[best].max() - heights[best, 0])}
-        return table
+        about = _end("Start", start, "from {}"), _end("Target", target, "to {}")
+        return self._answer(table, *about, _at(T), _sampled(counted(tries, "try", "tries"), seed))
 
     def surface(
         self,
@@ -313,7 +332,11 @@ class ContinuousLandscape:
             values.reshape(levels.size, -1), pd.Index(levels, name="y"), pd.Index(levels, name="x")
         )
         marked = place(minima, x, y).assign(free_energy=self.free_energy(minima, T))
-        return Surface(x, y, T, table, marked, through is None)
+        details = [_at(T)]
+        if through is not None:
+            details.append(_end("Slice", through, "slice through {}"))
+        table, marked = self._answer(table, *details), self._answer(marked, *details)
+        return Surface(x, y, T, table, marked, through is None, table.attrs["question"])
 
     @cached_property
     def axes(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -323,8 +346,12 @@ class ContinuousLandscape:
         groups = telling_groups(self.minima(0.25, 100).to_numpy()[:8])
         return tuple(compress(self.genes, groups == 0)), tuple(compress(self.genes, groups == 1))
 
+    def _answer(self, table: pd.DataFrame, *details: Statement) -> pd.DataFrame:
+        table.attrs["question"] = record(self.question, ["fixed"], *details, exact=True)
+        return table
+
     def _temperature(self, T: Any) -> float:
-        return self.T if T is None else _number("The temperature T", T, MAX_T)
+        return self.T if T is None else real_number("The temperature T", T, 0, MAX_T)
 
     def _groups(self, x: Any, y: Any) -> tuple[tuple[str, ...], tuple[str, ...]]:
         if x is None and y is None:
@@ -397,6 +424,18 @@ class ContinuousLandscape:
         return f"<ContinuousLandscape of {self.model.name!r}: {len(self.genes)} free genes>"
 
 
+def _end(what: str, point: Points, phrase: str) -> Statement:
+    return stated(what, name_of(point, "the given levels"), phrase)
+
+
+def _at(T: float) -> Statement:
+    return stated("T", f"{T:g}", "T = {}")
+
+
+def _sampled(what: str, seed: int | None) -> Statement:
+    return stated("Method", f"sampled, {what}, seed {seed}")
+
+
 def _entropy(x: Floats) -> Floats:
     return (entr(x) + entr(1 - x)).sum(-1)
 
@@ -407,13 +446,5 @@ def _labelled(values: Floats, points: Points) -> Any:
     return values if values.ndim else float(values)
 
 
-def _number(what: str, value: Any, most: float) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= most:
-        raise InputError(f"{what} must be a number from 0 to {most:,}, not {value!r}.")
-    return float(value)
-
-
 def _random(seed: int | None) -> np.random.Generator:
-    return np.random.default_rng(
-        None if seed is None else whole_number("The seed", seed, 0, 2**128)
-    )
+    return np.random.default_rng(check_seed(seed))

@@ -37,7 +37,7 @@ class Search:
         self._names, self._named, self._marks = list(named.index), named.to_numpy(float), marks
         genes = named.shape[1]
         if 1 << genes <= n:
-            self._corners: NDArray = np.arange(1 << genes)[:, None] >> np.arange(genes) & 1
+            self._corners: NDArray = (np.arange(1 << genes)[:, None] >> np.arange(genes)) & 1
         else:
             self._corners = random.random((n, genes)) < random.random((n, 1))
 
@@ -85,7 +85,7 @@ class Search:
             crossed = ((apart > _CROSSED) & self._marks).sum(1)
             arriving = np.flatnonzero(np.abs(reached - levels).max(1, initial=0) < SAME)
             options = [
-                "near " * bool(crossed[at]) + self._names[at]
+                "near " + self._names[at] if crossed[at] else self._names[at]
                 for at in sorted(arriving, key=lambda at: (crossed[at] > 0, apart[at].sum()))
                 if 4 * crossed[at] <= self._marks[at].sum() and self._marks[at].any()
             ]

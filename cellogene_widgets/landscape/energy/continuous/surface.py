@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...question import Question
 from .descent import Floats, descend
 from .diagram import Diagram
 
-_MAX_SEEDS = 6
+_SEEDS = 6
 _TOLERANCE = 5e-3
 _SWEEPS = 6
 _TRIED_GENES = 100
@@ -33,6 +34,7 @@ class Surface:
         above the surface, where a deeper valley has the same two levels. Empty for a slice.
     relaxed : bool
         Whether the other genes take their best levels, or are held for a slice.
+    question : Question
     """
 
     x: tuple[str, ...]
@@ -41,6 +43,7 @@ class Surface:
     free_energy: pd.DataFrame
     minima: pd.DataFrame
     relaxed: bool
+    question: Question
 
     def place(self, points: pd.DataFrame) -> pd.DataFrame:
         """Return ``x`` and ``y`` for each row of levels, such as a trajectory or a path."""
@@ -77,7 +80,7 @@ def lowest(
         return at[gains > _TOLERANCE]
 
     everywhere = np.arange(len(means))
-    seeds = np.concatenate([np.full_like(minima[:1], 0.5), minima[:_MAX_SEEDS]])
+    seeds = np.concatenate([np.full_like(minima[:1], 0.5), minima[:_SEEDS]])
     # Unequal levels, so that genes with the same wiring can part ways.
     seeds += 0.02 * (np.linspace(0, 1, seeds.shape[1]) - seeds)
     # Every other row and column is enough to find the valleys, from which the sweeps spread.

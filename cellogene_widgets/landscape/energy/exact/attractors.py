@@ -73,7 +73,7 @@ class ExactAttractors(Attractors):
     def summary(self) -> str:
         return counted(len(self), "attractor")
 
-    def _make(self, position: int) -> Attractor:
+    def describe(self, position: int) -> Attractor:
         return Attractor(
             self.names[position],
             int(self.energies[position]),

@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from itertools import islice
 from numbers import Integral
 
@@ -22,7 +21,7 @@ from ....model.state_names import name_index
 from ....model.states import Values, check_values, decode, encode
 from ...attractors import OTHER, OTHER_ATTRACTORS, Attractor
 from ...mixture import Population, parts
-from ...outcomes import MARBLES, Count, Labelling, Tally, Tracks
+from ...outcomes import MARBLES, Count, Request, Tally, Tracks
 from ...planning import Saddles
 from ...question import Question
 from ...starts import State, is_state_array
@@ -179,30 +178,24 @@ class ExactLandscape(EnergyLandscape):
         return ExactAttractors(self.question, self.levels)
 
     def _in_basins(
-        self, states: NDArray, labelling: Labelling, n: int, seed: int | None
+        self, states: NDArray, request: Request, n: int, seed: int | None
     ) -> tuple[NDArray[np.bool_], list[str]]:
-        chosen = self._chosen(labelling)
+        chosen = self._chosen(request)
         require_memory(2 * len(states) * len(chosen), "This table", "Ask for fewer states.")
         return self._basins.contain(chosen, states), [self.attractors.names[at] for at in chosen]
 
-    def _fates(
-        self,
-        rows: Sequence[Question],
-        labelling: Labelling,
-        n: int | None,
-        executor: Executor | None,
-    ) -> Tally:
-        labels, columns = self._columns(labelling)
+    def _fates(self, rows: Sequence[Question], request: Request) -> Tally:
+        labels, columns = self._columns(request)
         require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
         if not self._can_solve(min(THREADS, len(rows))):
-            counts = [self._count(row, MARBLES, 1, labelling, executor).values for row in rows]
+            counts = [self._count(row.replace(n=MARBLES), 1, request).values for row in rows]
             return Tally(np.concatenate(counts) / MARBLES, labels, {"marbles": MARBLES})
         found, walks = self.attractors, {self.walk_of(row) for row in rows}
         shared = Chain(self.levels, *walks) if len(walks) == 1 else None
 
         def solve(row: Question) -> NDArray[np.float64]:
-            chain, starts = shared or Chain(self.levels, self.walk_of(row)), row.start
-            states, shares = self.population(starts)
+            chain = shared or Chain(self.levels, self.walk_of(row))
+            states, shares = self.population(row.start)
             stops = chain.from_start(states, found.states, shares)
             fates = np.bincount(columns[found.owners], stops, len(labels))
             return complete(np.asarray(fates, np.float64))
@@ -211,14 +204,16 @@ class ExactLandscape(EnergyLandscape):
         return Tally(shares, labels, {})
 
     def _fates_from_all(
-        self, question: Question, labelling: Labelling, starts: int, executor: Executor | None
+        self, question: Question, starts: int, request: Request
     ) -> tuple[Tally, pd.Index]:
-        labels, columns = self._columns(labelling)
+        labels, columns = self._columns(request)
         require_memory_for_fates(self.levels.size, len(labels) - 1)
         column_of = columns[self.attractors.owners]
         cuts = np.cumsum(np.bincount(column_of))[:-1]
         outcomes = np.split(self.attractors.states[np.argsort(column_of, kind="stable")], cuts)
-        fates = Chain(self.levels, self.walk_of(question)).from_everywhere(outcomes, executor)
+        fates = Chain(self.levels, self.walk_of(question)).from_everywhere(
+            outcomes, request.executor
+        )
         return Tally(fates.T, labels, {}), pd.RangeIndex(self.levels.size)
 
     def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
@@ -230,25 +225,18 @@ class ExactLandscape(EnergyLandscape):
             rows.append((min(1.0, share), 0.0))
         return rows
 
-    def _count(
-        self,
-        question: Question,
-        n: int,
-        repeats: int,
-        labelling: Labelling,
-        executor: Executor | None,
-    ) -> Tally:
-        (labels, columns), marbles = self._columns(labelling), self._marbles(question)
+    def _count(self, question: Question, repeats: int, request: Request) -> Tally:
+        (labels, columns), marbles = self._columns(request), self._marbles(question)
         counts = np.zeros((repeats, len(labels)), np.int64)
         for repeat in range(repeats):
-            for stops in marbles.stops(n, repeat, executor):
+            for stops in marbles.stops(question.n, repeat, request.executor):
                 fates = columns[self.attractors.owner_of(stops)]
                 counts[repeat] += np.bincount(fates, minlength=len(labels))
         return Tally(counts, labels, {})
 
-    def _tracks(self, question: Question, n: int, labelling: Labelling) -> Tracks:
-        (labels, columns), tracks, updates = self._columns(labelling), [], 0
-        for track in islice(self._marbles(question).tracks(), n):
+    def _tracks(self, question: Question, request: Request) -> Tracks:
+        (labels, columns), tracks, updates = self._columns(request), [], 0
+        for track in islice(self._marbles(question).tracks(), question.n):
             tracks.append(track)
             checkpoint()
             if (updates := updates + len(track)) > MAX_TRACKED_UPDATES:
@@ -288,15 +276,15 @@ class ExactLandscape(EnergyLandscape):
                 moved |= ((attractor.states >> bit) & 1).astype(np.int64) << self.genes.index(gene)
         return np.unique(moved)
 
-    def _chosen(self, labelling: Labelling) -> list[int]:
-        if labelling.attractors is None:
+    def _chosen(self, request: Request) -> list[int]:
+        if request.attractors is None:
             return list(range(len(self.attractors)))
-        names = dict.fromkeys(getattr(each, "name", each) for each in labelling.attractors)
+        names = dict.fromkeys(getattr(each, "name", each) for each in request.attractors)
         return self.attractors.positions(names)
 
-    def _columns(self, labelling: Labelling) -> tuple[pd.Index, NDArray[np.int64]]:
+    def _columns(self, request: Request) -> tuple[pd.Index, NDArray[np.int64]]:
         """Return the fates' labels, and the one that each attractor, then Other, counts under."""
-        chosen = self._chosen(labelling)
+        chosen = self._chosen(request)
         labels = [self.attractors.names[at] for at in chosen]
         if len(chosen) < len(self.attractors):
             labels.append(OTHER_ATTRACTORS)

@@ -70,7 +70,7 @@ class SampledAttractor(Attractor):
         """Return each state as gene values; or one, if they are too many to list."""
         if self.checked and self.size <= MAX_LISTED_STATES:
             return super().state_values()
-        return [decode(self.state, self.genes) | dict(self.fixed)]
+        return [self.example]
 
     @cached_property
     def identity(self) -> Hashable:
@@ -125,7 +125,7 @@ class SampledAttractors(Attractors):
             return super().__getitem__(key)
         if isinstance(met := self._unlisted[key], tuple):
             plateau = met[0].take([met[1]])
-            self._unlisted[key] = self._describe(key, plateau, self._contents(plateau)[0])
+            self._unlisted[key] = self._attractor(key, plateau, self._contents(plateau)[0])
         return self._unlisted[key]
 
     def __contains__(self, item: object) -> bool:
@@ -206,11 +206,11 @@ class SampledAttractors(Attractors):
             for each, rank in zip(order.tolist(), ranks.tolist(), strict=True)
         ]
 
-    def _make(self, position: int) -> Attractor:
+    def describe(self, position: int) -> Attractor:
         plateau = self.plateaus.take([position])
-        return self._describe(self.names[position], plateau, self._contained(position))
+        return self._attractor(self.names[position], plateau, self._contained(position))
 
-    def _describe(self, name: str, plateau: Plateaus, contains: tuple[str, ...]) -> Attractor:
+    def _attractor(self, name: str, plateau: Plateaus, contains: tuple[str, ...]) -> Attractor:
         fields = {"genes": self._genes, "fixed": dict(self._fixed), "contains": contains}
         return SampledAttractor(plateau, self._search, name=name, **fields)
 

@@ -8,17 +8,17 @@ from numpy.typing import NDArray
 
 from ....model.state_names import name_index
 from ...attractors import LIKE, MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING
-from ...outcomes import Labelling, Tally
+from ...outcomes import Request, Tally
 from .attractors import SampledAttractors
 from .marbles import Ends
 from .plateaus import MISFIT
 
 
 def by_attractor(
-    found: SampledAttractors, ends: Ends, labelling: Labelling
+    found: SampledAttractors, ends: Ends, request: Request
 ) -> tuple[pd.Index, NDArray[np.int64]]:
     """Return the fates' labels, and the one that each marble counts under."""
-    (attractors, grouped), plateaus = labelling, ends.plateaus
+    (attractors, grouped, _), plateaus = request, ends.plateaus
     if grouped and attractors is None:
         attractors = found.leaders
     if attractors is None:

@@ -31,7 +31,7 @@ from ...asking import asked, noted, require_start
 from ...attractors import MERGED, OTHER, Attractor, Marks, count_text
 from ...intervals import clopper_pearson, intervals, labelled, sampled, standard_error
 from ...mixture import parts
-from ...outcomes import MARBLES, Count, Labelling, Tally, Tracks
+from ...outcomes import MARBLES, Count, Request, Tally, Tracks
 from ...planning import Saddles, release_statement
 from ...question import SETTINGS, Question, check_marbles, check_seed
 from ...starts import State, as_list, is_state_array
@@ -49,7 +49,7 @@ from .plateaus import MISFIT
 from .rolling import STAY, roll
 from .starts import ANYWHERE, STARTS, STREAMS, Cube, Start, Starts, draw, random_words, size_of
 from .terms import energy_terms
-from .words import from_bits, state_array, state_bits, to_int, to_words, width
+from .words import from_bits, state_bits, to_int, to_words, width
 
 _DESCENT_EFFORT = 1e6
 _FIRST_MARBLES, _ERROR = 1000, 0.01
@@ -65,7 +65,6 @@ class SampledLandscape(EnergyLandscape):
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape(method="sampled")
     >>> land.exact, len(land.attractors)
     (False, 3)
@@ -242,7 +241,7 @@ class SampledLandscape(EnergyLandscape):
         for start in self._starts(self.portable(state)):
             cube = isinstance(start, Cube)
             found.update(start.listed(len(self.genes)) if cube else start.states.tolist())  # type: ignore[union-attr]
-        return state_array(sorted(found), len(self.genes))
+        return self.state_array(sorted(found))
 
     def count(self, state: State) -> int:
         return sum(size_of(each, len(self.genes)) for each in self._starts(self.portable(state)))
@@ -316,38 +315,31 @@ class SampledLandscape(EnergyLandscape):
         return SampledAttractors(self.question, self._search, ends, self._descents)
 
     def _in_basins(
-        self, states: NDArray, labelling: Labelling, n: int, seed: int | None
+        self, states: NDArray, request: Request, n: int, seed: int | None
     ) -> tuple[NDArray[np.bool_], list[str]]:
         found, n = self.attractors, self._number(n, len(states))
-        chosen, rows = found.chosen(labelling.attractors), np.arange(len(states)).repeat(n)
+        chosen, rows = found.chosen(request.attractors), np.arange(len(states)).repeat(n)
         descents = Descents(self._search, self.genes, check_seed(seed))
         ends = descents.ends(to_words(states, len(self.genes))[rows])
         reached = np.zeros((len(states), len(chosen) + 1), bool)  # the last column is for none
         reached[rows, found.among(chosen, ends)] = True
-        if labelling.grouped:
+        if request.grouped:
             leaders = found.among(chosen, found.plateaus.take(found.groups.leaders))
             reached[rows, leaders[found.groups_of(ends)]] = True
         return reached[:, :-1], [each.name for each in chosen]
 
-    def _fates(
-        self,
-        rows: Sequence[Question],
-        labelling: Labelling,
-        n: int | None,
-        executor: Executor | None,
-    ) -> Tally:
-        counts, labels, attrs = self._roll(rows, labelling, n, executor)
+    def _fates(self, rows: Sequence[Question], request: Request) -> Tally:
+        counts, labels, attrs = self._roll(rows, request)
         return Tally(counts / attrs["marbles"], labels, attrs)
 
     def _fates_from_all(
-        self, question: Question, labelling: Labelling, starts: int, executor: Executor | None
+        self, question: Question, starts: int, request: Request
     ) -> tuple[Tally, pd.Index]:
         count = whole_number("The number of starts", starts, 1, MAX_LISTED_STATES)
         drawn = Descents(self._search, self.genes, self.seed).draw(ANYWHERE, count)
         states = sorted(set(map(to_int, drawn)))
         rows = [question.replace(start=state) for state in states]
-        tally = self._fates(rows, labelling, question.n or 100, executor)
-        return tally, pd.Index(state_array(states, len(self.genes)))
+        return self._fates(rows, request), pd.Index(self.state_array(states))
 
     def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
         steps, rows = max(100, int(_STAYING_STEPS / self.update_cost)), []
@@ -362,18 +354,11 @@ class SampledLandscape(EnergyLandscape):
             rows.append((share + moving / 2, min(1.0, standard_error(share, n) + moving / 2)))
         return rows
 
-    def _count(
-        self,
-        question: Question,
-        n: int,
-        repeats: int,
-        labelling: Labelling,
-        executor: Executor | None,
-    ) -> Tally:
-        return self._roll([question] * repeats, labelling, n, executor)
+    def _count(self, question: Question, repeats: int, request: Request) -> Tally:
+        return self._roll([question] * repeats, request)
 
-    def _tracks(self, question: Question, n: int, labelling: Labelling) -> Tracks:
-        ((walk, starts, streams),) = self._batches([question], n)
+    def _tracks(self, question: Question, request: Request) -> Tracks:
+        ((walk, starts, streams),) = self._batches([question], question.n)
         terms, genes = self._search.terms, len(self.genes)
         track = np.empty((min(question.steps, MAX_TRACKED_UPDATES + 1), 2), np.int32)
         tracks, stops, total, most = [], [], 0, MAX_TRACKED_UPDATES // width(genes)
@@ -387,13 +372,13 @@ class SampledLandscape(EnergyLandscape):
                 )
         last, updates, stopped = map(np.concatenate, zip(*stops, strict=True))
         ends = Ends(examine_ends(self._search, last, stopped), stopped, updates)
-        labels, fates = by_attractor(self.attractors, ends, labelling)
+        labels, fates = by_attractor(self.attractors, ends, request)
         flips = {bit: 1 << bit for bit in range(genes)} | {STAY: 0}
         states: list[int] = []
         for first, each in zip(starts, tracks, strict=True):
             states += accumulate(map(flips.get, each[1:, 0].tolist()), xor, initial=to_int(first))
         flipped, energies = np.concatenate(tracks).T
-        return Tracks(updates + 1, fates, labels, state_array(states, genes), energies, flipped)
+        return Tracks(updates + 1, fates, labels, self.state_array(states), energies, flipped)
 
     @lazy
     def _descents(self) -> int:
@@ -423,7 +408,7 @@ class SampledLandscape(EnergyLandscape):
         if isinstance(start, SampledAttractor) and start.lies_on(self._search):
             return [start]
         if start.size > MAX_LISTED_STATES:
-            return [Cube.of(decode(start.state, start.genes) | dict(start.fixed), self.genes)]
+            return [Cube.of(start.example, self.genes)]
         return list(dict.fromkeys(Cube.of(each, self.genes) for each in start.state_values()))
 
     def _number(self, n: Any, rows: int) -> int:
@@ -441,26 +426,20 @@ class SampledLandscape(EnergyLandscape):
             batches.append(Batch(self.walk_of(row), states, random_words(n, row.seed, at, STREAMS)))
         return batches
 
-    def _roll(
-        self,
-        rows: Sequence[Question],
-        labelling: Labelling,
-        n: int | None,
-        executor: Executor | None,
-    ) -> Tally:
-        """Count the fates of ``n`` marbles for each row; with None, of enough for one row."""
+    def _roll(self, rows: Sequence[Question], request: Request) -> Tally:
+        """Count the fates of each row's ``n`` marbles; without an ``n``, of enough for one row."""
         if not rows:
             raise InputError("Give at least one attractor or β.")
-        if labelling.attractors is not None:
-            self.attractors.chosen(labelling.attractors)  # refuses a wrong name before any rolling
-        search, steps = self._search, rows[0].steps
+        if request.attractors is not None:
+            self.attractors.chosen(request.attractors)  # refuses a wrong name before any rolling
+        search, n, steps, executor = self._search, rows[0].n, rows[0].steps, request.executor
         ends = roll_all(search, self._batches(rows, n or _FIRST_MARBLES), steps, None, executor)
-        labels, codes = by_attractor(self.attractors, ends, labelling)
+        labels, codes = by_attractor(self.attractors, ends, request)
         while n is None and (more := _marbles_needed(np.bincount(codes))) > (done := len(codes)):
             ((walk, starts, streams),) = self._batches(rows, more)
             further = [Batch(walk, starts[done:], streams[done:])]
             ends = Ends.joined([ends, roll_all(search, further, steps, None, executor)])
-            labels, codes = by_attractor(self.attractors, ends, labelling)
+            labels, codes = by_attractor(self.attractors, ends, request)
         require_memory(16 * len(rows) * len(labels), "This table", "Ask for fewer attractors.")
         counts = [np.bincount(each, minlength=len(labels)) for each in np.split(codes, len(rows))]
         attrs = {"marbles": len(codes) // len(rows), "updates": float(ends.updates.mean())}

@@ -35,6 +35,8 @@ class SampledPerturbations(Perturbations):
         others = {name: each for name, each in model.named_states().items() if name != target.name}
         if target.start_name not in (target.name, *others):
             others[target.start_name] = start
+        if not model.named_states():
+            others |= _typical_attractors(target)
         unconverted = [markers(question, examples(land, each)[0]) for each in target.other_types]
         # As cell types, these are all recognised without a list of attractors.
         self._types = {
@@ -71,3 +73,11 @@ class SampledPerturbations(Perturbations):
         ranks = np.column_stack([goals.min(1), others])
         arrived = (ranks.argmin(1) == 0) & (ranks[:, 0] < MISFIT)
         return by_best_fit(self._names, ranks, arrived & (unconverted < MISFIT).any(1), ends).values
+
+
+def _typical_attractors(target: Target) -> dict[str, dict[str, int]]:
+    """Return a state of each group's leader, but for the start's and the target's attractors."""
+    land = target.question.landscape
+    found, ends = land.attractors, (target.question.start, target.state)
+    taken = {at for each in ends for at in land.attractors_of(each)}
+    return {found.names[at]: found[at].example for at in found.groups.leaders if at not in taken}
