@@ -15,7 +15,7 @@ expect.set_options(timeout=60_000)
 
 def pytest_xdist_auto_num_workers():
     """One more than the cores, since a browser test mostly waits."""
-    return usable_cores(3) + 1
+    return usable_cores(min(3, os.cpu_count())) + 1
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

@@ -5,7 +5,6 @@ import sys
 from contextlib import suppress
 
 from .. import cases, inference, planner, tera, tissue
-from ..inference.evidence.problem import Problem
 from ..inference.solvers.splitting import split
 from ..landscape.energy.continuous import ContinuousLandscape
 
@@ -21,7 +20,7 @@ if __name__ == "__main__":
         large.marbles(0, n=1), large.energies([0])
         inference.search(model, n=1)
         inference.census(model, n=1)
-        split(Problem.checked(model), 0)
+        split(inference.gather(model), 0)
         planner.path(model, "green", "blue"), planner.tree(model)
         ContinuousLandscape(model).minima()
         model.landscape(method="sampled").fates(1, "green", n=1)

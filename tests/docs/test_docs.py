@@ -1,14 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def examples(page):
-    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+from .pages import PAGES, examples
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

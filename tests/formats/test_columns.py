@@ -13,7 +13,7 @@ import cellogene_widgets as cg
 from cellogene_widgets.app.commands import main
 from cellogene_widgets.formats import open_bytes, to_bytes
 
-from .test_formats import edges, workbook
+from .tables import edges, workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SIGNED, UNSIGNED = {("A", "C"): 1, ("B", "C"): -1}, {("A", "C"): 0, ("B", "C"): 0}

@@ -18,6 +18,7 @@ from cellogene_widgets.formats import SUFFIXES, Run, open_bytes, read_bytes, to_
 
 from ..networks import random_model
 from ..shared import SHARED, shared
+from .tables import edges, workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SOURCES = SHARED / "networks" / "SOURCES.tsv"
@@ -27,10 +28,6 @@ PUBLISHED = (
     else []
 )
 ODD = ["<img src=x>", "=1+1", "$x$", "Oct 4", "miR-200", "NA", "TRUE", "a,b", "#c", "4EBP1", "é&"]
-
-
-def edges(model):
-    return {(source, target): sign for source, target, sign in model.edges.to_numpy()}
 
 
 def text(content, name="x.txt"):
@@ -237,16 +234,6 @@ def test_each_format_is_told_from_its_content(kind):
     assert {pair: sign for pair, sign in edges(model).items() if pair != ("A", "A")} == WIRING
     table = model.truth_table("C").effect.reorder_levels(["A", "B"]).sort_index()
     assert table.tolist() == ([-1, -1, 1, -1] if kind in BOOLEAN else [0, -1, 1, -1])
-
-
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
 
 
 def test_workbooks_tables_and_graphs():

@@ -19,7 +19,7 @@ from cellogene_widgets.model.boolean import write
 from cellogene_widgets.planner.screening import before_after
 
 from ..shared import SHARED, shared
-from .test_formats import workbook
+from .tables import workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HIGHEST = {"In": 2, "A": 3, "B": 1, "C": 2}

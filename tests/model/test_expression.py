@@ -15,7 +15,7 @@ from cellogene_widgets.formats.expression import parse_expression
 from cellogene_widgets.formats.matrix import read_matrix
 from cellogene_widgets.model.expression import METHODS
 
-from ..formats.test_formats import workbook
+from ..formats.tables import workbook
 
 MODEL = cg.cases.myeloid()
 TRUTH = MODEL.cell_types

@@ -15,7 +15,7 @@ from cellogene_widgets.app.commands import main
 from cellogene_widgets.model.state_names import StateName, spelled_out
 from cellogene_widgets.planner import Stage
 
-from ..figures.test_plot import layout_faults
+from ..figures.reading import layout_faults
 
 # Two switches, and a reporter R that is ON in "left" alone.
 MODEL = cg.Model.from_rules(

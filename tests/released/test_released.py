@@ -11,7 +11,7 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.formats import to_bytes
 
-from ..docs.test_docs import PAGES, examples
+from ..docs.pages import PAGES, examples
 
 RELEASED = Path(__file__).parent
 LINKS = json.loads((RELEASED / "links/explorer.json").read_text("utf-8"))
