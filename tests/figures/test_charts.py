@@ -240,6 +240,7 @@ def test_barriers_and_the_tree_agree_with_the_table():
     assert {y[0] for _, y in joins} == set(found.saddles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["exact", "sampled"])
 def test_a_figure_names_the_intervention_and_every_setting_that_matters(method):
     held = {"A": 1, "E": 0}
@@ -256,6 +257,7 @@ def test_a_figure_names_the_intervention_and_every_setting_that_matters(method):
         (plot.noise_scan(land.noise_scan(question, betas=[1, 2])), ["from green", "4 stays"]),
         (plot.attractors(land, beta=1.7, locked=["C"], stays=4), moves),
         (plot.hypercube(land), [method]),
+        (plot.contour(cg.ContinuousLandscape(question).surface("B", "D", 0.3)), ["T = 0.3"]),
         (plot.tree(cg.planner.tree(question)), []),
         (plot.barriers(cg.planner.barriers(question)), []),
     ]

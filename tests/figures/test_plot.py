@@ -26,6 +26,7 @@ from .reading import layout_faults, svg_text
 from .results import LONG, MODELS, NAMES, ODD, PLANS, given, switch
 
 RED, BLUE, WHITE = "#ff0000", "#0000ff", "#ffffff"
+CASES = [pytest.param(case, marks=() if case == "toy" else pytest.mark.slow) for case in MODELS]
 
 
 def drawn(name, case="toy"):
@@ -38,7 +39,7 @@ def texts(ax):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("case", MODELS)
+@pytest.mark.parametrize("case", CASES)
 def test_figures_fit_a_journal_with_no_text_clipped_or_covered(case, name):
     ax = drawn(name, case)
     assert ax.figure.get_figwidth() in (3.4, 7)
@@ -132,9 +133,11 @@ def test_panels_share_a_legend_and_a_caption():
 def japanese_figures():
     model = switch(["遺伝子", "b", "c", "d"], ["幹細胞", "神経"])
     land = model.landscape()
-    return plot.fates(land.fates(start="幹細胞")), plot.hypercube(land)
+    yield plot.fates(land.fates(start="幹細胞"))
+    yield plot.hypercube(land)
 
 
+@pytest.mark.slow
 def test_japanese_names_are_printed_with_a_font_that_has_them():
     if fonts._fallbacks("幹細胞神経遺伝子")[1]:
         pytest.skip("No font with Japanese characters is installed.")
@@ -147,7 +150,7 @@ def test_japanese_names_are_printed_with_a_font_that_has_them():
 
 def test_without_such_a_font_a_figure_says_so_and_svg_keeps_the_text(monkeypatch):
     monkeypatch.setattr(fonts, "_fallbacks", lambda characters: ([], characters))
-    ax, _ = japanese_figures()
+    ax = next(japanese_figures())
     with pytest.warns(UserWarning, match="No installed font .* Noto Sans CJK.*幹") as caught:
         plot.to_bytes(ax, "pdf")
     assert len(caught) == 1
@@ -182,6 +185,7 @@ def test_hypercube_says_what_a_view_leaves_out():
     assert layout_faults(plot.hypercube(held)) == layout_faults(plot.attractors(held)) == []
 
 
+@pytest.mark.slow
 def test_formats_suit_a_journal_and_leave_no_settings_behind():
     before = dict.copy(matplotlib.rcParams)
     with ThreadPoolExecutor(3) as pool:

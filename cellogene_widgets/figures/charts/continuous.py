@@ -190,7 +190,7 @@ def minima_scan(
         y,
         shapes,
         caption=sentences(cut),
-        question=asked(scan) or asked(smooth, smooth.model),
+        question=asked(scan),
         size=(COLUMN, 2.4),
     )
 
@@ -233,8 +233,8 @@ def climb(smooth: ContinuousLandscape, path: pd.DataFrame) -> Chart:
         axes.linear(0, length, "Distance along the path", (0.02, 0.02)),
         axes.linear(free.min(), free.max(), "Free energy F", (0.95, 0.08)),
         shapes,
-        caption=sentences(f"Barrier {free.max() - free.iloc[0]:.2f}, at T = {T:g}"),
-        question=asked(path) or asked(smooth, smooth.model),
+        caption=sentences(f"Barrier {free.max() - free.iloc[0]:.2f}"),
+        question=asked(path),
         size=(COLUMN, 2.5),
     )
 
@@ -282,7 +282,7 @@ def _annotated(
     return replace(
         chart,
         marks=shapes,
-        caption=sentences(f"T = {surface.T:g}; the other genes are {others}"),
+        caption=sentences(f"The other genes are {others}"),
         question=asked(surface),
         colour_bar=ColourBar(*axes.extent(values), ENERGY_RAMP, "Free energy F"),
     )
