@@ -1,149 +1,234 @@
+"""The page Plan, without a browser."""
+
+import random
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 from cellogene_widgets import planner
-from cellogene_widgets.figures import plans, screens
+from cellogene_widgets.figures.labels import percent
+from cellogene_widgets.figures.screens import label
+from cellogene_widgets.planner import Stage
 from cellogene_widgets.widgets import ExplorerState, Share
+from cellogene_widgets.widgets import planner as cards
 from cellogene_widgets.widgets.explorer import link
-from cellogene_widgets.widgets.planner import Planner
+from cellogene_widgets.widgets.planner import Planner, questions
 
-from ..browser.driver import open_page
-from ..networks import random_model, switches
-from ..planner.test_planner import MODEL, RELAY
+from ..networks import published_like, random_model, switches
+from . import exports
+from .exports import errors, face
 
-PARTS = ["target", "screen", "comparison", "robustness", "protocol", "orders"]
-PARTS += ["paths", "tree", "barriers", "continuous"]
+MODEL = cg.cases.reprogramming()
+RELAY = cg.Model.from_edges(
+    [("M", "A", 1), ("A", "B", 1)],
+    logic={"A": "M & M"},
+    cell_types={"off": {"M": 0, "A": 0, "B": 0}, "on": {"M": 1, "A": 1, "B": 1}},
+)
 SCREEN, ROBUST, PROTOCOL, PATHS, CONTINUOUS = range(5)
+STAGES = (Stage(7, {"Sox2": 1}, beta=1), Stage(9, beta=2), Stage(5, medium={"LIF": 0}, beta=1))
+RANK_2 = {"Tcf3": 0, "Sox2": 1}
 
 
 def settle(page, tab=None):
     if tab is not None:
         page.tabs.selected_index = tab
     page.activate(True)
-    assert all(job.wait(120) for job in (page.screen, page.robustness, page.orders))
+    exports.settle(page.state)
     return page
 
 
-def errors(page):
-    return {name: getattr(page, name).error for name in PARTS if getattr(page, name).error}
-
-
-def opened(model=MODEL, size=1, **settings):
-    page = Planner(ExplorerState(model, **settings))
+def quick(page, size=1):
+    """Choose the least work for a page's screens."""
     page.screen.size.value = size
-    with page.robustness.drawing():
-        page.robustness.size.value, page.robustness.logics.options = 1, [3]
-        page.robustness.logics.value = 3
-    return settle(page)
+    page.robustness.size.value, page.robustness.logics.options = 1, [3]
+    page.robustness.logics.value = 3
+    return page
+
+
+def opened(model=MODEL, tab=SCREEN, size=1, **settings):
+    return settle(quick(Planner(ExplorerState(model, **settings)), size), tab)
+
+
+def explorer(tab=SCREEN, size=1, **settings):
+    whole = cg.explore(MODEL, **settings)
+    quick(whole.planner, size).tabs.selected_index = tab
+    whole.show("Plan")
+    return whole, settle(whole.planner)
+
+
+def heading(card):
+    return face(card.children[0])
+
+
+def edit(page, kind, at, value=None):
+    """Use a control of a stage, as the browser would."""
+    rows = settle(page).protocol.editor.html.count(">Remove</button>")
+    if value is None:
+        page.protocol.editor.click(kind, at, rows)
+    else:
+        page.protocol.editor.choose(kind, at, rows, value=value)
+    settle(page)
+
+
+# Screens
 
 
 def test_a_click_holds_the_genes_and_leaves_the_screen_as_it_is():
-    page, loads = opened(fixed={"Gbx2": 1}), []
-    page.on_load = lambda: loads.append(1)
+    page = opened(fixed={"Gbx2": 1})
     table = page.screen.table
     assert table.equals(cg.screen(MODEL, "MEF", "iPSC", size=1, fixed={"Gbx2": 1}))
-    for row in (0, 1):
-        page.screen.panel.act("apply", row)
-        assert settle(page).state.settings.fixed == {"Gbx2": 1} | table.perturbation[row]
-        assert page.comparison.table.probability[1] == pytest.approx(table.probability[row])
+    page.screen.ranking.click("choose", table.perturbation[0])
+    settle(page).screen.pairs.click(table.perturbation[1])
+    assert settle(page).state.settings.fixed == {"Gbx2": 1} | table.perturbation[1]
+    assert page.comparison.table.probability[1] == pytest.approx(table.probability[1])
     page.state.undo()
     assert settle(page).state.settings.plan.applied == table.perturbation[0]
-    assert page.screen.table is table and "cg-chosen" in page.screen.panel.html
-    page.comparison.panel.act("show")
-    page.comparison.panel.act("undo")
-    assert loads and page.state.settings.fixed == {"Gbx2": 1}
-    page.target.panel.act("target", "C")
+    assert page.screen.table is table and "cg-chosen" in page.screen.ranking.html
+    page.comparison.panel.click("undo")
+    assert page.state.settings.fixed == {"Gbx2": 1}
+    page.target.panel.choose("target", value="C")
     assert settle(page).screen.table.attrs["target"] == "C"
 
 
-def test_the_copied_python_keeps_the_plan():
-    page, names = cg.explore(MODEL, fixed={"Gbx2": 1}), {}
-    plan = page.planner.plan
-    plan.target, plan.release, plan.axes = "C", False, (("Oct4",), ("Sox2",))
-    plan.stages = (planner.Stage(3, {"Sox2": 1}, {"LIF": 0}, 2),)
-    plan.apply({"Klf2": 0})
-    page.planner.screen.size.value = 1
-    page.show("Plan")
-    exec(page.share.python, names)
-    assert link.parse(names["page"].share.link) == link.parse(page.share.link)
-    assert names["page"].state.settings.background == {"Gbx2": 1}
-    assert page.planner.screen.wait(120) and names["page"].planner.screen.wait(120)
-
-
-def test_a_link_keeps_the_plan():
+def test_an_applied_gene_that_is_locked_counts_as_held_by_hand():
     page = opened()
-    page.plan.target, page.plan.stages = "C", (planner.Stage(5, {"Sox2": 1}, {"LIF": 0}, 2.0),)
     page.plan.apply({"Esrrb": 1})
-    other = opened(fixed={"Esrrb": 1})
-    Share(other.state).load(Share(page.state).link)
-    assert other.plan.stages == page.plan.stages
-    assert settle(other).screen.table.equals(settle(page).screen.table)
-    data = link.to_data(page.state.settings)
-    for broken in ("", "[1]", '["C", true, [[0]], [], {}]', '["C", true, [], [], {"x": 1}]'):
-        with pytest.raises(cg.InputError, match="This link"):
-            link.parse(link.pack(data | {"plan": broken}))
+    page.state.update(locked=["Esrrb"])
+    assert page.state.settings.background == {"Esrrb": 1} and not errors(page.state)
 
 
-def test_every_tab_draws_and_every_file_saves():
-    page = opened()
-    for tab in range(5):
-        assert not errors(settle(page, tab))
-    for name in PARTS:
-        for file, make in getattr(page, name).saves().items():
-            if file.endswith(".csv"):
-                assert make().count(b"\n") > 2
-            elif file.endswith(".svg"):
-                assert len(ElementTree.fromstring(make()).findall(".//{*}text")) > 5
+def test_the_explorer_says_why_its_number_is_not_the_plans():
+    whole, page = explorer(size=2)
+    assert whole.advice.layout.display == "none"
+    page.screen.ranking.click("choose", RANK_2)
+    assert "and release" in face(settle(page).comparison)
+    page.comparison.panel.click("show")
+    exports.settle(whole.state)
+    assert whole.page.value == "Explore" and whole.advice.layout.display is None
+    held = MODEL.landscape(RANK_2).fates(1, "MEF")["iPSC"]
+    assert percent(held) == "80.2%" and whole.fates.table["iPSC"] == pytest.approx(held)
+    reason = face(whole.advice.reason)
+    assert "96.0% to iPSC, if the genes are released" in reason
+    assert "80.2%, because there the genes stay held and LIF can flip" in reason
+
+    Share(other := ExplorerState(MODEL)).load(whole.share.link)
+    assert face(cards.AppliedAdvice(other).reason) == reason
+
+    # Asked the same, they give one number, and no reason is needed.
+    page.plan.release = False
+    whole.state.hold("LIF", 1)
+    assert face(whole.advice.reason) == ""
+    assert whole.advice.table.probability[1] == pytest.approx(whole.fates.table["iPSC"], abs=1e-5)
+    whole.advice.panel.click("undo")
+    exports.settle(whole.state)
+    assert whole.advice.layout.display == "none"
 
 
-def test_editing_a_protocol_and_loading_an_order():
-    page = settle(opened(), PROTOCOL)
-    act = page.protocol.editor.act
-    for action in [("steps", 0, "7"), ("add", 0), ("medium", 2, "0LIF"), ("beta", 2, "0.5")]:
-        act(*action)
-    act("perturbation", 1, "1Sox2")
-    act("remove", 0)
-    act("remove", 2)  # from a view that is out of date
-    assert page.protocol.error == ""
-    stages = [
-        planner.Stage(40, {"Sox2": 1}, beta=1),
-        planner.Stage(20, medium={"LIF": 0}, beta=0.5),
-    ]
-    assert settle(page).protocol.table.equals(planner.time_course(MODEL, "MEF", stages))
-    act("steps", 0, "-3")
-    assert "whole number" in settle(page).protocol.error and list(page.plan.stages) == stages
-    page.orders.factors.act("1Sox2")
-    best = settle(page).orders.table.iloc[0]
-    page.orders.panel.act(0)
-    act("readout", 0, "fate")
-    assert settle(page).protocol.table.iPSC.iloc[-41] == pytest.approx(best.probability, abs=1e-5)
+def test_a_pair_after_an_undo_loses_what_the_explorer_then_says():
+    whole, page = explorer(size=2)
+    pairs = page.screen.table.perturbation
+    lone = next(each for each in pairs if len(MODEL.landscape(each).attractors) == 1)
+    page.screen.pairs.click(lone)
+    settle(page).state.undo()
+    page.screen.pairs.click(lone)
+    settle(page).comparison.panel.click("show")
+    exports.settle(whole.state)
+    left = MODEL.landscape(lone).attractors[0].name
+    lost = [name for name in MODEL.landscape().attractors.names if name != left]
+    news = whole.state.scene.news.text
+    assert len(lost) == 5 and all(name in news for name in lost)
+    assert "From 6 attractors to 1" in news and news in face(whole.attractors)
 
 
-def test_the_matrix_chooses_a_path_and_the_sliders_move_the_surface():
-    page = settle(opened(), PATHS)
-    page.barriers.panel.act("iPSC", "MEF")
+def test_a_sampled_screen_and_its_comparison_give_one_number():
+    page = opened(switches(3), method="sampled")
+    best = page.screen.table.iloc[0]
+    page.screen.ranking.click("choose", best.perturbation)
+    assert 0 < best.probability == settle(page).comparison.table.probability[1]
+
+
+@pytest.mark.parametrize("method", ["exact", "sampled"])
+def test_stop_keeps_what_a_screen_has_found(method):
+    card = cards.ScreenView(ExplorerState(MODEL), active=False)
+    card.method.value = method
+    card.progress.observe(lambda change: change.new > 0.2 and card.stop(), "value")
+    card.start()
+    assert card.wait(120) and card.stopped and "Stopped early." in face(card)
+    table, whole = card.table, cg.screen(MODEL, "MEF", "iPSC")
+    assert 1 < len(table) < len(whole)
+    known = dict(zip(whole.perturbation.map(label), whole.probability, strict=True))
+    misses = table.probability - table.perturbation.map(label).map(known)
+    assert (misses.abs() <= 1e-5 + 5 * table.error).all()
+    assert "stopped early" in exports.tables(card)["screen.csv"][1]
+
+
+def test_stop_keeps_the_logics_that_were_screened():
+    card = cards.RobustnessView(ExplorerState(MODEL), active=False)
+    card.size.value = 1
+    card.progress.observe(lambda change: change.new > 0.1 and card.stop(), "value")
+    card.start()
+    assert card.wait(120) and card.stopped
+    done = card.table.attrs["logics"]
+    assert 1 < done < 20 and f"Over {done} logics" in face(card)
+
+
+def test_a_large_network_is_sampled_unasked():
+    assert not opened(switches(11)).screen.table.attrs["exact"]
+
+
+# Targets
+
+
+def test_the_target_is_never_the_start():
+    page = opened(tab=PATHS)
+    page.barriers.chart.click(("iPSC", "MEF"))
     assert settle(page).paths.paths["lowest barrier"].attrs["barrier"] == 5
-    view = settle(page, CONTINUOUS).continuous
-    view.picker.act(0, "only", "Oct4")
-    settle(page).continuous.picker.act(1, "only", "Tbx3")
-    view.T.value = 2
-    expected = cg.ContinuousLandscape(MODEL, {"LIF": 1}).surface("Oct4", "Tbx3", 2).free_energy
-    assert settle(page).continuous.table.equals(expected)
-    assert "same valley" in view.charts.html
+    page.state.undo()
+    assert "from MEF to iPSC" in heading(settle(page).paths)
+    page.state.redo()
+    page.state.update(start="MEF")
+    assert "from MEF to iPSC" in heading(settle(page).paths)
+    assert "Your target, MEF, is the start now." in face(page.target)
+    page.state.update(start=MODEL.named_states()["iPSC"], plan=cards.PlanSettings("iPSC"))
+    assert "from iPSC to 2NG-/3NG-" in heading(settle(page).paths)
 
 
-def test_an_unreachable_target_is_explained_and_can_be_left():
+@pytest.mark.parametrize("case", ["pluripotency", "reprogramming", "toy"])
+def test_from_every_named_state_the_plan_leads_elsewhere(case):
+    state = ExplorerState(model := getattr(cg.cases, case)())
+    for start in model.named_states():
+        state.update(start=start)
+        land = planner.in_medium(state.settings.question).landscape
+        goal = land.attractors_of(questions.target(state.scene))
+        assert set(goal) - set(land.attractors_of(start))
+        assert start not in questions.targets(state.scene)
+
+
+def test_with_nowhere_to_go_the_page_says_so():
     page = opened(RELAY)
-    page.plan.target = "on"
-    assert "medium makes on unreachable" in settle(page).screen.error
+    assert "have no other attractor" in heading(page.screen) and not errors(page.state)
+    assert settle(page, PROTOCOL).protocol.table["off"].iloc[0] == 1
+    assert settle(page, CONTINUOUS).continuous.table is not None
+    page.target.panel.choose("target", value="on")
+    assert "medium makes on unreachable" in settle(page, SCREEN).screen.error
     assert "medium makes on unreachable" in settle(page, PATHS).paths.error
     page.state.hold("M", 1)
     settle(page)
-    assert not errors(settle(page, SCREEN))
+    assert not errors(settle(page, SCREEN).state)
+
+
+@pytest.mark.slow
+def test_on_100_genes_without_cell_types_the_targets_are_on_show_and_within_reach():
+    model = published_like(100).with_cell_types({})
+    page = opened(model)
+    assert len(page.state.landscape.attractors) > 10
+    offered, land = questions.targets(page.state.scene), questions.setup(page.state.scene).land
+    assert {each.name for each in cg.figures.colours(land)} <= offered.keys()
+    assert page.screen.table.gain[0] > 3 * page.screen.table.error[0] > 0
+    assert "Unlike the start, it has" in face(page.target)
+    assert not errors(settle(page, PATHS).state)
+    assert page.screen.table.attrs["target"] in page.barriers.table.index
 
 
 @pytest.mark.parametrize(
@@ -160,53 +245,207 @@ def test_other_networks_open_on_results(model, method):
     page = opened(model, method=method)
     for tab in (PROTOCOL, PATHS, CONTINUOUS):
         settle(page, tab)
-    exact = page.screen.table.attrs["exact"]
-    assert exact == (method == "auto")
-    assert set(errors(page)) == (set() if exact else {"protocol", "orders"})
-    assert all("needs an exact landscape" in text for text in errors(page).values())
+    assert page.screen.table.attrs["exact"] == (method == "auto") and not errors(page.state)
+    assert page.paths.paths and page.barriers.table is not None
+    for card in (page.protocol, page.orders):
+        assert ("needs an exact landscape" in heading(card)) == (method == "sampled")
+        assert (card.table is None) == (method == "sampled")
 
 
-def test_a_large_network_is_sampled_unasked():
-    assert not opened(switches(11)).screen.table.attrs["exact"]
+# Protocols
+
+
+def test_editing_a_protocol():
+    page = opened(tab=PROTOCOL)
+    page.protocol.editor.click("add")
+    for action in [("steps", 0, "7"), ("medium", 2, "0LIF"), ("beta", 2, "0.5")]:
+        edit(page, *action)
+    edit(page, "perturbation", 1, "1Sox2")
+    edit(page, "remove", 0)
+    stages = (Stage(40, {"Sox2": 1}, beta=1), Stage(20, medium={"LIF": 0}, beta=0.5))
+    assert page.protocol.table.equals(planner.time_course(MODEL, "MEF", stages))
+    for kind, text, message in [("steps", "-3", "whole number"), ("beta", "", "must be a number")]:
+        edit(page, kind, 0, text)
+        assert message in page.protocol.error and page.plan.stages == stages
+
+
+def test_a_click_on_rows_that_have_moved_does_nothing():
+    page = opened(tab=PROTOCOL, plan=cards.PlanSettings(stages=STAGES))
+    for _ in range(2):  # the second comes before the rows are drawn again
+        page.protocol.editor.act("remove", 0, 3)
+    assert page.plan.stages == STAGES[1:] and not errors(page.state)
+
+
+def test_a_protocol_that_cannot_run_can_still_be_edited():
+    page = opened(tab=PROTOCOL, plan=cards.PlanSettings(stages=STAGES))
+    page.state.hold("Sox2", 0)
+    assert "Sox2" in settle(page).protocol.error and page.plan.stages == STAGES
+    edit(page, "perturbation", 0, "-Sox2")
+    assert not page.protocol.error and len(page.protocol.table) == 22
+
+
+@pytest.mark.parametrize(
+    "lose",
+    [
+        lambda page: page.orders.ranking.click("choose", page.orders.table.order[0]),
+        lambda page: edit(page, "remove", 0),
+        lambda page: page.protocol.editor.click("reset"),
+        lambda page: page.state.open(cg.cases.toy()),
+        lambda page: page.state.reset(),
+    ],
+    ids=["an order", "Remove", "the suggestion", "an example", "Reset"],
+)
+def test_undo_and_redo_cover_the_protocol(lose):
+    page = opened(tab=PROTOCOL)
+    page.plan.change(target="C", stages=STAGES, factors={"Sox2": 1, "Oct4": 1})
+    made, table = page.state.settings.plan, settle(page).protocol.table
+    lose(page)
+    after = settle(page).state.settings.plan
+    assert after.stages != STAGES
+    page.state.undo()
+    assert page.state.settings.plan == made and page.protocol.table.equals(table)
+    page.state.redo()
+    assert page.state.settings.plan == after and not errors(page.state)
+
+
+def test_renaming_keeps_the_plan():
+    plan = cards.PlanSettings(stages=STAGES, factors={"Sox2": 1, "Oct4": 1})
+    page = opened(tab=PROTOCOL, plan=plan)
+    tables = page.protocol.table, page.orders.table.probability
+    page.state.edit(MODEL.renamed({"Sox2": "S"}), {"Sox2": "S"})
+    assert settle(page).plan.factors == {"S": 1, "Oct4": 1}
+    assert page.protocol.table.to_numpy() == pytest.approx(tables[0].to_numpy())
+    assert page.orders.table.probability.equals(tables[1])
+
+
+def test_every_order_can_be_reached_and_loaded():
+    page = opened(tab=PROTOCOL)
+    page.orders.factors.choose(value="1Sox2")
+    table = settle(page).orders.table
+    assert len(table) == 25 and "1 to 6 of 25" in face(page.orders)
+    page.orders.ranking.click("page", 6)
+    assert "7 to 12 of 25" in face(settle(page).orders)
+    page.orders.ranking.click("choose", table.order[8])
+    page.protocol.readout.value = "fate"
+    released = settle(page).protocol.table.iPSC.iloc[-41]
+    assert released == pytest.approx(table.probability[8], abs=1e-5)
+    page.orders.steps.value = 2
+    assert "1 to 6 of 25" in face(settle(page).orders)
+
+
+def test_the_protocols_other_is_explained_and_the_advice_works():
+    page = opened(tab=PROTOCOL)
+    other = page.protocol.table.Other.iloc[-1]
+    assert other > 0.4 and f"Other, {percent(other)} at the end, is cells" in face(page.protocol)
+    page.protocol.readout.value = "fate"
+    assert settle(page).protocol.table.Other.iloc[-1] < 0.05
+    page.protocol.readout.value = "state"
+    edit(page, "beta", 1, "3")
+    assert page.protocol.table.Other.iloc[-1] < 0.05
+
+
+# The continuous landscape
+
+
+def test_the_menus_and_sliders_move_the_surface():
+    page = opened(tab=CONTINUOUS)
+    view = page.continuous
+    view.picker.choose(0, "only", value="Oct4")
+    settle(page).continuous.picker.choose(1, "only", value="Tbx3")
+    view.T.value = 2
+    expected = cg.ContinuousLandscape(MODEL, {"LIF": 1}).surface("Oct4", "Tbx3", 2).free_energy
+    table = settle(page).continuous.table
+    assert table.equals(expected) and "same valley" in face(view)
+    view.turn.value, view.noise.value = 30, 0
+    assert settle(page).continuous.table is table
+    view.noise.value = 7
+    assert "noise" in settle(page).continuous.error
+
+
+# Links, Python and files
+
+
+def test_links_of_both_formats_keep_the_plan():
+    page = opened(plan=cards.PlanSettings("C", stages=STAGES))
+    page.plan.apply({"Esrrb": 1})
+    data = link.to_data(page.state.settings)
+    old = '["C", true, [[7, {"Sox2": 1}, {}, 1, ""]], [], {"Esrrb": 1}]'
+    assert link.parse(link.pack(data))[0].plan == page.state.settings.plan
+    plan = link.parse(link.pack(data | {"plan": old}))[0].plan
+    assert plan == cards.PlanSettings("C", stages=STAGES[:1], applied={"Esrrb": 1})
+    broken = ["", "[1]", '["C", true, [[0]], [], {}]', '["C", true, [], [], {"x": 1}]']
+    for each in [*broken, {"factors": {"Sox2": 3}}, {"axes": [["Sox2"]]}, {"more": 1}]:
+        with pytest.raises(cg.InputError, match="This link"):
+            link.parse(link.pack(data | {"plan": each}))
 
 
 def test_names_stay_text():
     a, b, name = "<i>a</i>", "$b^$", "<b>&"
     model = cg.Model.from_edges([(a, b, -1), (b, a, -1)], cell_types={name: {a: 1, b: 0}})
     page = opened(model)
-    for tab in (PROTOCOL, PATHS, CONTINUOUS):
-        settle(page, tab)
-    panels = [page.screen.panel, page.protocol.chart, page.paths.panel, page.continuous.maps]
+    page.screen.ranking.click("choose", {a: 0})
+    settle(settle(settle(page), PROTOCOL), CONTINUOUS)
+    panels = [page.screen.ranking, page.comparison.panel, page.target.panel]
+    panels += [page.protocol.editor, page.orders.ranking, page.continuous.picker]
     for html in (panel.html for panel in panels):
         assert "&lt;" in html and a not in html and name not in html
-    assert b in "".join(
-        ElementTree.fromstring(page.paths.saves()["most-probable.svg"]()).itertext()
-    )
+    assert b in "".join(ElementTree.fromstring(page.paths.file("most-probable.svg")).itertext())
 
 
-def test_the_pair_map_and_the_tree_show_the_numbers():
-    table = cg.screen(MODEL, "MEF", "iPSC", genes=["Sox2", "Oct4"])
-    places = screens.pairs(table)
-    assert table.perturbation[places.loc["Oct4 OFF", "Sox2 ON"]] == {"Oct4": 0, "Sox2": 1}
-    assert table.perturbation[places.loc["Sox2 ON", "Sox2 ON"]] == {"Sox2": 1}
-    assert places.loc["Sox2 ON", "Sox2 OFF"] == -1
-    tree = planner.tree(MODEL)
-    sketch = plans.disconnectivity(tree, {})
-    levels = {line.points[0, 1] for line in sketch.lines if not np.ptp(line.points[:, 1])}
-    assert levels == set(tree.saddles) and [dot.y for dot in sketch.dots] == list(tree.energies)
+def random_changes(seed, count):
+    """Return changes of the question, the plan and the cards' own options."""
+    draw = random.Random(seed)
+    genes = [gene for gene in MODEL.genes if gene != "LIF"]
+
+    def values(count):
+        return {gene: draw.randint(0, 1) for gene in draw.sample(genes, count)}
+
+    def setting(**changes):
+        return lambda state: state.update(**changes)
+
+    def plan(**changes):
+        return lambda state: cards.Plan(state).change(**changes)
+
+    def stages():
+        last = Stage(draw.randint(1, 9), medium={"LIF": draw.randint(0, 1)}, beta=2)
+        return Stage(draw.randint(1, 9), values(1), beta=draw.choice([0.5, 1])), last
+
+    def option(name, value):
+        return lambda state: state.place({name: value})
+
+    applied, held = values(2), values(1).popitem()
+    kinds = [
+        setting(beta=draw.choice([0.6, 1.4])),
+        setting(stays=draw.choice([2, 4])),
+        setting(start=draw.choice(["2NG-/3NG-", "A", {"LIF": 1, "Oct4": 0}])),
+        setting(locked=[draw.choice(["Stat3", "Klf4"])]),
+        lambda state: state.hold(*held),
+        lambda state: cards.Plan(state).apply(applied),
+        plan(target=draw.choice(["C", "2NG-/3NG-"])),
+        plan(release=False),
+        plan(stages=stages()),
+        plan(factors=values(2)),
+        plan(axes=[[gene] for gene in draw.sample(genes, 2)]),
+        option("screen method", "sampled"),
+        option("readout", "fate"),
+        option("order keeps", False),
+        option("T", 0.8),
+    ]
+    return draw.sample(kinds, count)
 
 
-def test_the_dashboard_in_a_browser(browser, address):
-    page = open_page(browser, address, "planner")
-    page.locator(".cg-ScreenView tbody tr").first.click()
-    page.locator(".cg-BeforeAfter").scroll_into_view_if_needed()
-    expect(page.locator(".cg-BeforeAfter")).to_contain_text("96.6%")
-    page.locator(".cg-ProtocolView").scroll_into_view_if_needed()
-    expect(page.locator(".cg-ProtocolView .cg-plot")).to_contain_text("Esrrb ON, Sox2 ON")
-    page.get_by_label("What to show").select_option("fate")
-    expect(page.locator(".cg-ProtocolView .cg-plot")).to_contain_text("Committed to")
-    page.locator(".cg-matrix").get_by_title("iPSC to MEF").click()
-    page.locator(".cg-PathView").scroll_into_view_if_needed()
-    expect(page.locator(".cg-PathView")).to_contain_text("Barrier 5")
-    assert not page.faults and not page.locator(".cg-error").count()
-    page.close()
+@pytest.mark.slow
+def test_the_copied_python_gives_the_pages_numbers():
+    whole, names = cg.explore(MODEL), {}
+    whole.planner.screen.size.value = 1
+    for change in random_changes(1, 15):
+        change(whole.state)
+    whole.show("Plan")
+    exec(whole.share.python, names)
+    assert link.parse(names["page"].share.link) == link.parse(whole.share.link)
+    found = []
+    for page in (whole.planner, names["page"].planner):
+        settle(settle(page), PROTOCOL)
+        shown = [page.screen, page.comparison, page.protocol, page.orders, page.continuous]
+        found.append([card.table for card in shown])
+    assert all(one.equals(other) for one, other in zip(*found, strict=True))

@@ -18,7 +18,7 @@ from ..editor.fixed_points import FixedPoints
 from ..editor.page import Editor
 from ..finder.page import LogicFinder
 from ..framework.layout import box, tabs
-from ..planner import Planner
+from ..planner import AppliedAdvice, Planner
 from . import link
 from .controls.cell import NoiseSlider, StartPicker, WalkOptions
 from .controls.hold import GenePicker, MediumToggles
@@ -104,6 +104,7 @@ class Explorer(ipw.VBox):
         self.attractors = AttractorTable(state)
         self.fixed_points = FixedPoints(state, lambda: self.show("Find the logic"))
         self.network = NetworkView(state)
+        self.advice = AppliedAdvice(state)
         self.start = StartPicker(state)
         self.noise = NoiseSlider(state)
         self.medium = MediumToggles(state, chips=False)
@@ -136,9 +137,16 @@ class Explorer(ipw.VBox):
             self.walk,
         ]
         main = box("cg-main", self.hypercube, box("cg-column cg-side", beside, self.network))
-        self._results = box("cg-column cg-results", main, self.attractors, self.fixed_points, below)
+        results = [self.advice, main, self.attractors, self.fixed_points, below]
+        self._results = box("cg-column cg-results", *results)
         self._body = box("cg-body", box("cg-column cg-controls", *controls), self._results)
-        self._in_view = [self.hypercube, self.attractors, self.fixed_points, self.network]
+        self._in_view = [
+            self.hypercube,
+            self.attractors,
+            self.fixed_points,
+            self.network,
+            self.advice,
+        ]
         self.page = ipw.ToggleButtons(options=list(_PAGES))
         self.page.observe(self._turn, "value")
         self.share, bar = Share(state), self.toolbar
@@ -167,20 +175,9 @@ class Explorer(ipw.VBox):
     @cached_property
     def planner(self) -> Planner:
         """The page that plans a reprogramming, made when first needed."""
-        planner = Planner(self.state)
+        planner = Planner(self.state, self._explore)
         self.state.remember("plan tab", planner.tabs, "selected_index")
-        self.state.observe(lambda _: self._compare(), "scene")
         return planner
-
-    def _compare(self) -> None:
-        """Show before beside after above the landscape, while a screen's advice is applied."""
-        comparison = self.planner.comparison
-        shown = self.page.value == "Explore" and bool(self.state.settings.plan.applied)
-        others = [each for each in self._results.children if each is not comparison]
-        self._results.children = [comparison, *others] if shown else others
-        self.planner.on_load = None if self.page.value == "Explore" else self._explore
-        if self.page.value == "Explore":
-            comparison.activate(shown)
 
     def _edit_genes(self) -> None:
         self.show("Edit")
@@ -200,9 +197,6 @@ class Explorer(ipw.VBox):
             page.layout.display = None if active else "none"
             for part in self._in_view if page is self._body else [page]:
                 part.activate(active)
-        if "planner" in vars(self):
-            self._compare()
-            self.state.redraw(background=True)
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.state.model.name!r}>"

@@ -1,3 +1,4 @@
+from .comparison import AppliedAdvice as AppliedAdvice
 from .comparison import BeforeAfter as BeforeAfter
 from .continuous import ContinuousView as ContinuousView
 from .orders import OrderView as OrderView

@@ -1,4 +1,4 @@
-"""The applied perturbation: before beside after."""
+"""The applied perturbation: before beside after, and why the explorer's numbers are others."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -8,91 +8,152 @@ import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
+from ...core.errors import listing
 from ...figures import screens
+from ...figures.charts.common import colours_of
 from ...figures.labels import percent
 from ...planner import before_after, screen_fates
+from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.exports import Maker, files
 from ..framework.markup import Panel, bar, swatch, tag
-from .pieces import chips, in_words
-from .plan import PlanPart, journey_of
+from ..framework.scene import derived
+from .pieces import chips, figure_cells, in_words
+from .plan import Plan
+from .questions import asking, colours, from_to, setup, target, target_name
+from .screen import MARBLES
 
 _ROWS = 5
 
 
-class BeforeAfter(PlanPart):
+@derived
+def _comparison(scene: Scene) -> pd.DataFrame:
+    plan = scene.settings.plan
+    question = asking(scene, "beta", "stays").replace(n=MARBLES)  # so that it agrees with a screen
+    return before_after(question, target(scene), plan.applied, release=plan.release)
+
+
+class BeforeAfter(Part):
     """Shows the fates without and with the perturbation that the planner has applied.
+
+    Parameters
+    ----------
+    source, active, lazy
+        As for `Part`.
+    explore : callable, optional
+        If given, a button calls it to show the explorer.
 
     Attributes
     ----------
     table : DataFrame or None
         As `planner.before_after` reports it.
-    on_load : callable or None
-        If set, a button calls it to show the explorer.
     """
 
     title = "Before and after"
-    on_load: Callable[[], None] | None = None
+
+    def __init__(self, source: Any, explore: Callable[[], None] | None = None, **how: bool) -> None:
+        self._explore = explore
+        super().__init__(source, **how)
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel(self.handler(self._act))
         return [self.panel]
 
-    def compute(self, scene: Scene) -> pd.DataFrame:
-        now, journey, applied = scene.settings, journey_of(scene), scene.settings.plan.applied
-        return before_after(
-            *journey.ends,
-            applied,
-            now.beta,
-            release=now.plan.release,
-            stays=now.stays,
-            method=journey.method(0),
-            **journey.options,
-        )
+    def compute(self, scene: Scene) -> pd.DataFrame | None:
+        return _comparison(scene)
 
     def draw(self, table: pd.DataFrame) -> None:
-        now, journey, applied = self.scene.settings, self.journey, self.scene.settings.plan.applied
-        fates = screen_fates(table)
-        colours = journey.colours(fates.columns)
+        plan, fates = self.scene.settings.plan, screen_fates(table)
         names = [fates.columns[0], *fates.iloc[:, 1:].max().nlargest(_ROWS - 1).index]
-
-        def side(row: int, *title: Any) -> Markup:
-            held = {} if now.plan.release else table.perturbation[row]
-
-            def line(name: str) -> Markup:
-                share = fates[name].iloc[row]
-                error = table.error.iloc[row] * (name == names[0])
-                fill = tag("td.cg-spread", style=bar([(colours[name], share)]))
-                value = tag("td.cg-figure", percent(share, error))
-                label = swatch(colours[name], now.model.state_name(name, journey.land.fixed | held))
-                return tag("tr", tag("td", label), fill, value)
-
-            return tag("div", tag("h4", title), tag("table.cg-list", map(line, names)))
-
-        buttons = [tag("button", "Take back", action=["undo"])]
-        buttons += [tag("button", "See it in the explorer", action=["show"])] * bool(self.on_load)
-        hint = tag(
-            "p.cg-help", "Click a perturbation. Its genes are then held in the explorer too."
-        )
-        after = (
-            side(1, "After ", chips(applied), buttons)
-            if applied
-            else tag("div", tag("h4", "After"), hint)
-        )
-        self.panel.html = tag("div.cg-halves", side(0, "Before"), after)
-        self.caption(f"From {journey.words}. {screens.method(table)}.")
+        before = tag("h4", "Before"), self._bars(fates.iloc[0][names], table.error[0], {})
+        hint = "Click a perturbation. Its genes are then held in the explorer too."
+        after = tag("h4", "After"), tag("p.cg-help", hint)
+        if plan.applied:
+            buttons = [tag("button", "Take back", action=["undo"])]
+            if self._explore:
+                buttons.append(tag("button", "See it in the explorer", action=["show"]))
+            if plan.release:
+                words, held = ["After ", chips(plan.applied), "and release"], {}
+            else:
+                words, held = ["With ", chips(plan.applied), "held"], plan.applied
+            after = (
+                tag("h4", words, buttons),
+                self._bars(fates.iloc[1][names], table.error[1], held),
+            )
+        self.panel.html = tag("div.cg-halves", tag("div", before), tag("div", after))
+        self.caption(f"Cells {from_to(self.scene)}. {screens.method(table)}.")
 
     def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
         return table
 
     def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
-        return figures.plot.screen(table, self.journey.colours(), ax=ax)
+        return figures.plot.screen(table, colours(self.scene), ax=ax)
 
     def exports(self) -> dict[str, Maker]:
         return files("before-and-after", in_words, self.to_figure)
 
+    def _bars(self, fates: pd.Series, error: float, held: dict[str, int]) -> Markup:
+        """Build a bar for each fate. The ``error`` is that of the first, which is the target."""
+        land, paint = setup(self.scene).land, colours_of(fates.index, colours(self.scene))
+        rows = (
+            tag(
+                "tr",
+                tag("td", swatch(paint[name], land.model.state_name(name, land.fixed | held))),
+                tag("td.cg-spread", style=bar([(paint[name], share)])),
+                figure_cells(percent(share, error if at == 0 else 0)),
+            )
+            for at, (name, share) in enumerate(fates.items())
+        )
+        return tag("table.cg-list", rows)
+
     def _act(self, kind: str) -> None:
         if kind == "undo":
-            self.plan.apply({})
-        elif self.on_load:
-            self.on_load()
+            Plan(self.state).apply({})
+        elif self._explore:
+            self._explore()
+
+
+class AppliedAdvice(BeforeAfter):
+    """`BeforeAfter` for the top of the explorer, which says how the explorer's question differs.
+
+    It is hidden while no perturbation is applied.
+    """
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.reason = Panel()
+        self.add_class("cg-BeforeAfter")
+        return *super().build(), self.reason
+
+    def compute(self, scene: Scene) -> pd.DataFrame | None:
+        return _comparison(scene) if scene.settings.plan.applied else None
+
+    def draw_controls(self, scene: Scene) -> None:
+        self.layout.display = None if scene.settings.plan.applied else "none"
+
+    def draw(self, table: pd.DataFrame | None) -> None:
+        if table is not None:
+            super().draw(table)
+            self.reason.html = _reason(self.scene, percent(table.probability[1], table.error[1]))
+
+
+def _reason(scene: Scene, planned: str) -> Markup:
+    """Say why the explorer's fates are not the planner's, of which ``planned`` arrive."""
+    now, name = scene.settings, target_name(scene)
+    here, there = [], []
+    if now.plan.release:
+        there.append("the genes are released and the cells settle again")
+        here.append("the genes stay held")
+    if medium := [gene for gene in now.model.medium if gene not in now.held]:
+        there.append("the medium stays as in the start")
+        here.append(f"{listing(medium, 3)} can flip")
+    if not here:
+        return Markup()
+    # Holding genes renumbers the attractors, so only a cell type can be looked up in both.
+    below = "The fates below differ"
+    if name in now.model.named_states() and name in scene.fates.index:
+        below = f"The fates below give {percent(scene.fates[name])}"
+    return tag(
+        "p.cg-verdict",
+        f"The plan brings {planned} to {name}, if {' and '.join(there)}. ",
+        f"{below}, because there {' and '.join(here)}.",
+    )

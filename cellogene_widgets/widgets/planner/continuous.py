@@ -1,190 +1,176 @@
 """The continuous landscape: a contour map and a surface under one temperature slider."""
 
-import time
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
-from ...core.compute import cancel_when
-from ...core.errors import InputError
-from ...figures import terrain
+from ...core.errors import InputError, listing
+from ...figures import charts
+from ...figures.chart import Chart
 from ...landscape.energy.continuous import ContinuousLandscape, Surface
+from ..explorer.code import model_words
+from ..explorer.part import Part
 from ..explorer.scene import Scene
+from ..framework.cards import Answer
+from ..framework.chart import ChartView
 from ..framework.exports import Maker, files
+from ..framework.layout import box
 from ..framework.markup import Panel, menu, tag
-from .canvas import canvas
-from .plan import Journey, PlanPart, journey_of
+from ..framework.scene import derived
+from ..framework.slider import Slider
+from .plan import Plan
+from .questions import colours, path_ends, path_start, setup, target
 
-_CELLS = 6
-_PATIENCE_SECONDS = 0.3
-_MAX_FINE_GENES = 60
-
-
-class Terrain:
-    """What the view shows of one landscape at one temperature, computed when first asked for."""
-
-    def __init__(
-        self, smooth: ContinuousLandscape, journey: Journey, T: float, axes: tuple, noise: float
-    ) -> None:
-        self.smooth, self.journey, self.T, self.axes, self.noise = smooth, journey, T, axes, noise
-        self.start = journey.land.values(journey.origin)
-        self.fine, self.no_path = len(smooth.genes) <= _MAX_FINE_GENES, ""
-
-    @cached_property
-    def surface(self) -> Surface:
-        """F over the two axes."""
-        return self.smooth.surface(self.axes[0], self.axes[1], self.T, side=25 if self.fine else 15)
-
-    @cached_property
-    def tracks(self) -> pd.DataFrame | None:
-        """Some cells from the start, if there is noise."""
-        return (
-            self.smooth.trajectories(self.start, self.T, self.noise, 12, _CELLS)
-            if self.noise
-            else None
-        )
-
-    @cached_property
-    def path(self) -> pd.DataFrame | None:
-        """The way from the start to the target, or else `no_path` says why there is none."""
-        try:
-            target = self.journey.land.values(self.journey.target)
-            return self.smooth.path(self.start, target, self.T, 41, 6 if self.fine else 2)
-        except InputError as error:
-            self.no_path = str(error)
-            return None
+_CELLS, _LIFETIMES, _PATH_POINTS = 6, 12, 41
+_FINE_UP_TO_GENES = 60
 
 
-class ContinuousView(PlanPart):
+class Views(NamedTuple):
+    """What is shown of a landscape at one temperature. Without a path, ``no_path`` says why."""
+
+    smooth: ContinuousLandscape
+    scan: pd.DataFrame
+    surface: Surface
+    tracks: pd.DataFrame | None
+    path: pd.DataFrame | None
+    no_path: str
+
+
+@derived
+def _smooth(scene: Scene) -> ContinuousLandscape:
+    land = setup(scene).land
+    return ContinuousLandscape(land.model, land.fixed)
+
+
+@derived
+def _scan(scene: Scene) -> pd.DataFrame:
+    smooth = _smooth(scene)
+    return smooth.scan() if _is_fine(smooth) else smooth.scan([at / 4 for at in range(1, 9)], 10)
+
+
+def _is_fine(smooth: ContinuousLandscape) -> bool:
+    return len(smooth.genes) <= _FINE_UP_TO_GENES
+
+
+def _axes(scene: Scene) -> tuple[tuple[str, ...], ...]:
+    """Return the chosen axes while their genes are free, and else the landscape's own."""
+    axes, smooth = scene.settings.plan.axes, _smooth(scene)
+    return axes if axes and {*axes[0], *axes[1]} <= set(smooth.genes) else smooth.axes
+
+
+class ContinuousView(Part):
     """Shows the free energy over two genes or groups, with its minima, a path and noisy cells.
 
     Attributes
     ----------
-    T, noise, turn : slider
+    T, noise, turn : Slider
         The temperature, the noise of the simulated cells, and the surface's angle.
     """
 
     title = "Continuous landscape"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._shown: Terrain | None = None
-        self._scan: tuple[ContinuousLandscape, pd.DataFrame] | None = None
-        self.T = ipw.FloatSlider(0.5, min=0.05, max=3, step=0.05, description="Temperature T")
-        self.noise = ipw.FloatSlider(0.3, min=0, max=1, step=0.05, description="Cell noise")
-        self.turn = ipw.IntSlider(0, min=-180, max=180, step=10, description="Turn")
-        for name, slider in {"T": self.T, "cell noise": self.noise, "turn": self.turn}.items():
-            self.option(name, slider)
-        self.picker = Panel(self.handler(self._pick)).add_class("cg-lasting")
-        self.maps, self.charts = Panel(), Panel()
-        sliders = ipw.HBox([self.T, self.noise, self.turn], _dom_classes=["cg-lasting"])
-        return sliders, self.picker, self._notice, self.maps, self.charts
+        # The last surface is kept, since the noise and the angle leave it as it is.
+        self._surface = lru_cache(maxsize=1)(ContinuousLandscape.surface)
+        self.T = self.option("T", Slider(0.05, 3, 0.05, value=0.5, label="Temperature T"))
+        self.noise = self.option("cell noise", Slider(0, 1, 0.05, value=0.3, label="Cell noise"))
+        self.turn = self.option("turn", Slider(-180, 180, 10, value=0, label="Turn"))
+        self.picker, self.notes = Panel(self.handler(self._pick)).add_class("cg-lasting"), Panel()
+        self.maps, self.profiles = ChartView(315, columns=2), ChartView(210, columns=2)
+        sliders = box("cg-halves cg-lasting", self.T, self.noise, self.turn)
+        return sliders, self.picker, self._notice, self.maps, self.profiles, self.notes
 
-    def to_table(self, shown: Terrain) -> pd.DataFrame:
-        return shown.surface.free_energy
+    def compute(self, scene: Scene) -> Views:
+        smooth, land, T, noise = _smooth(scene), setup(scene).land, self.T.value, self.noise.value
+        side, tries = (25, 6) if _is_fine(smooth) else (15, 2)
+        surface = self._surface(smooth, *_axes(scene), T, side=side)
+        start, path, no_path = land.values(setup(scene).question.start), None, ""
+        try:
+            start = land.values(path_start(scene)[0])
+            path = smooth.path(start, land.values(target(scene)), T, _PATH_POINTS, tries)
+        except InputError as error:
+            no_path = str(error)
+        tracks = smooth.trajectories(start, T, noise, _LIFETIMES, _CELLS) if noise else None
+        return Views(smooth, _scan(scene), surface, tracks, path, no_path)
 
-    def compute(self, scene: Scene) -> Terrain:
-        return self._terrain(journey_of(scene), scene.settings.plan.axes)
+    def draw_controls(self, scene: Scene) -> None:
+        self.picker.html = tag("div.cg-halves", _picker(scene, 0), _picker(scene, 1))
+        self.caption("Each gene has a level from 0 to 1. Raise T, and shallow valleys vanish.")
 
-    def draw(self, shown: Terrain) -> None:
-        controls, deadline = self._controls(), time.monotonic() + _PATIENCE_SECONDS
-        with cancel_when(lambda: time.monotonic() > deadline and controls != self._controls()):
-            before = self._shown
-            self.picker.html = self._picker(shown)
-            if shown is not before:
-                self._draw_maps(shown, None, None)
-                self._shown = shown
-            self.caption("Each gene has a level from 0 to 1. Raise T, and shallow valleys vanish.")
-            if controls == self._controls():  # in a drag, only the maps keep up
-                self._draw_maps(shown, shown.path, shown.tracks)
-                self._draw_charts(shown)
+    def draw(self, views: Views) -> None:
+        self.maps.show([self._contour(views), replace(self._hills(views), colour_bar=None)])
+        minima = charts.minima_scan(views.smooth, views.scan, colours(self.scene), now=self.T.value)
+        profiles = [replace(minima, title="Minima against temperature")]
+        if views.path is not None:
+            climb = charts.climb(views.smooth, views.path)
+            profiles.append(replace(climb, title=f"Minimum-energy path {path_ends(self.scene)}"))
+        self.profiles.show(profiles)
+        self.notes.html = tag("p.cg-help", views.no_path)
 
-    def to_figure(self, shown: Terrain, ax: Any = None, kind: str = "contour") -> Any:
-        turn = [self.turn.value] * (kind == "waddington")
-        marks = shown.journey.colours(), shown.path, shown.tracks, *turn
-        return getattr(figures.plot, kind)(shown.surface, *marks, ax=ax)
+    def describe(self, answer: Answer, names: Collection[str]) -> str:
+        views, scene = answer.result, answer.scene
+        words = [model_words(views.smooth.model), setup(scene).question.caption("start", "fixed")]
+        if views.path is not None:
+            words.append(f"path {path_ends(scene)}")
+        x, y = views.surface.x, views.surface.y
+        return "; ".join([*words, f"across {listing(x, len(x))}", f"up {listing(y, len(y))}"])
+
+    def to_table(self, views: Views) -> pd.DataFrame:
+        return views.surface.free_energy
+
+    def to_figure(self, views: Views, ax: Any = None) -> Any:
+        return figures.plot.draw(self._contour(views), ax)
 
     def exports(self) -> dict[str, Maker]:
-        def climb(shown: Terrain) -> Any:
-            return None if shown.path is None else figures.plot.climb(shown.smooth, shown.path)
+        def minima(views: Views) -> Any:
+            return figures.plot.minima_scan(views.smooth, views.scan, colours(self.scene))
+
+        def climb(views: Views) -> Any:
+            return None if views.path is None else figures.plot.climb(views.smooth, views.path)
+
+        def coefficients(views: Views) -> pd.DataFrame:
+            table = views.smooth.coefficients()
+            return table.assign(genes=table.genes.map(" × ".join)).set_index("genes")
 
         return (
             files("contour", self.to_table, self.to_figure)
-            | files("surface", None, lambda shown: self.to_figure(shown, None, "waddington"))
-            | files(
-                "minima",
-                lambda _: self._scan and self._scan[1],
-                lambda _: self._scan and figures.plot.minima_scan(*self._scan),
-            )
-            | files("path", lambda shown: shown.path, climb)
-            | files("cells", lambda shown: shown.tracks)
-            | files("coefficients", self._coefficients)
+            | files("surface", None, lambda views: figures.plot.draw(self._hills(views)))
+            | files("minima", lambda views: views.scan, minima)
+            | files("path", lambda views: views.path, climb)
+            | files("cells", lambda views: views.tracks)
+            | files("coefficients", coefficients)
         )
 
-    def _coefficients(self, shown: Terrain) -> pd.DataFrame:
-        table = shown.smooth.coefficients()
-        return table.assign(genes=table.genes.map(" × ".join)).set_index("genes")
+    def _contour(self, views: Views) -> Chart:
+        return charts.contour(views.surface, colours(self.scene), views.path, views.tracks)
 
-    def _terrain(self, journey: Journey, axes: tuple) -> Terrain:
-        old, land = self._shown, journey.land
-        same = old and (old.smooth.model, old.smooth.fixed) == (land.model, land.fixed)
-        smooth = old.smooth if old and same else ContinuousLandscape(land.model, land.fixed)
-        fits = axes and {*axes[0], *axes[1]} <= set(smooth.genes)
-        wanted = journey, self.T.value, axes if fits else smooth.axes, self.noise.value
-        if old and (old.journey, old.T, old.axes, old.noise) == wanted:
-            return old
-        return Terrain(smooth, *wanted)
-
-    def _draw_maps(self, shown: Terrain, path: Any, tracks: Any) -> None:
-        marks = shown.surface, shown.journey.colours(), path, tracks
-        flat, hills = terrain.contour(*marks), terrain.waddington(*marks, self.turn.value)
-        flat.note, hills.legend = "", {}
-        self.maps.html = tag("div.cg-maps", canvas(flat, 280), canvas(hills, 312))
-
-    def _draw_charts(self, shown: Terrain) -> None:
-        smooth = shown.smooth
-        if not self._scan or self._scan[0] is not smooth:
-            self._scan = (
-                smooth,
-                smooth.scan(*(() if shown.fine else ([at / 4 for at in range(1, 9)], 10))),
-            )
-        minima = terrain.branches(*self._scan, shown.journey.colours(), shown.T)
-        way = (
-            tag("p.cg-help", shown.no_path)
-            if shown.path is None
-            else canvas(terrain.climb(smooth, shown.path), 150)
-        )
-        self.charts.html = tag(
-            "div.cg-halves",
-            tag("div", tag("h4", "Minima against temperature"), canvas(minima, 150)),
-            tag("div", tag("h4", f"Minimum-energy path from {shown.journey.path_words}"), way),
-        )
-
-    def _picker(self, shown: Terrain) -> Markup:
-        def one(at: int, name: str) -> Markup:
-            genes = shown.axes[at]
-            chips = (
-                tag("button", f"{gene} ×", action=[at, "remove", gene], disabled=len(genes) < 2)
-                for gene in genes
-            )
-            unused = [(g, g) for g in shown.smooth.genes if g not in shown.axes[1 - at]]
-            menus = (
-                menu([("", prompt), *unused], "", [at, kind], f"{prompt} {name}")
-                for kind, prompt in (("add", "Add…"), ("only", "Replace…"))
-            )
-            return tag("div.cg-chips", tag("b", name), chips, menus)
-
-        return tag("div.cg-halves", one(0, "Across"), one(1, "Up"))
+    def _hills(self, views: Views) -> Chart:
+        paint = colours(self.scene)
+        return charts.waddington(views.surface, paint, views.path, views.tracks, self.turn.value)
 
     def _pick(self, at: int, kind: str, gene: str) -> None:
-        axes = list(self.result.axes)
-        rest = () if kind == "only" else tuple(each for each in axes[at] if each != gene)
-        axes[at] = rest if kind == "remove" else (*rest, gene)
-        self.plan.axes = tuple(axes)
+        axes = list(_axes(self.state.scene))
+        others = tuple(each for each in axes[at] if each != gene)
+        axes[at] = {"remove": others, "add": (*others, gene), "only": (gene,)}[kind]
+        Plan(self.state).axes = tuple(axes)
 
-    def _controls(self) -> list[Any]:
-        return [self.T.value, self.noise.value, self.turn.value]
+
+def _picker(scene: Scene, at: int) -> Markup:
+    """Build the controls of the first or the second axis."""
+    axes, name = _axes(scene), ("Across", "Up")[at]
+    chips = (
+        tag("button", f"{gene} ×", action=[at, "remove", gene], disabled=len(axes[at]) < 2)
+        for gene in axes[at]
+    )
+    unused = [(gene, gene) for gene in _smooth(scene).genes if gene not in axes[1 - at]]
+    menus = (
+        menu([("", prompt), *unused], "", [at, kind], f"{prompt} {name}")
+        for kind, prompt in (("add", "Add…"), ("only", "Replace…"))
+    )
+    return tag("div.cg-chips", tag("b", name), chips, menus)

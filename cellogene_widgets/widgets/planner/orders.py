@@ -7,21 +7,34 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ... import figures
-from ...figures import screens
+from ...figures.charts.common import colours_of
 from ...figures.labels import percent
+from ...figures.screens import points, sequence
+from ...landscape import NotExact
 from ...planner import Stage, best_order
-from ...planner.culture import require_exact
+from ..explorer.part import JobPart
 from ..explorer.scene import Scene
+from ..framework.cards import Unavailable
 from ..framework.exports import Maker, files
 from ..framework.jobs import Job
-from ..framework.markup import Panel, bar, tag, titled_table
-from .pieces import edited, editor
-from .plan import PlanJob, journey_of
+from ..framework.markup import Panel, bar, tag
+from .pieces import Ranking, edited, figure_cells, gene_editor
+from .plan import Plan
+from .protocol import RELEASED_STEPS
+from .questions import asking, colours, setup, suggested_factors, target, target_name
 
 _ROWS = 6
 
 
-class OrderView(PlanJob):
+def _factors(scene: Scene) -> dict[str, int]:
+    """Return the chosen factors, or else the applied genes, with suggestions if they are few."""
+    plan = scene.settings.plan
+    if plan.factors:
+        return plan.factors
+    return plan.applied if len(plan.applied) > 1 else suggested_factors(scene) | plan.applied
+
+
+class OrderView(JobPart):
     """Tries every order of some factors.
 
     Attributes
@@ -31,52 +44,43 @@ class OrderView(PlanJob):
     """
 
     title, verb, waiting = "Best order", "Try", "Trying every order…"
+    restarts, expected = True, (Unavailable, NotExact)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._chosen: dict[str, int] | None = None
-        self._shown: dict[str, int] = {}
-        self.steps = ipw.Dropdown(
-            options=[(f"{n} steps each", n) for n in (2, 5, 10, 20, 50)], value=5
-        )
-        self.keep = ipw.Dropdown(options=[("Keep earlier factors", True), ("One at a time", False)])
-        self.option("order steps", self.steps)
-        self.option("order keeps", self.keep)
+        lengths = [(f"{n} steps each", n) for n in (2, 5, 10, 20, 50)]
+        ways = [("Keep earlier factors", True), ("One at a time", False)]
+        self.steps = self.option("order steps", ipw.Dropdown(options=lengths, value=5))
+        self.keep = self.option("order keeps", ipw.Dropdown(options=ways))
         self.factors = Panel(self.handler(self._edit)).add_class("cg-lasting")
-        self.panel = Panel(self.on_result(self._load))
-        return self.factors, self.bar(self.steps, self.keep), self._notice, self.panel
-
-    def draw_controls(self, scene: Scene) -> None:
-        self.caption("Exact, after all are released. Click an order to make it the protocol.")
+        self.ranking = Ranking(self, "order", _ROWS, self._load)
+        return self.factors, self.bar(self.steps, self.keep), self._notice, self.ranking
 
     def work(self, scene: Scene, job: Job) -> pd.DataFrame:
-        journey, applied = journey_of(scene), scene.settings.plan.applied
-        require_exact(journey.land, "Putting factors in order")
-        factors = self._chosen
-        if factors is None or not factors.keys() <= set(journey.free):
-            factors = applied if len(applied) > 1 else journey.factors | applied
-        job.progress(0)
-        self._shown = factors
-        self.factors.html = editor(factors, journey.free, [], "Add a factor…")
-        options = {"steps": self.steps.value, "keep": self.keep.value} | self.arguments(scene)
-        return best_order(*journey.ends, factors, **options)
+        return best_order(
+            asking(scene, "beta", "stays"),
+            target(scene),
+            _factors(scene),
+            steps=self.steps.value,
+            keep=self.keep.value,
+            partial=job.show,
+        )
+
+    def draw_controls(self, scene: Scene) -> None:
+        self.factors.html = gene_editor(_factors(scene), setup(scene).free, [], "Add a factor…")
+        self.caption("Exact, after all are released. Click an order to make it the protocol.")
 
     def draw(self, table: pd.DataFrame) -> None:
-        journey, shown = self.journey, screens.leaders(table, 0, _ROWS, "order")
-        rows = (
-            tag(
-                "tr",
-                tag("td.cg-help", str(at + 1)),
-                tag("td", tag("button.cg-plain", screens.sequence(row.order), action=[at])),
-                tag("td.cg-figure", percent(row.probability)),
-                tag("td.cg-figure", screens.points(row.gain)),
-                tag("td.cg-spread", style=bar([(journey.colour, row.probability)])),
-                action=[at],
-            )
-            for at, row in zip(
-                shown.index.tolist(), (row for _, row in shown.iterrows()), strict=True
-            )
+        rows = self.ranking.page_of(table)
+        (colour,) = colours_of([target_name(self.scene)], colours(self.scene)).values()
+        cells = (
+            [
+                sequence(order),
+                figure_cells(percent(chance), points(gain)),
+                tag("td.cg-spread", style=bar([(colour, chance)])),
+            ]
+            for order, chance, gain in zip(rows.order, rows.probability, rows.gain, strict=True)
         )
-        self.panel.html = titled_table(["", "Order", "Arrive", "Gain", ""], rows)
+        self.ranking.show(["Order", "Arrive", "Gain", ""], rows, cells)
 
     def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
         return table
@@ -86,14 +90,13 @@ class OrderView(PlanJob):
 
     def exports(self) -> dict[str, Maker]:
         def in_words(table: pd.DataFrame) -> pd.DataFrame:
-            return table[["probability", "gain"]].set_index(table.order.map(screens.sequence))
+            return table[["probability", "gain"]].set_index(table.order.map(sequence))
 
         return files("best-order", in_words, self.to_figure)
 
     def _edit(self, choice: str) -> None:
-        self._chosen = edited(self._shown, choice)
-        self.invalidate()
+        Plan(self.state).factors = edited(_factors(self.state.scene), choice)
 
-    def _load(self, table: pd.DataFrame, at: int) -> None:
-        stages = table.stages[at]
-        self.plan.stages = (*stages, Stage(40, beta=stages[-1].beta))
+    def _load(self, order: list[str]) -> None:
+        stages = dict(zip(self.result.order, self.result.stages, strict=True))[tuple(order)]
+        Plan(self.state).stages = (*stages, Stage(RELEASED_STEPS, beta=stages[-1].beta))

@@ -1,12 +1,12 @@
 """The planner's page: the start and the target on the left, and the answers on the right."""
 
 from collections.abc import Callable
-from typing import Any
 
 import ipywidgets as ipw
 
 from ...model import Model
-from ..explorer.controls.cell import MediumToggles, NoiseSlider, StartPicker
+from ..explorer.controls.cell import NoiseSlider, StartPicker
+from ..explorer.controls.hold import MediumToggles
 from ..explorer.part import Part
 from ..explorer.state import ExplorerState
 from ..framework.layout import box, tabs
@@ -28,6 +28,8 @@ class Planner(ipw.VBox):
     ----------
     source : Model or ExplorerState
         A perturbation that is clicked is held in the state.
+    explore : callable, optional
+        If given, the button "See it in the explorer" calls it.
 
     Attributes
     ----------
@@ -35,21 +37,21 @@ class Planner(ipw.VBox):
     tabs : Tab
     """
 
-    def __init__(self, source: Model | ExplorerState) -> None:
+    def __init__(
+        self, source: Model | ExplorerState, explore: Callable[[], None] | None = None
+    ) -> None:
         self.state = state = source if isinstance(source, ExplorerState) else ExplorerState(source)
         self.plan, hidden = Plan.of(state), {"active": False}
         self.start, self.target = StartPicker(state), TargetPicker(state)
         self.noise, self.medium = NoiseSlider(state), MediumToggles(state)
         # Lazy, so that the screen starts as soon as a browser shows it.
-        self.screen, self.comparison = ScreenView(state, lazy=True), BeforeAfter(state)
+        self.screen, self.comparison = ScreenView(state, lazy=True), BeforeAfter(state, explore)
         self.robustness = RobustnessView(state, **hidden)
         self.protocol, self.orders = ProtocolView(state, **hidden), OrderView(state, **hidden)
         self.paths, self.tree = PathView(state, **hidden), TreeView(state, **hidden)
-        self.barriers, self.continuous = (
-            BarrierMatrix(state, **hidden),
-            ContinuousView(state, **hidden),
-        )
-        self._sheets: dict[str, Any] = {
+        self.barriers = BarrierMatrix(state, **hidden)
+        self.continuous = ContinuousView(state, **hidden)
+        self._sheets: dict[str, _Sheet] = {
             "Screen": _Sheet([self.screen], [self.comparison]),
             "Robust advice": _Sheet([self.robustness], [self.comparison]),
             "Protocol": _Sheet([self.protocol], [self.orders]),
@@ -61,24 +63,10 @@ class Planner(ipw.VBox):
         body = box("cg-body", controls, box("cg-column cg-results", self.tabs))
         super().__init__([body], _dom_classes=["cg-explorer", "cg-finder", "cg-planner"])
 
-    @property
-    def on_load(self) -> Callable[[], None] | None:
-        """What the button "See it in the explorer" calls. Without it there is no such button."""
-        return self.comparison.on_load
-
-    @on_load.setter
-    def on_load(self, callback: Callable[[], None] | None) -> None:
-        if callback != self.comparison.on_load:
-            self.comparison.on_load = callback
-            self.comparison.redraw()
-
     def activate(self, active: bool) -> None:
         """Say whether the page can be seen."""
-        for part in (
-            self.start,
-            self.target,
-            list(self._sheets.values())[self.tabs.selected_index or 0],
-        ):
+        sheet = list(self._sheets.values())[self.tabs.selected_index or 0]
+        for part in (self.start, self.target, sheet):
             part.activate(active)
 
     def __repr__(self) -> str:

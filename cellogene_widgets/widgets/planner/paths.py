@@ -1,6 +1,7 @@
 """Paths to the target, the disconnectivity tree, and the barriers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -9,32 +10,31 @@ import ipywidgets as ipw
 import pandas as pd
 
 from ... import figures
-from ...figures import plans
-from ...planner import path
+from ...core.limits.figures import MAX_COLOURED
+from ...figures import charts
+from ...figures.charts.plans import pruned
+from ...planner import Tree, path, tree
 from ...planner.paths import KINDS
+from ..explorer.part import Part
 from ..explorer.scene import Scene
+from ..framework.cards import Answer
+from ..framework.chart import ChartView
 from ..framework.exports import Maker, files
-from ..framework.markup import Panel, shorten, swatch, tag
-from .canvas import canvas
-from .plan import Journey, PlanPart, journey_of
+from ..framework.scene import derived
+from .questions import colours, path_ends, path_start, setup, target
 
-_MAX_BESIDE = 14  # steps
+_STEPS_SIDE_BY_SIDE = 14
+_SAMPLED_LEAVES = 12  # each two take a search for a path
 
 
-class PathView(PlanPart):
-    """Shows the lowest-barrier and the most probable path, gene by gene.
-
-    Attributes
-    ----------
-    paths : dict
-        Kind → the table from `planner.path`.
-    """
+class PathView(Part):
+    """Shows the lowest-barrier and the most probable path, gene by gene."""
 
     title = "Paths"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel()
-        return [self.panel]
+        self.chart = ChartView(250, columns=2)
+        return [self.chart]
 
     @property
     def paths(self) -> dict[str, pd.DataFrame]:
@@ -42,39 +42,32 @@ class PathView(PlanPart):
         return self.result or {}
 
     def compute(self, scene: Scene) -> dict[str, pd.DataFrame]:
-        journey, beta = journey_of(scene), scene.settings.beta
-        journey.culture.targets(journey.target)  # says if the medium is to blame
-        find = partial(
-            path,
-            journey.land,
-            journey.origin,
-            journey.target,
-            beta=beta,
-            locked=journey.culture.locked,
-        )
-        return {kind: find(kind) for kind in KINDS}
+        cells, start = setup(scene), path_start(scene)[0]
+        question = cells.question.replace(start=start, beta=scene.settings.beta)
+        return {kind: path(question, target(scene), kind) for kind in KINDS}
 
     def draw(self, paths: dict[str, pd.DataFrame]) -> None:
-        journey, beta = self.journey, self.scene.settings.beta
-        long = max(map(len, paths.values())) > _MAX_BESIDE
-        halves = (
-            tag(
-                "div",
-                tag("h4", kind.capitalize()),
-                canvas(plans.profile(table, journey.colours(table.attractor.dropna())), 220),
-            )
-            for kind, table in paths.items()
-        )
-        self.panel.html = tag("div" if long else "div.cg-halves", halves)
+        scene, beta, drawn = self.scene, self.scene.settings.beta, []
+        for kind, table in paths.items():
+            chart = charts.path(table, colours(scene))
+            drawn.append(replace(chart, title=f"{kind.capitalize()}. {chart.caption}", caption=""))
+        if max(map(len, paths.values())) > _STEPS_SIDE_BY_SIDE:
+            self.chart.add_class("cg-stacked")
+        else:
+            self.chart.remove_class("cg-stacked")
+        self.chart.show(drawn)
         self.caption(
             f"Each step names the gene that flips. Probabilities are at β = {beta:g}.",
-            f"Paths from {journey.path_words}",
+            f"Paths {path_ends(scene)}",
         )
+
+    def describe(self, answer: Answer, names: Collection[str]) -> str:
+        return super().describe(replace(answer, result=answer.result[KINDS[1]]), names)
 
     def to_figure(
         self, paths: dict[str, pd.DataFrame], ax: Any = None, kind: str = KINDS[0]
     ) -> Any:
-        return figures.plot.path(paths[kind], self.journey.colours(), ax=ax)
+        return figures.plot.path(paths[kind], colours(self.scene), ax=ax)
 
     def exports(self) -> dict[str, Maker]:
         low, likely = (
@@ -84,76 +77,61 @@ class PathView(PlanPart):
         return low | likely
 
 
-class TreeView(PlanPart):
+@derived
+def _tree(scene: Scene) -> Tree:
+    """Return the tree of all attractors, or if not all are known, of those on show."""
+    found = setup(scene).land.attractors
+    shown = [name for name in colours(scene) if name in found][:_SAMPLED_LEAVES]
+    return tree(setup(scene).question, None if found.complete else shown)
+
+
+class TreeView(Part):
     """Shows the whole landscape as a disconnectivity tree."""
 
     title = "Disconnectivity tree"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel()
-        return [self.panel]
+        self.chart = ChartView(270)
+        return [self.chart]
 
-    def draw(self, scene: Scene) -> None:
-        journey = journey_of(scene)
-        self.panel.html = canvas(plans.disconnectivity(journey.tree, journey.leaves), 250)
+    def compute(self, scene: Scene) -> Tree:
+        return _tree(scene)
+
+    def draw(self, found: Tree) -> None:
+        self.chart.show(charts.tree(found, colours(self.scene)))
         self.caption("Valleys join at their lowest pass.")
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.tree(self.journey.tree, self.journey.leaves, ax=ax)
+    def to_figure(self, found: Tree, ax: Any = None) -> Any:
+        return figures.plot.tree(found, colours(self.scene), ax=ax)
 
 
-class BarrierMatrix(PlanPart):
+class BarrierMatrix(Part):
     """Shows the energy to climb between attractors. A click chooses the start and the target."""
 
     title = "Barriers"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel(self.handler(self._choose)).add_class("cg-wide")
-        return [self.panel]
+        self.chart = ChartView(270, self.on_result(self._choose))
+        return [self.chart]
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return _barriers(self.journey)
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        kept = pruned(_tree(scene), colours(scene), MAX_COLOURED)
+        order = dict.fromkeys([*colours(scene), *kept.names])
+        return kept.barriers(name for name in order if name in kept.names)
 
-    def draw(self, scene: Scene) -> None:
-        journey = journey_of(scene)
-        table, colours = _barriers(journey), journey.leaves
-        rows = (
-            tag(
-                "tr",
-                tag("th", swatch(colours[start], start)),
-                (
-                    tag(
-                        "td",
-                        tag("button.cg-plain", text, action=[start, end], title=f"{start} to {end}")
-                        if text
-                        else None,
-                        style=f"background:{fill}",
-                    )
-                    for end, (text, fill) in zip(table.columns, cells, strict=True)
-                ),
-            )
-            for start, cells in zip(table.index, plans.barrier_cells(table), strict=True)
-        )
-        heads = (tag("th", tag("span", shorten(name, 14)), title=name) for name in table.columns)
-        head = tag("tr", tag("th", "From ↓  to →"), heads)
-        upright = ".cg-crowded" * (len(table) > 7)
-        self.panel.html = tag(
-            "table.cg-matrix" + upright, head, rows, style=f"--columns:{len(table)}"
-        )
-        bounds = "Sampled upper bounds. " * (not table.attrs["exact"])
-        self.caption(f"{bounds}The least energy to climb. Click one to see its paths.")
+    def draw(self, table: pd.DataFrame) -> None:
+        self.chart.show(charts.barriers(table))
+        self.caption("Click one to see its paths.")
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.barriers(_barriers(self.journey), ax=ax)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
-    def _choose(self, start: str, target: str) -> None:
-        land = self.journey.land
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.barriers(table, ax=ax)
+
+    def _choose(self, table: pd.DataFrame, ends: tuple[str, str]) -> None:
+        (start, end), land = ends, setup(self.state.scene).land
         self.change(
             start=start if start in land.model.named_states() else land.attractors[start],
-            plan=self.state.settings.plan.changed(target=target),
+            plan=self.state.settings.plan.changed(target=end),
         )
-
-
-def _barriers(journey: Journey) -> pd.DataFrame:
-    names = list(journey.leaves)
-    return journey.tree.only(names).barriers(names)

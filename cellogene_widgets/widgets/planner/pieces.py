@@ -1,36 +1,105 @@
-"""Bits of HTML that several of the planner's parts use."""
+"""Pieces that several of the planner's cards are made of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from ...figures.labels import percent
-from ...figures.screens import UNPERTURBED, label
+from ...figures.screens import UNPERTURBED, label, leaders, reached
+from ...model.state_names import note_of
 from ...model.states import Values
-from ..framework.markup import bar, menu, swatch, tag
+from ..framework.cards import Card
+from ..framework.markup import Panel, menu, pager, tag, titled_table
+
+SIZES = [("Single genes", 1), ("Up to pairs", 2), ("Up to triples", 3)]
+
+
+class Ranking(Panel):
+    """A ranked table in pages, with its baseline below each.
+
+    Parameters
+    ----------
+    card : Card
+        Whose result the table is.
+    column : str
+        The one that tells rows apart. It is empty in the baseline.
+    size : int
+        The rows on a page.
+    choose : callable
+        Is given the ``column`` of the row that is clicked.
+    """
+
+    def __init__(self, card: Card, column: str, size: int, choose: Callable[[Any], None]) -> None:
+        self._card, self._column, self._size, self._choose = card, column, size, choose
+        self._table: Any = None
+        self._first = 0
+        super().__init__(card.on_result(self._act))
+
+    def page_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Return the rows to show. Another table opens on its first page."""
+        if table is not self._table:
+            self._table, self._first = table, 0
+        return leaders(table, self._first, self._size, self._column)
+
+    def show(
+        self, titles: list[str], rows: pd.DataFrame, cells: Iterable[Any], chosen: Any = None
+    ) -> None:
+        """Show a page. Each row's ``cells`` are its name, and then its other table cells."""
+        lines = (
+            tag(
+                "tr.cg-chosen" if key and key == chosen else "tr",
+                tag("td.cg-help", f"{at + 1:,}"),
+                tag("td", tag("button.cg-plain", name, action=["choose", key])),
+                rest,
+                action=["choose", key],
+            )
+            for (at, key), (name, *rest) in zip(rows[self._column].items(), cells, strict=True)
+        )
+        pages = pager(self._first, self._size, len(self._table))
+        self.html = titled_table(["", *titles], lines) + pages
+
+    def _act(self, table: pd.DataFrame, kind: str, value: Any) -> None:
+        if kind == "page":
+            self._first = value
+            self._card.redraw()
+        else:
+            self._choose(value)
+
+
+def figure_cells(*texts: str) -> list[Markup]:
+    """Build table cells whose digits line up."""
+    return [tag("td.cg-figure", text) for text in texts]
 
 
 def chips(perturbation: Values) -> Markup:
     """Write a perturbation, with over-expressed genes dark."""
     genes = [
-        (tag("span.cg-gene" + ".cg-on" * on, label({gene: on})), " ")
+        (tag("span.cg-gene.cg-on" if on else "span.cg-gene", label({gene: on})), " ")
         for gene, on in perturbation.items()
     ]
     return tag("span", genes or UNPERTURBED)
 
 
-def editor(values: Values, genes: Iterable[str], action: list[Any], prompt: str) -> Markup:
+def perturbation_names(rows: pd.DataFrame) -> list[Markup]:
+    """Write each row of a screen as `chips`, noting where held genes contradict the target."""
+    usual = note_of(rows.attrs["target"])
+    return [
+        chips(held) + (tag("div.cg-differs", f"→ {name}") if note_of(name) != usual else "")
+        for held, name in zip(rows.perturbation, reached(rows), strict=True)
+    ]
+
+
+def gene_editor(values: Values, genes: Iterable[str], action: list[Any], prompt: str) -> Markup:
     """Build chips that send [*action, "-gene"] to remove one, and a menu of "1gene" and "0gene"."""
     held = (
         tag(
-            "button" + ".cg-on" * on,
-            f"{label({g: on})} ×",
-            action=[*action, f"-{g}"],
+            "button.cg-on" if on else "button",
+            f"{label({gene: on})} ×",
+            action=[*action, f"-{gene}"],
             title="Remove",
         )
-        for g, on in values.items()
+        for gene, on in values.items()
     )
     options = [(f"{on}{g}", label({g: on})) for g in genes if g not in values for on in (1, 0)]
     more = menu([("", prompt), *options], "", action, prompt) if options else None
@@ -38,26 +107,11 @@ def editor(values: Values, genes: Iterable[str], action: list[Any], prompt: str)
 
 
 def edited(values: Values, choice: str) -> dict[str, int]:
-    """Return gene values after what an `editor` sent."""
+    """Return gene values after what a `gene_editor` sent."""
     rest = {gene: on for gene, on in values.items() if gene != choice[1:]}
     return rest if choice[0] == "-" else rest | {choice[1:]: int(choice[0])}
 
 
-def stack(fates: pd.Series, colours: Mapping[str, str]) -> Markup:
-    """Build a table cell with a stacked bar of fates, which the pointer spells out."""
-    hint = "\n".join(f"{name} {percent(share)}" for name, share in fates.items() if share >= 0.0005)
-    parts = zip((colours[name] for name in fates.index), fates, strict=True)
-    return tag("td.cg-spread", style=bar(parts), title=hint)
-
-
-def key(fates: pd.DataFrame, colours: Mapping[str, str]) -> Markup:
-    """Build the legend of the fates that can be seen in some stacked bars."""
-    seen = fates.columns[fates.max() >= 0.002]
-    return tag("p.cg-legend", (swatch(colours[name], name) for name in seen))
-
-
-def in_words(table: pd.DataFrame | None) -> pd.DataFrame | None:
+def in_words(table: pd.DataFrame) -> pd.DataFrame:
     """Return a screen as a spreadsheet should have it."""
-    if table is None:
-        return None
     return table.assign(perturbation=table.perturbation.map(label)).set_index("perturbation")

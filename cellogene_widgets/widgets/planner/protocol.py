@@ -10,21 +10,55 @@ from markupsafe import Markup
 
 from ... import figures
 from ...core.errors import ConvergenceError, InputError, whole_number
-from ...figures import plans
-from ...landscape.energy.walk import check_beta
+from ...core.limits.planner_page import MAX_PAGE_STAGES, MAX_PAGE_STEPS
+from ...figures import charts
+from ...figures.labels import percent
+from ...landscape import OTHER, NotExact
+from ...landscape.question import check_beta
 from ...planner import Stage, expected_steps, time_course
-from ...planner.culture import name_of, require_exact
+from ..explorer.part import Part
 from ..explorer.scene import Scene
-from ..framework.markup import Panel, menu, tag, titled_table
-from .canvas import canvas
-from .pieces import edited, editor
-from .plan import PlanPart, journey_of
+from ..framework.cards import Unavailable
+from ..framework.chart import ChartView
+from ..framework.markup import Panel, tag, titled_table
+from ..framework.scene import derived
+from .pieces import edited, gene_editor
+from .plan import Plan
+from .questions import asking, colours, setup, suggested_factors, target, target_name
 
-_READOUTS = [("state", "Show what cells are now"), ("fate", "Show what cells are committed to")]
-_MAX_STEPS, _MAX_STAGES = 5000, 12
+HELD_STEPS, RELEASED_STEPS = 20, 40
+_READOUTS = [("Show what cells are now", "state"), ("Show what cells are committed to", "fate")]
+_OTHER_MEANS = {
+    "state": "cells that noise has, for the moment, moved off every attractor. Most fall back: "
+    "show what cells are committed to, or end on a stage with a larger β.",
+    "fate": "cells that noise would stop outside every attractor.",
+}
+_WORTH_EXPLAINING = 0.01
 
 
-class ProtocolView(PlanPart):
+def _stages(scene: Scene) -> list[Stage]:
+    """Return the user's protocol, or else one that holds some genes and then releases them."""
+    now = scene.settings
+    return list(now.plan.stages) or [
+        Stage(HELD_STEPS, now.plan.applied or suggested_factors(scene), beta=now.beta),
+        Stage(RELEASED_STEPS, beta=now.beta),
+    ]
+
+
+@derived
+def _arrival(scene: Scene) -> str:
+    """Say how long cells take to reach the target, or why that cannot be said."""
+    try:
+        mean = expected_steps(asking(scene), target(scene), _stages(scene))
+    except (InputError, ConvergenceError) as error:
+        return str(error)
+    return (
+        f"A cell first reaches {target_name(scene)} after {mean:,.1f} steps on average, "
+        "if the last stage goes on."
+    )
+
+
+class ProtocolView(Part):
     """Edits stages of medium, perturbation and noise, and shows the cell types at each step.
 
     Attributes
@@ -34,103 +68,85 @@ class ProtocolView(PlanPart):
     """
 
     title = "Protocol"
+    expected = (Unavailable, NotExact)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.readout, self._shown = "state", list[Stage]()
-        self.editor, self.chart = Panel(self.handler(self._act)).add_class("cg-lasting"), Panel()
-        return self.editor, self._notice, self.chart
+        self.readout = self.option("readout", ipw.Dropdown(options=_READOUTS))
+        self.editor = Panel(self.handler(self._edit)).add_class("cg-lasting")
+        self.chart, self.notes = ChartView(215), Panel()
+        return self.editor, self.readout, self._notice, self.chart, self.notes
 
-    def draw(self, scene: Scene) -> None:
-        now, journey = scene.settings, journey_of(scene)
-        self.editor.html = ""
-        require_exact(journey.land, "A protocol")
-        model, start, target = journey.ends
-        self._shown = stages = list(now.plan.stages) or [
-            Stage(20, scene.settings.plan.applied or journey.factors, beta=now.beta),
-            Stage(40, beta=now.beta),
-        ]
-        medium = [gene for gene in model.medium if gene not in model.fixed]
-        self.editor.html = self._editor(journey.free, medium, model.default_beta)
-        table = time_course(model, start, stages, self.readout, stays=now.stays, **journey.options)
-        try:
-            mean = expected_steps(model, start, target, stages, **journey.options)
-            wait = (
-                f"A cell first reaches {name_of(target, '')} after {mean:,.1f} steps on average, "
-                "if the last stage goes on."
-            )
-        except (InputError, ConvergenceError) as error:
-            wait = str(error)
-        sketch = plans.time_course(table, journey.colours(table.columns))
-        self._table, self.chart.html = table, canvas(sketch, 190) + tag("p.cg-verdict", wait)
-        own = now.plan.stages or scene.settings.plan.applied
-        self.caption(
-            "Cells never stop here, and flip one gene a step at most."
-            + " These genes begin the most probable path; a click in the screen takes others."
-            * (not own)
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        return time_course(asking(scene, "stays"), _stages(scene), self.readout.value)
+
+    def draw_controls(self, scene: Scene) -> None:
+        plan, stages = scene.settings.plan, _stages(scene)
+        rows = (_row(scene, at, len(stages), stage) for at, stage in enumerate(stages))
+        tools = (
+            tag("button", "Add a stage", action=["add"], disabled=len(stages) >= MAX_PAGE_STAGES),
+            tag("button", "Back to the suggestion", action=["reset"], disabled=not plan.stages),
         )
+        titles = ["Stage", "Steps", "Noise (β)", "Held genes", "Medium", ""]
+        self.editor.html = titled_table(titles, rows) + tag("p.cg-stage-tools", tools)
+        help = "Cells never stop here, and flip one gene a step at most."
+        if not (plan.stages or plan.applied):
+            help += " These genes begin the most probable path; a click in the screen takes others."
+        self.caption(help)
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return self._table
+    def draw(self, table: pd.DataFrame) -> None:
+        self.chart.show(charts.time_course(table, colours(self.scene)))
+        notes, other = [tag("p.cg-verdict", _arrival(self.scene))], table[OTHER].iloc[-1]
+        if other >= _WORTH_EXPLAINING:
+            meaning = _OTHER_MEANS[table.attrs["readout"]]
+            notes.insert(0, tag("p.cg-help", f"{OTHER}, {percent(other)} at the end, is {meaning}"))
+        self.notes.html = tag("div", notes)
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.time_course(self._table, self.journey.colours(), ax=ax)
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
-    def _editor(self, free: list[str], medium: list[str], beta: float) -> Markup:
-        def number(at: int, name: str, value: float, step: float) -> Markup:
-            about = {"aria_label": f"{name} of stage {at + 1}", "action": [name, at]}
-            return tag(
-                "td", tag("input", type="number", value=f"{value:g}", min=0, step=step, **about)
-            )
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.time_course(table, colours(self.scene), ax=ax)
 
-        rows = (
-            tag(
-                "tr",
-                tag("th", str(at + 1)),
-                number(at, "steps", stage.steps, 1),
-                number(at, "beta", beta if stage.beta is None else stage.beta, 0.05),
-                tag("td", editor(stage.perturbation, free, ["perturbation", at], "Hold a gene…")),
-                tag("td", editor(stage.medium, medium, ["medium", at], "Change…")),
-                tag(
-                    "td",
-                    tag("button", "Remove", action=["remove", at], disabled=len(self._shown) < 2),
-                ),
-            )
-            for at, stage in enumerate(self._shown)
-        )
-        return titled_table(
-            ["Stage", "Steps", "Noise (β)", "Held genes", "Medium", ""], rows
-        ) + tag(
-            "p.cg-stage-tools",
-            tag(
-                "button", "Add a stage", action=["add", 0], disabled=len(self._shown) >= _MAX_STAGES
-            ),
-            tag(
-                "button",
-                "Back to the suggestion",
-                action=["reset", 0],
-                disabled=not self.plan.stages,
-            ),
-            menu(_READOUTS, self.readout, ["readout", 0], "What to show"),
-        )
-
-    def _act(self, kind: str, at: int, value: str = "") -> None:
-        stages = list(self.plan.stages or self._shown)
-        if kind == "readout":
-            self.readout = value
-            self.redraw()
-            return
-        if at >= len(stages) or (kind == "remove" and len(stages) == 1):
-            return  # a second click: its row has just gone, or is now the only one
-        if kind == "add":
-            stages.append(Stage(20, beta=stages[-1].beta))
+    def _edit(self, kind: str, at: int = 0, rows: int = 0, value: str = "") -> None:
+        stages = _stages(self.state.scene)
+        if kind == "reset":
+            stages = []
+        elif kind == "add":
+            stages.append(Stage(HELD_STEPS, beta=stages[-1].beta))
+        elif rows != len(stages):
+            return  # the rows on screen are not yet these, so another stage would be changed
         elif kind == "remove":
             del stages[at]
-        elif kind == "steps":
-            steps = whole_number("A stage's steps", float(value or 0), 1, _MAX_STEPS)
-            stages[at] = replace(stages[at], steps=steps)
-        elif kind == "beta":
-            stages[at] = replace(stages[at], beta=check_beta(float(value) if value else value))
-        elif kind != "reset":
-            changes: dict[str, Any] = {kind: edited(getattr(stages[at], kind), value)}
-            stages[at] = replace(stages[at], **changes)
-        self.plan.stages = () if kind == "reset" else tuple(stages)
+        else:
+            stages[at] = replace(stages[at], **{kind: _entered(stages[at], kind, value)})
+        Plan(self.state).stages = tuple(stages)
+
+
+def _entered(stage: Stage, field: str, text: str) -> Any:
+    """Return a stage's field after what its control sent."""
+    if field == "steps":
+        return whole_number("A stage's steps", float(text or 0), 1, MAX_PAGE_STEPS)
+    if field == "beta":
+        return check_beta(float(text) if text else text)
+    return edited(getattr(stage, field), text)
+
+
+def _row(scene: Scene, at: int, rows: int, stage: Stage) -> Markup:
+    """Build the controls of one of so many stages."""
+
+    def number(field: str, value: Any, step: float) -> Markup:
+        about = {"aria_label": f"{field} of stage {at + 1}", "action": [field, at, rows]}
+        return tag("input", type="number", value=f"{value:g}", min=0, step=step, **about)
+
+    model = scene.settings.model
+    medium = [gene for gene in model.medium if gene not in model.fixed]
+    controls = [
+        number("steps", stage.steps, 1),
+        number("beta", stage.beta, 0.05),
+        gene_editor(
+            stage.perturbation, setup(scene).free, ["perturbation", at, rows], "Hold a gene…"
+        ),
+        gene_editor(stage.medium, medium, ["medium", at, rows], "Change…"),
+        tag("button", "Remove", action=["remove", at, rows], disabled=rows < 2),
+    ]
+    return tag("tr", tag("th", str(at + 1)), (tag("td", each) for each in controls))

@@ -1,5 +1,6 @@
 """The screen over many valid logics."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import ipywidgets as ipw
@@ -7,76 +8,122 @@ import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
-from ...core.errors import InputError
+from ...core.compute import checkpoint
+from ...figures.charts.common import colours_of
 from ...figures.labels import percent
+from ...figures.palette import INK, PALE, paler
 from ...figures.screens import lost_logics, points
 from ...inference import Ensemble, ensemble
+from ...landscape import NotExact
 from ...planner import screen_ensemble
-from ...planner.culture import require_exact
+from ..explorer.part import JobPart
 from ..explorer.scene import Scene
 from ..finder.settings import network_key
+from ..framework.cards import Unavailable
 from ..framework.exports import Maker, files
-from ..framework.markup import bar, tag
-from .pieces import in_words
-from .plan import journey_of
-from .screen import Ranking
+from ..framework.jobs import Job
+from ..framework.markup import Panel, bar, tag
+from .pieces import SIZES, Ranking, figure_cells, in_words, perturbation_names
+from .plan import Plan
+from .questions import asking, colours, from_to, setup, target, target_name
+
+_ROWS = 12
+_MEDIAN_WIDTH = 0.004
+_SPREAD = "From 0 to 100%: nine logics in ten, half, and the median"
 
 
-class RobustnessView(Ranking):
-    """Shows which perturbations help under most of the logics that fit the cell types."""
+class RobustnessView(JobPart):
+    """Shows which perturbations help under most of the logics that fit the cell types.
 
-    title, waiting = "Robust advice", "Drawing valid logics, and screening each…"
+    Attributes
+    ----------
+    table : DataFrame or None
+        As `planner.screen_ensemble` reports it.
+    """
 
-    def controls(self) -> list[ipw.Widget]:
-        self._kept: tuple[list[Any], Ensemble] | None = None
-        self.logics = ipw.Dropdown(options=[(f"{n} valid logics", n) for n in (20, 50, 200)])
-        return [self.option("valid logics", self.logics)]
+    title, verb, waiting = "Robust advice", "Screen", "Drawing valid logics, and screening each…"
+    restarts, expected = True, (Unavailable, NotExact)
 
-    def rank(self, scene: Scene, **options: Any) -> pd.DataFrame:
-        now, journey = scene.settings, journey_of(scene)
-        require_exact(journey.land, "A screen over many logics")
-        if not now.model.named_states(predicted=False):
-            raise InputError("Valid logics are those that hold the cell types, and there are none.")
-        key, kept = [*network_key(now), self.logics.value], self._kept
-        if not kept or kept[0] != key:
-            kept = key, ensemble(now.model, n=self.logics.value, **now.search.asked(now.model))
-        table = screen_ensemble(kept[1], *journey.ends[1:], **options)
-        self._kept, table.attrs["source"] = kept, kept[1].distribution
-        return table
+    def build(self) -> Iterable[ipw.Widget]:
+        self._sample: tuple[list[Any], Ensemble] | None = None
+        counts = [(f"{n} valid logics", n) for n in (20, 50, 200)]
+        self.size = self.option("robust advice size", ipw.Dropdown(options=SIZES, value=2))
+        self.logics = self.option("valid logics", ipw.Dropdown(options=counts))
+        self.ranking = Ranking(self, "perturbation", _ROWS, Plan(self.state).apply)
+        self.notes = Panel()
+        return self.bar(self.size, self.logics), self._notice, self.ranking, self.notes
 
-    def show(self, table: pd.DataFrame, rows: pd.DataFrame) -> Markup:
-        dark = self.journey.colour
-        pale = dark + "55"
+    def work(self, scene: Scene, job: Job) -> pd.DataFrame:
+        setup(scene).require_exact("A screen over many logics")  # before any logic is drawn
+        return screen_ensemble(
+            asking(scene, "beta", "stays"),
+            self._logics(scene),
+            target(scene),
+            size=self.size.value,
+            release=scene.settings.plan.release,
+            progress=job.progress,
+            partial=job.show,
+        )
 
-        def cells(row: pd.Series) -> list[Markup]:
-            p5, p25, p50, p75, p95 = row["5%":"95%"]
-            parts = [("#eceff2", p5), (pale, p25 - p5), (dark, max(0, p50 - p25 - 0.004))]
-            parts += [("#1f2933", 0.004), (dark, p75 - p50), (pale, p95 - p75)]
-            texts = percent(row["mean"], row.error), points(row.gain), f"{row.helps:.0%}"
-            hint = f"Median {percent(p50)}; nine logics in ten from {percent(p5)} to {percent(p95)}"
-            return [
-                *(tag("td.cg-figure", t) for t in texts),
-                tag("td.cg-spread", style=bar(parts), title=hint),
+    def draw_controls(self, scene: Scene) -> None:
+        self.caption("Trust what helps, by a point or more, under most logics.")
+
+    def draw(self, table: pd.DataFrame) -> None:
+        rows, scene = self.ranking.page_of(table), self.scene
+        (colour,) = colours_of([target_name(scene)], colours(scene)).values()
+        cells = (
+            [
+                name,
+                figure_cells(percent(row["mean"], row.error), points(row.gain), f"{row.helps:.0%}"),
+                _spread(row, colour),
             ]
-
-        titles = [
-            "Mean",
-            "Gain",
-            "Helps in",
-            "From 0 to 100%: nine logics in ten, half, and the median",
-        ]
+            for name, (_, row) in zip(perturbation_names(rows), rows.iterrows(), strict=True)
+        )
+        titles = ["Perturbation", "Mean", "Gain", "Helps in", _SPREAD]
+        self.ranking.show(titles, rows, cells, scene.settings.plan.applied)
+        assert self._sample
+        source = f"Over {table.attrs['logics']:,} logics, sampled: {self._sample[1].distribution}."
+        notes = [source, "Means are ± one standard error.", *lost_logics(table)]
+        self.notes.html = tag("p.cg-help", " ".join(notes))
         self.caption(
             "Trust what helps, by a point or more, under most logics. Click one to apply it.",
-            f"Robust advice from {self.journey.words}",
+            f"Robust advice {from_to(scene)}",
         )
-        return self.listing(titles, rows, (cells(row) for _, row in rows.iterrows())) + tag(
-            "p.cg-help",
-            f"Sampled: {table.attrs['source']}. Means are ± one standard error.",
-            (f" {sentence}" for sentence in lost_logics(table)),
-        )
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
 
     def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
         return figures.plot.screen_ensemble(table, ax=ax)
 
     def exports(self) -> dict[str, Maker]:
         return files("robust-advice", in_words, self.to_figure)
+
+    def _logics(self, scene: Scene) -> Ensemble:
+        """Draw the valid logics, or return the last ones if the same were asked for."""
+        now, count = scene.settings, self.logics.value
+        if not now.model.named_states(predicted=False):
+            raise Unavailable(
+                "Valid logics are those that hold the cell types, and there are none."
+            )
+        key = [*network_key(now), count]
+        if not self._sample or self._sample[0] != key:
+            drawn = ensemble(now.model, n=count, **now.search.asked(now.model))
+            checkpoint()  # a sample that was cut short is not kept
+            self._sample = key, drawn
+        return self._sample[1]
+
+
+def _spread(row: pd.Series, colour: str) -> Markup:
+    """Build a table cell with a box plot of a row's quantiles."""
+    p5, p25, p50, p75, p95 = row["5%":"95%"]
+    parts = [
+        (PALE, p5),
+        (paler(colour), p25 - p5),
+        (colour, max(0, p50 - p25 - _MEDIAN_WIDTH)),
+        (INK, _MEDIAN_WIDTH),
+        (colour, p75 - p50),
+        (paler(colour), p95 - p75),
+    ]
+    hint = f"Median {percent(p50)}; nine logics in ten from {percent(p5)} to {percent(p95)}"
+    return tag("td.cg-spread", style=bar(parts), title=hint)

@@ -1,4 +1,4 @@
-"""The screen: a ranked chart and a map of pairs. A click applies a perturbation."""
+"""The screen: a ranking and a map of pairs. A click applies a perturbation."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,177 +8,112 @@ import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
-from ...figures import screens
+from ...figures import charts, screens
+from ...figures.charts.common import colours_of
 from ...figures.labels import percent
-from ...model.state_names import note_of
 from ...planner import screen, screen_fates
+from ..explorer.part import JobPart
 from ..explorer.scene import Scene
+from ..framework.chart import ChartView
 from ..framework.exports import Maker, files
 from ..framework.jobs import Job
-from ..framework.markup import Panel, pager, shorten, swatch, tag, titled_table
-from .pieces import chips, in_words, key, stack
-from .plan import PlanJob, journey_of
+from ..framework.layout import box
+from ..framework.markup import Panel, bar, swatch, tag
+from .pieces import SIZES, Ranking, figure_cells, in_words, perturbation_names
+from .plan import Plan
+from .questions import asking, colours, from_to, target
 
-SIZES = [("Single genes", 1), ("Up to pairs", 2), ("Up to triples", 3)]
+MARBLES = 500
+_METHODS = [("Exact if quick", "auto"), ("Exact", "exact"), ("Sampled", "sampled")]
 _ROWS = 12
-_MARBLES = 500
 _NONE = 0.0005  # is shown as no cells
+_VISIBLE = 0.002  # of a stacked bar
 
 
-class Ranking(PlanJob):
-    """A ranked table of perturbations, in pages, whose rows can be applied.
+class ScreenView(JobPart):
+    """Ranks knock-outs and over-expressions by how many cells they bring to the target.
 
     Attributes
     ----------
     table : DataFrame or None
+        As `screen` reports it.
     """
 
-    verb = "Screen"
-    waiting = "Trying every perturbation…"
+    title, verb, waiting = "Screen", "Screen", "Trying every perturbation…"
+    restarts = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._first, self.panel = 0, Panel(self.on_result(self._act))
-        self.size = self.option(f"{self.title.lower()} size", ipw.Dropdown(options=SIZES, value=2))
-        return self.bar(self.size, *self.controls()), self._notice, self.panel
-
-    def controls(self) -> list[ipw.Widget]:
-        """Make the menus that follow that of the size."""
-        raise NotImplementedError
-
-    def rank(self, scene: Scene, **options: Any) -> pd.DataFrame:
-        """Compute the table."""
-        raise NotImplementedError
-
-    def show(self, table: pd.DataFrame, rows: pd.DataFrame) -> Markup:
-        """Build the view of a page of rows, and set the caption."""
-        raise NotImplementedError
+        self.size = self.option("screen size", ipw.Dropdown(options=SIZES, value=2))
+        self.method = self.option("screen method", ipw.Dropdown(options=_METHODS))
+        apply = Plan(self.state).apply
+        self.ranking, self.notes = Ranking(self, "perturbation", _ROWS, apply), Panel()
+        self.pairs = ChartView(410, self.on_result(lambda _, held: apply(held)), caption=False)
+        heading = ipw.HTML(tag("h4", "Pairs, with single genes on the diagonal"))
+        left, right = ipw.VBox([self.ranking, self.notes]), ipw.VBox([heading, self.pairs])
+        return self.bar(self.size, self.method), self._notice, box("cg-beside", left, right)
 
     def work(self, scene: Scene, job: Job) -> pd.DataFrame:
-        self._first, release = 0, scene.settings.plan.release
-        options = {"size": self.size.value, "release": release, "progress": job.progress}
-        return self.rank(scene, **options, **self.arguments(scene))
+        question = asking(scene, "beta", "stays").replace(n=MARBLES)
+        if self.method.value != "auto":
+            question = question.replace(method=self.method.value)
+        return screen(
+            question,
+            target(scene),
+            size=self.size.value,
+            release=scene.settings.plan.release,
+            progress=job.progress,
+            partial=job.show,
+        )
 
     def draw_controls(self, scene: Scene) -> None:
         self.caption("")
 
     def draw(self, table: pd.DataFrame) -> None:
-        self.panel.html = self.show(table, screens.leaders(table, self._first, _ROWS))
+        rows, applied = self.ranking.page_of(table), self.scene.settings.plan.applied
+        fates = screen_fates(rows)
+        paint = colours_of(fates.columns, colours(self.scene))
+        cells = (
+            [
+                name,
+                figure_cells(percent(row.probability, row.error), screens.points(row.gain)),
+                _stacked(shares, paint),
+                _roadblock(row.roadblock, shares, paint),
+            ]
+            for name, (_, row), (_, shares) in zip(
+                perturbation_names(rows), rows.iterrows(), fates.iterrows(), strict=True
+            )
+        )
+        titles = ["Perturbation", "Arrive", "Gain", "All fates", "Most stuck in"]
+        self.ranking.show(titles, rows, cells, applied)
+        seen = fates.columns[fates.max() >= _VISIBLE]
+        self.notes.html = tag("p.cg-legend", (swatch(paint[name], name) for name in seen))
+        if table.probability.max() < _NONE:
+            advice = "None of these brings cells there. Try more genes, or a nearer target."
+            self.notes.html = tag("p.cg-verdict", advice) + Markup(self.notes.html)
+        self.pairs.show(charts.pair_map(table, chosen=applied) if len(table) > 1 else None)
+        self.caption(
+            f"{screens.method(table)}. Click one to apply it.", f"Screen {from_to(self.scene)}"
+        )
 
     def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
         return table
 
-    def listing(self, titles: list[str], rows: pd.DataFrame, cells: Iterable[Any]) -> Markup:
-        """Build the table, from each row's cells after its rank and perturbation."""
-        applied, target = self.scene.settings.plan.applied, rows.attrs["target"]
-        notes = [
-            tag("div.cg-differs", f"→ {name}") if note_of(name) != note_of(target) else None
-            for name in screens.reached(rows)
-        ]
-        lines = (
-            tag(
-                "tr.cg-chosen" if held and held == applied else "tr",
-                tag("td.cg-help", f"{at + 1:,}"),
-                tag("td", tag("button.cg-plain", chips(held), action=["apply", at]), note),
-                rest,
-                action=["apply", at],
-            )
-            for at, held, note, rest in zip(
-                rows.index.tolist(), rows.perturbation, notes, cells, strict=True
-            )
-        )
-        pages = pager(self._first, _ROWS, len(self.result))
-        return titled_table(["", "Perturbation", *titles], lines) + pages
-
-    def _act(self, table: pd.DataFrame, kind: str, at: int) -> None:
-        if kind == "page":
-            self._first = max(0, at)
-            self.redraw()
-        else:
-            self.plan.apply(table.perturbation[at])
-
-
-class ScreenView(Ranking):
-    """Ranks knock-outs and over-expressions by how many cells they bring to the target."""
-
-    title = "Screen"
-
-    def controls(self) -> list[ipw.Widget]:
-        ways = [("Exact if quick", "auto"), ("Exact", "exact"), ("Sampled", "sampled")]
-        self.method = self.option("screen method", ipw.Dropdown(options=ways))
-        return [self.method]
-
-    def rank(self, scene: Scene, **options: Any) -> pd.DataFrame:
-        journey, method = journey_of(scene), self.method.value
-        method = journey.method(options["size"]) if method == "auto" else method
-        return screen(*journey.ends, method=method, n=_MARBLES, **options)
-
-    def show(self, table: pd.DataFrame, rows: pd.DataFrame) -> Markup:
-        journey, fates = self.journey, screen_fates(rows)
-        colours = journey.colours(fates.columns)
-        cells = (
-            [
-                tag("td.cg-figure", percent(row.probability, row.error)),
-                tag("td.cg-figure", screens.points(row.gain)),
-                stack(shares, colours),
-                tag(
-                    "td",
-                    swatch(colours[row.roadblock], row.roadblock),
-                    f" {percent(shares[row.roadblock])}",
-                ),
-            ]
-            for (_, row), (_, shares) in zip(rows.iterrows(), fates.iterrows(), strict=True)
-        )
-        ranking = self.listing(["Arrive", "Gain", "All fates", "Most stuck in"], rows, cells)
-        self.caption(f"{screens.method(table)}. Click one to apply it.", f"From {journey.words}")
-        if table.probability.max() < _NONE:
-            advice = "None of these brings cells to the target. Try more genes, or a smaller β."
-            ranking = tag("p.cg-verdict", advice) + ranking
-        return tag("div.cg-beside", tag("div", ranking, key(fates, colours)), self._map(table))
-
     def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
-        return figures.plot.screen(table, self.journey.colours(), ax=ax)
+        return figures.plot.screen(table, colours(self.scene), ax=ax)
 
     def exports(self) -> dict[str, Maker]:
         ranked = files("screen", in_words, self.to_figure)
         return ranked | files("pairs", None, lambda table: figures.plot.pair_map(table))
 
-    def _map(self, table: pd.DataFrame) -> Markup:
-        places, most = screens.pairs(table), screens.widest_gain(table)
-        fills, chances = (
-            screens.gain_colours(table.gain.to_numpy(), most),
-            table.probability.to_numpy(),
-        )
-        held, applied = table.perturbation.to_numpy(), self.scene.settings.plan.applied
-        cells = {
-            at: tag(
-                "button.cg-applied" if held[at] == applied else "button",
-                style=f"background:{fills[at]}",
-                title=f"{screens.label(held[at])}: {percent(chances[at])}",
-                action=["apply", at],
-                tabindex=-1,
-            )
-            for at in set(places.to_numpy().ravel().tolist()) - {-1}
-        } | {-1: tag("i")}
-        names = [shorten(name, 14) for name in places.index]
-        rows = (
-            [tag("span", name), [cells[at] for at in row]]
-            for name, row in zip(names, places.to_numpy().tolist(), strict=True)
-        )
-        grid = tag(
-            "div.cg-map",
-            rows,
-            tag("i"),
-            (tag("span.cg-upright", name) for name in names),
-            style=f"grid-template-columns:auto repeat({max(len(names), 1)},minmax(0,24px))",
-        )
-        ramp = (
-            f"background:linear-gradient(to right,{','.join(screens.gain_colours([-1, 0, 1], 1))})"
-        )
-        scale = tag(
-            "p.cg-ramp.cg-help",
-            "Gain",
-            tag("span", screens.points(-most)),
-            tag("i", style=ramp),
-            screens.points(most),
-        )
-        return tag("div", tag("h4", "Pairs, with single genes on the diagonal"), grid, scale)
+
+def _stacked(fates: pd.Series, paint: dict[str, str]) -> Markup:
+    """Build a table cell with a stacked bar of fates, which the pointer spells out."""
+    hint = "\n".join(f"{name} {percent(share)}" for name, share in fates.items() if share >= _NONE)
+    parts = zip((paint[name] for name in fates.index), fates, strict=True)
+    return tag("td.cg-spread", style=bar(parts), title=hint)
+
+
+def _roadblock(name: str, fates: pd.Series, paint: dict[str, str]) -> Markup:
+    if fates[name] == 0:  # every cell arrives
+        return tag("td")
+    return tag("td", swatch(paint[name], name), f" {percent(fates[name])}")

@@ -1,6 +1,7 @@
-"""What the page Plan keeps in the explorer's settings: the target, the protocol and the advice."""
+"""What the page Plan keeps in the explorer's settings, so that Undo and the link cover it."""
 
 import json
+from collections.abc import Collection
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self
 
@@ -14,18 +15,20 @@ from ..framework.link import Code, call
 
 @dataclass(frozen=True)
 class PlanSettings(Section):
-    """The planner's choices.
+    """The planner's choices. For each that is empty, the page suggests one.
 
     Attributes
     ----------
     target : str
-        A cell type's or attractor's name. If the network has none such, the planner chooses.
+        A cell type's or attractor's name.
     release : bool
         False holds a perturbation for good.
     stages : tuple of Stage
-        The protocol; if empty, the planner suggests one.
+        The protocol.
+    factors : dict
+        Gene → 0/1, for the genes to put in order.
     axes : tuple
-        The genes of each axis of the continuous landscape; if empty, the planner chooses.
+        The genes of each axis of the continuous landscape.
     applied : dict
         Those of the page's held genes that a click in the planner holds.
     """
@@ -35,20 +38,28 @@ class PlanSettings(Section):
     target: str = ""
     release: bool = True
     stages: tuple[Stage, ...] = ()
+    factors: dict[str, int] = field(default_factory=dict)
     axes: tuple[tuple[str, ...], ...] = ()
     applied: dict[str, int] = field(default_factory=dict)
 
     def checked(self, settings: Any) -> Self:
         model = settings.model
-        stages = check_stages(model, self.stages) if self.stages else []
+        stages = check_stages(model, self.stages, settings.beta) if self.stages else []
         x, y = (tuple(check_genes(genes, model.genes)) for genes in self.axes or ((), ()))
-        applied = check_values(self.applied, model.genes)
-        return type(self)(
-            plain(self.target) if isinstance(self.target, str) else str(self.target),
-            bool(self.release),
-            tuple(replace(stage, name="") for stage in stages),
-            (x, y) if x and y else (),
-            {gene: on for gene, on in applied.items() if settings.fixed.get(gene) == on},
+        applied = check_values(self.applied, model.genes).items() & settings.fixed.items()
+        barred = {*settings.locked, *model.medium}  # from a screen, so these count as held by hand
+        return self.changed(
+            target=plain(self.target) if isinstance(self.target, str) else str(self.target),
+            release=bool(self.release),
+            # Without its own name, a stage is named after what it does, also once it is edited.
+            stages=tuple(replace(stage, name="") for stage in stages),
+            factors=check_values(self.factors, model.genes),
+            axes=(x, y) if x and y else (),
+            applied={
+                gene: on
+                for gene, on in settings.fixed.items()
+                if (gene, on) in applied and gene not in barred
+            },
         )
 
     def carried_over(self, edit: Edit) -> Self:
@@ -59,9 +70,13 @@ class PlanSettings(Section):
         return self.changed(
             target=edit.cell_types.get(self.target, self.target),
             stages=tuple(map(stage, self.stages)),
+            factors=edit.keyed(self.factors),
             axes=tuple(map(edit.listed, self.axes)),
             applied=edit.keyed(self.applied),
         )
+
+    def describe(self, scene: Any, names: Collection[str]) -> str:
+        return ""  # each card's result carries its own question, with the plan as it was used
 
     def to_data(self) -> dict[str, Any]:
         return super().to_data() | {"stages": [astuple(stage) for stage in self.stages]}

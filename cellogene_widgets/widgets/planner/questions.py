@@ -1,0 +1,167 @@
+"""What the planner's cards ask, as functions of a scene. No widgets here.
+
+The *background* is the genes that the user holds by hand. Those that a click in a screen has
+*applied* are left out of every question here, so that the ranking stays put. The planner's cells
+keep their start's medium, so its landscape can have other attractors than the explorer's.
+"""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from ... import figures
+from ...core.errors import InputError
+from ...core.limits.figures import MAX_COLOURED
+from ...figures.charts.common import colours_of
+from ...figures.palette import GREYS
+from ...figures.projection import marked_starts
+from ...landscape import Attractor, Question
+from ...landscape.targets import NoTarget
+from ...planner import path
+from ...planner.setup import Setup
+from ..explorer.scene import Scene
+from ..framework.cards import Unavailable
+from ..framework.scene import derived, recording
+
+_TRIAL_UPDATES = 2e5
+_COMMON = 0.03  # the share of cells that makes an attractor worth offering
+_ENDS, _NEIGHBOURS = 3, 3  # offered as targets, where attractors are too many to list
+_SEARCHED = 2000  # the deepest attractors, among which the neighbours are sought
+_FACTORS = 3
+
+
+@derived
+def _in_background(scene: Scene) -> Question:
+    now = scene.settings
+    return now.asking("start", "locked", "method").replace(fixed=now.background)
+
+
+def asking(scene: Scene, *settings: str) -> Question:
+    """Return the planner's question, for a result that also depends on "beta" or "stays"."""
+    return _in_background(scene).replace(**{n: getattr(scene.settings, n) for n in settings})
+
+
+@derived
+def setup(scene: Scene) -> Setup:
+    """Return the start in its medium. Its question's β and stays are not kept up to date."""
+    return Setup(_in_background(scene))
+
+
+@derived
+def start_name(scene: Scene) -> str:
+    """Name the start, as the attractor that it lies in if it is no cell type."""
+    land, question = setup(scene).land, setup(scene).question
+    if isinstance(question.start, str):
+        return land.name(question.start)
+    home = figures.home(land, marked_starts(land, question.start), [])
+    return home.name if home else question.start_name
+
+
+@derived
+def _within_reach(scene: Scene) -> list[Attractor]:
+    """List the attractors that cells are likeliest to be brought to, if there are many.
+
+    Few of a large network's attractors can be reached by holding a gene or two. Those that can
+    are where some cells end unaided, and the neighbours of where most do. That one comes last.
+    """
+    land = setup(scene).land
+    found = land.attractors
+    if len(found) <= MAX_COLOURED:
+        return []
+    # At the model's own noise, so that the target stays put while β is dragged.
+    question = setup(scene).question.replace(beta=None, stays=scene.settings.stays)
+    fates = land.within_budget(partial(land.fates, question), _TRIAL_UPDATES, 8, 40)
+    fates = fates.sort_values(ascending=False, kind="stable")
+    listed = set(found.names)
+    common = fates.index[fates >= _COMMON]
+    usual, *others = [found[name] for name in common if name in listed][:_ENDS] or [found[0]]
+    nearest = sorted(found[:_SEARCHED], key=lambda each: (each.state ^ usual.state).bit_count())
+    return [*others, *[each for each in nearest if each != usual][:_NEIGHBOURS], usual]
+
+
+@derived
+def _on_show(scene: Scene) -> dict[str, Any]:
+    land = setup(scene).land
+    named = {name: name for name in map(land.name, land.model.named_states())}
+    attractors = [*_within_reach(scene), *figures.colours(land)]
+    return named | {each.name: each for each in attractors if each.name not in named}
+
+
+@derived
+def targets(scene: Scene) -> dict[str, Any]:
+    """Return name → state, for the named states and the attractors on show, less the start."""
+    found, chosen = setup(scene).land.attractors, scene.settings.plan.target
+    offered = dict(_on_show(scene))
+    if chosen not in offered and chosen in found:
+        offered[chosen] = found[chosen]
+    return {name: state for name, state in offered.items() if name != start_name(scene)}
+
+
+@derived
+def target_name(scene: Scene) -> str:
+    """Name the chosen target, or else the last cell type or first attractor that is elsewhere."""
+    cells, offered = setup(scene), targets(scene)
+    for name in offered:
+        if name == scene.settings.plan.target:
+            return name  # with its note of the held genes
+    land, start = cells.land, cells.question.start
+    observed = map(land.name, reversed(land.model.named_states(predicted=False)))
+    names = [name for name in dict.fromkeys([*observed, *offered]) if name in offered]
+    home, homes = set(land.attractors_of(start)), {n: land.attractors_of(offered[n]) for n in names}
+    for name in sorted(names, key=lambda name: home.issuperset(homes[name])):
+        with suppress(NoTarget):
+            if homes[name] and cells.target(offered[name]).positions:
+                return name
+    raise Unavailable(
+        f"Cells from {start_name(scene)} have no other attractor to go to here. "
+        "Choose another start or medium, or release a held gene."
+    )
+
+
+def target(scene: Scene) -> Any:
+    """Return the target's state."""
+    return targets(scene)[target_name(scene)]
+
+
+def from_to(scene: Scene) -> str:
+    """Name both ends, as in "from MEF to iPSC"."""
+    return f"from {start_name(scene)} to {target_name(scene)}"
+
+
+@derived
+def path_start(scene: Scene) -> tuple[Any, str]:
+    """Return where paths set out, and its name. A start that takes in the target is narrowed."""
+    land, start = setup(scene).land, setup(scene).question.start
+    home, goal = land.attractors_of(start), land.attractors_of(target(scene))
+    others = [land.attractors[at] for at in home[: len(goal) + 1] if at not in goal]
+    if others and set(home) & set(goal):
+        return others[0], others[0].name
+    return start, start_name(scene)
+
+
+def path_ends(scene: Scene) -> str:
+    """As `from_to`, from the `path_start`."""
+    return f"from {path_start(scene)[1]} to {target_name(scene)}"
+
+
+@derived
+def suggested_factors(scene: Scene) -> dict[str, int]:
+    """Return a few genes, set as in the target: first those of the most probable path."""
+    cells, goal, flips = setup(scene), {}, []
+    with suppress(InputError):  # the cards that need the target say what is wrong with it
+        goal = cells.land.values(target(scene))
+        # β only orders the genes, which must not change as the page's is dragged.
+        question = cells.question.replace(start=path_start(scene)[0], beta=1)
+        genes = path(question, target(scene), "most probable").gene
+        flips = genes.iloc[1:].drop_duplicates(keep=False).tolist()
+    genes = [gene for gene in dict.fromkeys([*flips, *cells.free]) if gene in goal]
+    return {gene: goal[gene] for gene in genes[:_FACTORS]}
+
+
+@derived
+def colours(scene: Scene) -> dict[str, str]:
+    """Return name → colour: the explorer's for what this medium has, and spare ones for more."""
+    shown = _on_show(scene)
+    with recording(None):  # applying a perturbation must not colour the cards anew
+        known = {name: colour for name, colour in scene.palette.items() if name in shown}
+    return GREYS | colours_of(shown, known)
