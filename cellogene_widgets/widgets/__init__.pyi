@@ -28,13 +28,13 @@ from .explorer.views.cases import LogicTable as LogicTable
 from .explorer.views.cases import MediumLandscapes as MediumLandscapes
 from .explorer.views.cases import PaperTable as PaperTable
 from .explorer.views.fates import AttractorFates as AttractorFates
+from .explorer.views.fates import BasinStrengthPlot as BasinStrengthPlot
 from .explorer.views.fates import FateBars as FateBars
+from .explorer.views.fates import NoisePlot as NoisePlot
 from .explorer.views.fates import TransferGrid as TransferGrid
 from .explorer.views.hypercube import HypercubeView as HypercubeView
 from .explorer.views.marbles import MarbleRun as MarbleRun
 from .explorer.views.network import NetworkView as NetworkView
-from .explorer.views.overview import BasinStrengthPlot as BasinStrengthPlot
-from .explorer.views.overview import NoisePlot as NoisePlot
 from .explorer.views.primer import DimensionSlider as DimensionSlider
 from .explorer.views.primer import FalseSymmetry as FalseSymmetry
 from .explorer.views.primer import MarbleStep as MarbleStep

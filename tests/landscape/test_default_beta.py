@@ -48,7 +48,7 @@ CALLS = {
     "path": lambda **b: planner.path(OWN, "red", "blue", "most probable", **b),
     "ensemble": lambda **b: cg.ensemble(OWN, n=3).spread("red", **b),
     "report": lambda **b: cg.analyze(OWN, **b).tables["fates"],
-    "page": lambda **b: cg.widgets.ExplorerState(OWN, **b).scene.fates,
+    "page": lambda **b: cg.widgets.FateBars(cg.widgets.ExplorerState(OWN, **b)).table,
 }
 
 

@@ -46,7 +46,7 @@ CALLS = {
     "order": lambda s: by_perturbation(planner.best_order(MODEL, s, "Granulocyte", FACTORS)),
     "time course": lambda s: planner.time_course(MODEL, s, Stage(4, FACTORS), "fate"),
     "steps": lambda s: planner.expected_steps(MODEL, s, "Granulocyte", beta=0.5) / 1e4,
-    "page": lambda s: ExplorerState(MODEL, start=s).scene.fates,
+    "page": lambda s: cg.widgets.FateBars(ExplorerState(MODEL, start=s)).table,
 }
 
 
@@ -118,7 +118,7 @@ def test_a_link_without_counts_starts_from_each_state_once():
     old = link.pack(link.unpack(link.encode(state.settings)) | {"start": starts})
     expected = state.landscape.fates().loc[state.landscape.states(starts)].mean()
     state.set(link.parse(old)[0])
-    assert np.allclose(state.scene.fates[expected.index], expected, atol=1e-6)
+    assert np.allclose(cg.widgets.FateBars(state).table[expected.index], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("start", [[], [[{}, 0]], [[{}, 1.5]], [[{}]], [["nobody", 1]], [{}, 3]])

@@ -17,7 +17,7 @@ from cellogene_widgets.figures.chart import Text
 from cellogene_widgets.widgets.framework.chart import ChartView
 from cellogene_widgets.widgets.framework.jobs import JobCard
 
-PERCENT = re.compile(r"(?<![<>\d.])(\d+\.\d)%")
+PERCENT = re.compile(r"(?<![<>\d.])(?<!± )(\d+\.\d)(?:%| ± [\d.]+%)")
 
 
 def settle(store, timeout=120):
@@ -36,7 +36,9 @@ def face(widget):
     """Return the text that a card shows, with that in its charts."""
     if isinstance(widget, ChartView):
         marks = [mark for chart in widget.charts for mark in chart.marks if isinstance(mark, Text)]
-        return " ".join(str(text) for mark in marks for text in mark.texts)
+        texts = [text for mark in marks for text in np.atleast_1d(mark.texts)]
+        names = [name for chart in widget.charts for _, name in chart.y.ticks if "%" not in name]
+        return " ".join(map(str, [*names, *texts]))
     own = widget.value if isinstance(widget, ipywidgets.HTML) else getattr(widget, "html", "")
     children = getattr(widget, "children", ())
     if {"cg-failed", "cg-empty"} & set(getattr(widget, "_dom_classes", ())):

@@ -1,8 +1,10 @@
-"""The explorer without a browser: set controls, and read marks."""
+"""The explorer without a browser: use its controls, and read its cards."""
 
+import gc
 import random
 import re
-import threading
+import time
+import weakref
 
 import ipywidgets
 import numpy as np
@@ -12,10 +14,12 @@ import cellogene_widgets as cg
 from cellogene_widgets import widgets
 from cellogene_widgets.core import compute
 from cellogene_widgets.figures.labels import percent
-from cellogene_widgets.widgets.explorer.part import JobPart, Part
+from cellogene_widgets.widgets.explorer.part import Part
 
 from ..networks import random_model, switches, with_idle_genes
+from .exports import errors, face, read_csv, settle, svg_text
 
+MODEL = cg.cases.reprogramming()
 PARTS = [
     part
     for part in (getattr(widgets, name) for name in widgets.__all__ if name[0].isupper())
@@ -24,8 +28,7 @@ PARTS = [
 
 
 def settled(page):
-    assert page.state.wait(60)
-    assert [part.error for part in page.state.cards if part.error] == []
+    assert errors(page.state) == {}
     return page
 
 
@@ -33,51 +36,69 @@ def pressed(panel):
     return re.findall('aria-pressed="true"[^>]*>([^<]*)', panel.html)
 
 
-def bars(page):
-    chart = settled(page).fates.chart
-    return dict(zip(page.fates.table.index, chart.bars.x[:, 1], strict=True))
-
-
 def expect(page, fates):
-    assert bars(page) == pytest.approx(fates.to_dict(), abs=1e-6)
+    shown = face(settled(page).fates.view)
+    assert sorted(re.findall(r"\S+%", shown)) == sorted(percent(share) for share in fates)
     assert page.fates.table.to_dict() == pytest.approx(fates.to_dict(), abs=1e-6)
 
 
+@pytest.fixture(scope="module")
+def shared_page():
+    return cg.explore(MODEL)
+
+
 @pytest.fixture
-def page():
-    return cg.explore(cg.cases.reprogramming())
+def page(shared_page):
+    """The explorer as it opens."""
+    for part in (shared_page.marbles, shared_page.basin_strength, shared_page.noise_plot):
+        part.activate(False)
+    shared_page.state.resume(widgets.ExplorerState(MODEL).settings, None)
+    shared_page.show("Explore")
+    for card in shared_page.state.cards:
+        card.report(None)
+    return shared_page
 
 
 def test_every_control_reaches_the_library(page):
-    model = cg.cases.reprogramming()
-    expect(page, model.landscape().fates(1, "MEF"))
+    expect(page, MODEL.landscape().fates(1, "MEF"))
     page.noise.slider.value = 1.4
     page.medium.switches.click("hold", "LIF", 0)
     page.gene.menu.value = "Oct4"
     page.gene.switch.click("hold", "Oct4", 1)
     page.operators.tree.act("Tcf3", "operator", [], "UBOR")
-    page.start.menu.value = "iPSC"
-    page.walk.locks.act("Klf4")
+    settled(page).start.menu.value = "iPSC"
+    page.walk.locks.click("Klf4")
     page.walk.stays.value = 2
-    land = model.with_logic({"Tcf3": "~MEKERK UBOR Klf4"}).landscape({"LIF": 0, "Oct4": 1})
+    land = MODEL.with_logic({"Tcf3": "~MEKERK UBOR Klf4"}).landscape({"LIF": 0, "Oct4": 1})
     expect(page, land.fates(1.4, "iPSC", ["Klf4"], stays=2))
     assert page.attractors.table[["inclusive", "exclusive"]].equals(land.basins())
-    assert (
-        page.hypercube.canvas.corners["energy"] == land.energy[page.hypercube.table.state].tolist()
-    )
+    corners = page.hypercube.table.state
+    assert page.hypercube.canvas.corners["energy"] == land.energy[corners].tolist()
     page.hypercube.choose(9)
-    expect(page, land.fates(1.4, int(page.hypercube.table.state[9]), ["Klf4"], stays=2))
+    expect(page, land.fates(1.4, int(corners[9]), ["Klf4"], stays=2))
+    page.network.view.click("Nanog")
+    assert page.gene.menu.value == "Nanog"
 
 
 def test_python_moves_the_controls(page):
     page.state.update(beta=12, fixed={"LIF": 1, "Sox2": 0}, gene="Sox2", start="A")
-    assert (page.noise.number.value, page.noise.slider.value) == (12, 5)
+    assert (page.noise.number.value, page.noise.slider.value) == (12, 12)
     assert pressed(page.medium.switches) == ["ON"] and pressed(page.gene.switch) == ["knock out"]
-    assert page.start.menu.value == "A"
-    assert page.state.settings.beta == 12
+    assert page.start.menu.value == "A" and page.state.settings.beta == 12
 
 
-def test_undo_and_reset(page):
+def test_the_settings_hold_a_question_and_take_one(page):
+    question = cg.Question(MODEL, "iPSC", fixed={"Nanog": 0}, beta=2, method="exact")
+    page.state.update(question=question)
+    assert page.state.settings.question == question
+    expect(page, question.landscape.fates(question))
+    page.state.update(question=widgets.Question(medium="free"))
+    assert page.state.settings.search.medium == "free"
+    page.state.update(question=cg.Question(cg.cases.toy(), "red"))
+    assert settled(page).state.scene.start_name == "red"
+
+
+def test_undo_redo_and_reset(page):
     opening = page.state.settings
     page.operators.tree.act("Sox2", "regroup", [1, 1], "[0, 0]")
     edited = page.state.settings
@@ -86,6 +107,9 @@ def test_undo_and_reset(page):
         page.noise.slider.value = beta
     page.toolbar.undo.click()
     assert page.state.settings == edited
+    page.toolbar.redo.click()
+    assert page.state.settings.beta == 1.3
+    page.toolbar.undo.click()
     page.toolbar.cases.value = "Toy model"
     page.toolbar.undo.click()
     assert page.state.settings == edited
@@ -95,20 +119,42 @@ def test_undo_and_reset(page):
     assert settled(page).state.settings == edited
 
 
+def test_the_history_keeps_no_landscape_and_undo_finds_none_again(page):
+    page.state.hold("Sox2", 0)
+    old = weakref.ref(page.state.landscape)
+    page.state.update(beta=2)
+    page.state.undo()
+    assert page.state.landscape is old()
+    alone = widgets.FateBars(MODEL)
+    first = weakref.ref(alone.state.landscape)
+    for gene in ("Sox2", "Oct4"):
+        alone.state.hold(gene, 0)
+    gc.collect()
+    assert first() is None
+
+
+def test_new_opens_an_empty_network_in_the_editor():
+    page = cg.explore(cg.cases.toy())
+    page.toolbar.new.click()
+    model = settled(page).state.model
+    assert page.page.value == "Edit" and not len(model.edges) and not model.named_states()
+    assert "Toy" not in face(page.toolbar) and "ublished" not in face(page.toolbar)
+    page.toolbar.undo.click()
+    assert settled(page).state.model == cg.cases.toy()
+
+
 def test_bad_input_is_shown_and_changes_nothing(page):
-    before, shown = page.state.settings, bars(page)
+    before, shown = page.state.settings, face(page.fates)
     page.operators.text.value = "MEKERK OBOR Klf4\n"
     assert "so write ~MEKERK" in page.operators.error
     assert page.operators.text.value == "MEKERK OBOR Klf4"
     page.noise.number.value = -1
-    assert "0 or more" in page.noise.error
-    assert page.noise.number.value == 1
+    assert "0 or more" in page.noise.error and page.noise.number.value == 1
     page.toolbar.handler(page.toolbar.open_bytes)(b"A,B,1\nA,C,7", "x.csv")
     assert "line 2" in page.toolbar.error
     with pytest.raises(cg.InputError, match='Unknown setting "betta"'):
         page.state.update(betta=2)
-    assert page.state.settings == before
-    assert page.fates.table.to_dict() == shown
+    assert page.state.settings == before and face(page.fates) == shown
 
 
 def test_a_landscape_that_does_not_fit_leaves_the_last_good_one(monkeypatch):
@@ -119,114 +165,201 @@ def test_a_landscape_that_does_not_fit_leaves_the_last_good_one(monkeypatch):
     page.state.update(fixed={}, background=True)
     assert page.state.wait(60)
     assert "GB of memory" in page.toolbar.error
-    assert page.state.settings == before
-    assert not page.state.can_undo
+    assert page.state.settings == before and not page.state.can_undo
 
 
-def test_an_edit_says_what_it_changed(page):
+def test_every_held_gene_has_one_value_and_a_chip():
+    state = widgets.ExplorerState(MODEL.with_fixed({"LIF": 1, "Sox2": 0}))
+    medium, gene = widgets.MediumToggles(state), widgets.GenePicker(state)
+    assert pressed(medium.switches) == ["ON"]
+    gene.menu.value = "LIF"
+    gene.switch.click("hold", "LIF", 0)
+    assert pressed(medium.switches) == ["OFF"] and state.landscape.fixed == {"LIF": 0, "Sox2": 0}
+    for part in (medium, gene):
+        assert "LIF OFF ×" in face(part) and "Sox2 knocked out ×" in face(part)
+    for _ in range(2):  # the second click finds no chip
+        gene.held.click("hold", "Sox2", None)
+    medium.held.click("hold", "LIF", None)
+    assert state.landscape.fixed == {} and len(state.history.past) == 3
+
+
+def test_a_held_gene_is_named_on_the_screen_and_in_every_file(page):
+    page.state.hold("Esrrb", 1)
+    for part in (page.fates, page.hypercube, page.attractors):
+        assert "Esrrb over-expressed" in face(part)
+        csv, svg = list(part.saves())[:2]
+        assert "Esrrb over-expressed" in read_csv(part.file(csv))[1]
+        assert "Esrrb over-expressed" in svg_text(part.file(svg))
+
+
+def test_the_report_answers_the_pages_question(page):
+    page.state.update(fixed={"Nanog": 0}, locked=["Sall4"], stays=2, start="2NG-/3NG-")
+    report = page.toolbar.model_file(".html")[1].decode()
+    assert all(percent(share) in report for share in page.fates.table if share > 0.01)
+    for words in ("Nanog knocked out", "Sall4 locked", "2 stays", "from 2NG-/3NG-", "exact"):
+        assert words in report
+
+
+def test_a_json_file_opens_again_with_the_same_numbers(page, tmp_path):
+    settings = {"beta": 0.6, "locked": ["Sall4"], "stays": 2, "start": "iPSC", "view": "hyperplane"}
+    page.state.update(fixed={"Nanog": 0, "LIF": 1}, **settings)
+    fates, transfers = page.fates.table, page.transfers.table
+    name, content, _ = page.toolbar.model_file(".json")
+    assert "held on this page are not in it" in page.toolbar.model_file(".csv")[2]
+    (path := tmp_path / name).write_bytes(content)
+    read = cg.read(path).landscape().fates(start="iPSC", locked=["Sall4"], stays=2)
+    assert read.to_dict() == pytest.approx(fates.to_dict())
+    page.toolbar.cases.value = "Toy model"
+    page.toolbar.open_bytes(content, name)
+    for each in (page, widgets.explore_file(path)):
+        expect(each, fates)
+        assert each.transfers.table.equals(transfers) and each.state.settings.view == "hyperplane"
+    with pytest.raises(cg.InputError, match="question cannot be opened"):
+        page.toolbar.open_bytes(content.replace(b'"stays": 2', b'"stays": -2'), name)
+
+
+def test_a_change_says_what_it_did(page):
     page.state.hold("Sox2", 0)
     assert "iPSC no longer holds" in page.attractors.news
-    assert "Lost: C, A, B" in page.attractors.news
+    assert "Lost: C, A, B" in face(page.attractors)
     page.state.undo()
     assert "iPSC now holds" in page.attractors.news
 
 
-def test_marbles_roll_on_the_landscape_and_match_the_library(page):
+def test_the_news_is_of_the_last_change_also_if_the_table_was_hidden():
+    table, pair = widgets.AttractorTable(MODEL), {"Esrrb": 1, "Sox2": 1}
+    table.state.update(fixed=pair)
+    left = len(MODEL.landscape(pair).attractors)
+    table.activate(False)
+    table.state.undo()
+    table.state.update(fixed=pair)
+    table.state.update(beta=2)
+    table.activate(True)
+    assert table.state.wait(60) and f"From 6 attractors to {left}." in face(table)
+
+
+def test_a_cell_type_that_joins_another_is_not_called_lost():
+    table = widgets.AttractorTable(cg.cases.pluripotency())
+    table.state.update(fixed={"LIF": 1, "CH": 1, "PD": 0})
+    assert "2i+LIF (PD OFF) now shares a plateau with LIF+CH" in table.news
+    assert "holds, with 2i+LIF" in face(table) and "Lost: 2i+LIF" not in table.news
+
+
+def test_a_cell_type_that_needs_its_medium_says_so_and_a_click_holds_it():
+    table = widgets.AttractorTable(cg.cases.pluripotency())
+    assert "LIF+CH ≈ holds only with its medium held" in face(table)
+    table.panel.click("medium", "LIF+CH")
+    assert table.state.wait(60) and table.state.settings.fixed == {"LIF": 1, "CH": 1, "PD": 0}
+    assert "LIF+CH ✓ holds" in face(table) and "2i ✗ does not hold" in face(table)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"fixed": {"Esrrb": 1}}, {"beta": 0.2}, {"fixed": {"Nanog": 0}, "locked": ["Sall4"]}],
+    ids=["over-expressed", "noisy", "locked"],
+)
+def test_advice_about_a_large_other_works(settings):
+    bars = widgets.FateBars(widgets.ExplorerState(MODEL, **settings))
+    before = bars.table["Other"]
+    advice = re.search(r"(\d+)% would with (?:β = ([\d.]+)|(\d+) stays)", face(bars))
+    assert before > 0.25 and "Raise" not in face(bars) and (advice or "locked" in settings)
+    if advice:
+        bars.state.update(**{"beta": float(advice[2])} if advice[2] else {"stays": int(advice[3])})
+        assert round(100 * bars.table["Other"]) == int(advice[1]) < 100 * before
+
+
+def test_marbles_roll_on_the_landscape_and_match_the_library(page, monkeypatch):
+    monkeypatch.setattr("cellogene_widgets.widgets.explorer.views.marbles._FRAME_SECONDS", 0)
     page.marbles.size.value = 1000
     page.marbles.activate(True)
-    assert page.marbles.wait(60)
-    expected = page.state.landscape.marble_repeats("MEF", 1, 1000, seed=0)
+    settle(page.state)
+    expected = page.state.landscape.marble_repeats("MEF", 1, 1000, seed=page.marbles.seed)
     assert page.marbles.table.loc[expected.index].equals(expected)
-    np.testing.assert_allclose(page.marbles.chart.bars.x[:, 1], page.marbles.table["mean"])
+    assert percent(*expected.loc["iPSC"]) in face(page.marbles)
     start = page.hypercube.canvas.corners["starts"]
     assert {marble["corners"][0] for marble in page.hypercube.canvas.marbles} == set(start)
     page.marbles.start()
     page.state.update(beta=2)
-    assert page.marbles.wait(60)
-    assert page.marbles.table is None
-    assert page.hypercube.canvas.marbles == []
+    settle(page.state)
+    assert page.marbles.table is None and page.hypercube.canvas.marbles == []
 
 
-def test_the_lower_panels_show_the_library_s_values(page):
-    for part in (page.basin_strength, page.noise_plot, page.transfers):
-        part.activate(True)
+def test_the_lower_panels_show_the_librarys_values(page):
     page.state.update(locked=["LIF"])
-    land = settled(page).state.landscape
-    assert (
-        percent(land.attractor_fates(locked="LIF").loc["A", "iPSC"])
-        in page.attractor_fates.panel.html
-    )
-    at = page.noise_plot.curves.x.tolist().index(1)
-    np.testing.assert_allclose(page.noise_plot.curves.y[:, at], page.fates.table, atol=1e-6)
-    moved = cg.transfer(land.model).loc[("MEF", "LIF"), "2NG-/3NG-"]
-    assert percent(moved) in page.transfers.panel.html
+    land, scan = page.state.landscape, page.noise_plot.result
+    shown = land.attractor_fates(locked="LIF").loc["A", "iPSC"]
+    assert percent(shown) in face(page.attractor_fates)
+    np.testing.assert_allclose(scan.loc[1], page.fates.table, atol=1e-6)
+    moved = cg.transfer(MODEL).loc[("MEF", "LIF"), "2NG-/3NG-"]
+    assert page.transfers.result is not None and percent(moved) in face(page.transfers)
     assert page.basin_strength.strength.dominated["B"] == pytest.approx(0.5, abs=0.01)
+    page.state.update(beta=2)
+    assert page.noise_plot.result is scan  # β only moves the dashed line
 
 
-@pytest.mark.parametrize("part", PARTS, ids=lambda part: part.__name__)
 @pytest.mark.parametrize(
     "model",
     [cg.cases.pluripotency(), cg.Model.from_edges([], ["A"]), switches(6), random_model(9, 1)],
     ids=["case", "one gene", "64 attractors", "random"],
 )
-def test_each_part_works_alone(part, model):
-    alone = part(model)
-    alone.state.hold(model.genes[0], 1)
-    assert alone.error == ""
-    assert "cg-stale" not in alone._dom_classes
+@pytest.mark.slow
+def test_each_part_works_alone(model):
+    for part in PARTS:
+        alone = part(model)
+        alone.state.hold(model.genes[0], 1)
+        assert alone.error == "" and "cg-stale" not in alone._dom_classes, part
 
 
 def test_names_stay_text():
     name = "<img src=x>'\"$x$"
     edges = [(name, "B", 1), ("B", "B", -1)]
-    page = cg.explore(cg.Model.from_edges(edges, name=name, cell_types={name: {"B": 1}}))
+    model = cg.Model.from_edges(edges, name=name, cell_types={name: {"B": 1}}, medium=[name])
+    page = cg.explore(model, fixed={name: 1})
     for part in (page.basin_strength, page.transfers):
         part.activate(True)
-    settled(page)
 
     def html(widget):
         own = widget.value if isinstance(widget, ipywidgets.HTML) else getattr(widget, "html", "")
         return str(own) + "".join(map(html, getattr(widget, "children", ())))
 
-    for part in page.state.cards:
+    for part in settled(page).state.cards:
         assert "<img" not in html(part)
     assert "&lt;img" in html(page.attractors)
 
 
+@pytest.mark.slow
 def test_rapid_random_use_ends_current_and_leaks_nothing(page):
-    draw, genes = random.Random(0), page.state.model.genes
+    draw, genes = random.Random(0), MODEL.genes
     for part in (page.basin_strength, page.noise_plot):
         part.activate(True)
-    count = len(ipywidgets.widgets.widget._instances)
+    actions = [
+        lambda: setattr(page.noise.slider, "value", draw.randrange(1, 60) / 20),
+        lambda: page.operators.tree.act(
+            "Sox2", "operator", [], draw.choice(list(cg.Operator)).name
+        ),
+        lambda: setattr(page.gene.menu, "value", draw.choice(genes)),
+        lambda: page.gene.switch.click("hold", page.gene.menu.value, draw.choice([0, 1, None])),
+        lambda: page.start.chips.click(draw.choice(genes)),
+        lambda: page.hypercube.choose(draw.randrange(128)),
+        page.toolbar.undo.click,
+        page.toolbar.redo.click,
+        page.marbles.button.click,
+    ]
+
+    def widgets_but_marks():  # a chart keeps a mark for each style that it has drawn
+        made = ipywidgets.widgets.widget._instances.values()
+        return sum(not type(each).__module__.startswith("bqplot") for each in list(made))
+
+    count = widgets_but_marks()
     for _ in range(150):
-        draw.choice(
-            [
-                lambda: setattr(page.noise.slider, "value", draw.randrange(1, 60) / 20),
-                lambda: page.operators.tree.act(
-                    "Sox2", "operator", [], draw.choice(list(cg.Operator)).name
-                ),
-                lambda: setattr(page.gene.menu, "value", draw.choice(genes)),
-                lambda: page.gene.switch.act("hold", draw.choice(genes), draw.choice([0, 1, None])),
-                lambda: page.start.chips.act(draw.choice(genes)),
-                page.toolbar.undo.click,
-                page.marbles.button.click,
-            ]
-        )()
-        threading.Event().wait(draw.random() / 50)
+        draw.choice(actions)()
+        time.sleep(draw.random() / 100)
     page.marbles.stop()
-    now = page.state.settings
-    fates = now.model.landscape(now.fixed).fates(
-        now.beta, now.start, attractors=page.state.scene.walk["attractors"]
-    )
-    expect(page, fates)
+    question = page.state.settings.question
+    names = [each.name for each in settled(page).state.scene.shown]
+    expect(page, question.model.landscape(question.fixed).fates(question, attractors=names))
     assert not any("cg-stale" in part._dom_classes for part in (page.fates, page.hypercube))
-    assert len(ipywidgets.widgets.widget._instances) == count
-
-
-def finished(part):
-    assert part.wait(120)
-    assert part.error == ""
-    return part
+    assert widgets_but_marks() == count
 
 
 def test_the_picker_marks_the_rules_that_keep_the_cell_types(page):
@@ -239,36 +372,18 @@ def test_the_picker_marks_the_rules_that_keep_the_cell_types(page):
 
 
 def test_unknown_signs_open_with_a_note():
-    page = settled(cg.explore(cg.Model.from_edges([("A", "B", 0)])))
-    assert "assume that A activates B" in page.toolbar.notes.html
+    toolbar = widgets.Toolbar(cg.Model.from_edges([("A", "B", 0)]))
+    assert "assume that A activates B" in face(toolbar)
 
 
 def test_the_start_can_be_a_wide_attractor_and_survives_a_knock_out():
-    page = cg.explore(cg.Model.from_edges([(f"in{i}", "T", 1) for i in range(12)]))
-    page.start.menu.value = "Attractor 1"
-    assert len(settled(page).state.scene.starts) == 4095
-    page.state.hold("in0", 1)
-    assert len(page.state.scene.starts) == 2048
+    start = widgets.StartPicker(cg.Model.from_edges([(f"in{i}", "T", 1) for i in range(12)]))
+    start.menu.value = "Attractor 1"
+    assert len(start.state.scene.starts) == 4095
+    start.state.hold("in0", 1)
+    assert len(start.state.scene.starts) == 2048 and errors(start.state) == {}
 
 
 def test_pooled_attractors_compete_one_by_one():
     plot = widgets.BasinStrengthPlot(switches(5))
     assert 0 < plot.strength.dominated["Other attractors"] < 0.7
-
-
-@pytest.mark.parametrize("part", PARTS, ids=lambda part: part.__name__)
-def test_every_file_in_a_save_menu_is_made(part):
-    model = (
-        cg.cases.pluripotency()
-        if part in (widgets.TransferGrid, widgets.MediumLandscapes)
-        else cg.cases.toy()
-    )
-    alone = part(model)
-    if isinstance(alone, JobPart):
-        alone.start()
-        finished(alone)
-    begins = {"csv": b"\xef\xbb\xbf", "svg": b"<?xml"}
-    for name, make in alone.saves().items():
-        if name.endswith(("csv", "svg")):
-            assert make().startswith(begins[name[-3:]])
-    assert ("Save" in str(getattr(alone.children[0], "html", ""))) == bool(alone.saves())

@@ -238,24 +238,24 @@ def test_undo_redo_and_reset_agree_with_a_list(store):
 def test_a_drag_is_one_step_and_another_control_is_another(store):
     card = Area(store, active=False)
     for side in (3, 4, 5):
-        card.side.slider.value = side
+        card.side.slider.value = 2 * side
     with dragging("brush"):
         store.update(unit="cm")
         store.update(unit="mm")
     assert [step.settings.side for step in store.history.past] == [2, 5]
     store.undo()
-    card.side.slider.value = 6  # soon after the first drag, but Undo came between
+    card.side.slider.value = 12  # soon after the first drag, but Undo came between
     assert len(store.history.past) == 2 and not store.can_redo
 
 
 def test_a_typed_number_applies_beyond_the_ends_and_between_the_stops(store):
     card = Area(store)
     card.side.number.value = 12.25
-    assert store.wait(10) and (store.settings.side, card.side.slider.value) == (12.25, 10)
+    assert store.wait(10) and (store.settings.side, card.side.slider.value) == (12.25, 20)
     seen = []
     stops = card.slider_for(seen.append, stops=[1, 8, 64])
     stops.number.value = 50
-    stops.slider.value = 8
+    stops.slider.value = 1
     assert seen == [50, 8] and type(seen[0]) is int and stops.number.value == 8
 
 

@@ -1,27 +1,22 @@
 """The explorer on networks that are sampled, and on long lists of attractors."""
 
 import pytest
-from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 from cellogene_widgets.landscape import OTHER_ATTRACTORS
-from cellogene_widgets.widgets.explorer import link, sampling
+from cellogene_widgets.widgets.explorer import link, results
 
-from ..browser.driver import open_page
 from ..networks import published_like, random_model, switches
+from .exports import errors, face
 
 
 @pytest.fixture(autouse=True)
 def few_marbles(monkeypatch):
-    monkeypatch.setattr(sampling, "_WORK", 2e5)
-    monkeypatch.setattr(sampling, "_TABLE_WORK", 2e5)
+    monkeypatch.setattr(results, "_UPDATES", 2e5)
+    monkeypatch.setattr(results, "_TABLE_UPDATES", 2e5)
 
 
-def errors(page):
-    assert page.state.wait(120)
-    return {type(part).__name__: part.error for part in page.state.cards if part.error}
-
-
+@pytest.mark.slow
 def test_every_view_works_and_says_that_it_is_sampled():
     model = published_like(150, 1)
     page = cg.explore(model)
@@ -29,9 +24,9 @@ def test_every_view_works_and_says_that_it_is_sampled():
     views = [page.attractor_fates, page.basin_strength, page.noise_plot, page.transfers]
     for view in (*views, page.marbles):
         view.activate(True)
-    assert page.marbles.wait(120) and not errors(page)
+    assert page.marbles.wait(120) and not errors(page.state)
     for view in (page.fates, page.attractors, *views):
-        assert "sampled" in view._heading.html.lower()
+        assert "sampled" in face(view).lower()
         figure = view.figure().figure
         texts = figure.findobj(lambda each: hasattr(each, "get_text"))
         assert any("sampled" in each.get_text().lower() for each in texts)
@@ -48,9 +43,9 @@ def test_every_view_works_and_says_that_it_is_sampled():
     assert page.state.scene.start_values == land.values(corners.state[5])
     page.medium.all.click("start")
     page.state.update(gene="g149", view="hyperplane", start={}, locked=["g20"])
-    assert not errors(page) and set(page.state.settings.fixed) == set(model.medium)
+    assert not errors(page.state) and set(page.state.settings.fixed) == set(model.medium)
     assert page.state.scene.start_name == "any state"
-    assert len(page.network.nodes.x) == 24
+    assert len(face(page.network.view).split()) == 24
     page.start.chips.search.value = "G14"
     assert page.start.chips.html.count("<button") == 11
     page.state.update(start=page.state.landscape.attractors[3].name)
@@ -60,13 +55,13 @@ def test_every_view_works_and_says_that_it_is_sampled():
 
 def test_the_page_samples_where_exact_fates_would_be_slow():
     page = cg.explore(random_model(27, 1, (1, 3)))
-    assert not page.state.landscape.exact and not errors(page)
+    assert not page.state.landscape.exact and not errors(page.state)
     held = dict.fromkeys(page.state.model.genes[:15], 0)
     page.state.update(fixed=held)
     exact = page.fates.table
-    assert page.state.landscape.exact and not errors(page)
+    assert page.state.landscape.exact and not errors(page.state)
     page.walk.method.value = "sampled"
-    assert not errors(page)
+    assert not errors(page.state)
     assert (
         page.fates.table.low["Other"] - 0.02
         < exact["Other"]
@@ -82,7 +77,7 @@ def test_a_start_beyond_the_coloured_attractors_keeps_its_own_fate(method):
     last = next(each for each in scene.landscape.attractors[::-1] if each not in scene.coloured)
     page.state.update(start=last.name)
     scene = page.state.scene
-    assert scene.fates[last.name] > 0.9 > scene.fates.get(OTHER_ATTRACTORS, 0)
+    assert page.fates.result[last.name] > 0.9 > page.fates.result.get(OTHER_ATTRACTORS, 0)
     assert scene.colour(last.name) not in [*scene.coloured.values(), scene.colour(OTHER_ATTRACTORS)]
     assert last.name in [owner[0] for owner in page.hypercube.canvas.corners["owners"] if owner]
 
@@ -90,18 +85,3 @@ def test_a_start_beyond_the_coloured_attractors_keeps_its_own_fate(method):
     page.attractors.panel.click("list", 1)
     page.state.wait(60)
     assert page.attractors.panel.html.count("cg-status") == (groups.members == 1).sum()
-
-
-def test_a_large_network_in_the_browser(browser, address):
-    settings = cg.widgets.ExplorerState(published_like(100, 1)).settings
-    page = open_page(browser, address, rest=f"#state={link.encode(settings)}")
-    table = page.locator(".cg-AttractorTable")
-    expect(table).to_contain_text("possibly incomplete")
-    table.get_by_role("button", name="All ").click()
-    expect(table).to_contain_text("1 to 15 of")
-    page.locator(".cg-canvas").focus()
-    page.keyboard.press("1")
-    expect(page.locator(".cg-tip")).to_contain_text("more")
-    page.keyboard.press("Enter")
-    expect(page.locator(".cg-FateBars")).not_to_contain_text("Fates from Stem")
-    assert not page.faults

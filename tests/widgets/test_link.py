@@ -11,10 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cellogene_widgets as cg
-from cellogene_widgets.widgets import ExplorerState, Question
+from cellogene_widgets.widgets import AttractorTable, ExplorerState, Question, Share
 from cellogene_widgets.widgets.explorer import link
 from cellogene_widgets.widgets.explorer.code import as_python
 from cellogene_widgets.widgets.explorer.scene import Scene
+
+from .exports import errors, face
 
 ODD = "<img src=x>'\"\\n\n$x$ #&?"
 STATES = {
@@ -120,6 +122,7 @@ JSON = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=700)
 @given(st.sampled_from(list(STATES.values())), st.data())
 def test_any_altered_link_is_refused_or_usable(state, draw):
@@ -153,3 +156,38 @@ def test_binder_links():
     assert_same(link.parse(path)[0], STATES["edited"])
     with pytest.raises(cg.InputError, match="owner/name"):
         cg.binder_link("paper")
+
+
+def opened_in_a_browser(text, *kept):
+    """Open a link as the dashboard does: in a page that begins with the stock example."""
+    table = AttractorTable(cg.cases.reprogramming())
+    share = Share(table.state)
+    share.browser._handle_custom_msg(["open", text, *kept], [])
+    assert errors(table.state) == {}
+    return table
+
+
+def test_a_link_is_no_edit_and_has_its_senders_colours():
+    share = Share(cg.cases.reprogramming())
+    for gene in ("Sox2", "LIF"):
+        share.state.hold(gene, 0)
+    scene = share.state.scene
+    assert list(scene.coloured.values()) != list(cg.figures.colours(scene.landscape).values())
+    table = opened_in_a_browser(share.link)
+    assert table.news == "" and "new" not in face(table) and not table.state.can_undo
+    assert table.state.scene.palette == scene.palette
+    table.state.update(beta=3)
+    table.state.reset()
+    assert table.state.settings == scene.settings
+
+
+def test_after_a_reload_undo_takes_back_the_last_edit_and_never_leads_to_the_example():
+    pasted = cg.Model.from_edges([("A", "B", -1), ("B", "A", -1)])
+    share = Share(pasted)
+    share.state.edit(pasted.with_edge("A", "A", 1))
+    state = opened_in_a_browser(share.browser.state, share.browser.history).state
+    for _ in range(3):
+        state.undo()
+    assert state.model == pasted
+    state.redo()
+    assert state.settings == share.state.settings

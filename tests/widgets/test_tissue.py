@@ -43,7 +43,7 @@ def test_sliders_act_on_the_running_tissue():
     sliders, cells = page.cards["Controls"].sliders, page.state.simulation.tissue
     before, chosen = cells.time, {"T": 0.5, "h0": 1.25, "J": -1, "q": 0.02, "r": 3, "side": 8}
     for name, value in chosen.items():
-        sliders[name].slider.value = value
+        sliders[name].value = value
     assert cells.settings == tissue.Settings.of(NET, **chosen)
     lattice = page.cards["Lattice"]
     lattice._receive("frame")
@@ -58,7 +58,7 @@ def test_a_T_that_is_typed_after_a_click_in_the_phase_diagram_applies(store):
         phases.view.click([0.25, 1.0])
         assert (running(store).h0, running(store).T, slider.number.value) == (0.25, 1, 1)
         slider.number.value = 2.0
-        assert running(store).T == slider.slider.value == 2
+        assert running(store).T == slider.value == 2
 
 
 @pytest.mark.parametrize(
@@ -129,7 +129,7 @@ def test_each_stroke_drag_and_network_is_one_step_to_undo_and_redo(store):
     acts = [
         lambda: [lattice.paint([[x, 0.2]], 1) for x in (0.1, 0.3, 0.5)],
         lambda: lattice.paint([[0.8, 0.8]], 2),
-        lambda: [setattr(controls.sliders["side"].slider, "value", side) for side in (8, 4)],
+        lambda: [setattr(controls.sliders["side"], "value", side) for side in (8, 4)],
         lambda: controls.genes.click("x2"),
         picker.random.click,
     ]

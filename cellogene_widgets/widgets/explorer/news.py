@@ -20,7 +20,7 @@ class Outline(NamedTuple):
     attractors: list[Attractor]
     total: int
     holding: dict[str, tuple[str, str]]
-    exact: bool
+    complete: bool
 
     @classmethod
     def of(cls, land: Landscape) -> "Outline":
@@ -28,7 +28,7 @@ class Outline(NamedTuple):
         found, types = land.attractors, land.model.named_states(predicted=False)
         places = {name: found.containing(name) for name in types}
         holding = {n: (land.name(n), found.names[at]) for n, at in places.items() if at is not None}
-        return cls(land.model.genes, list(found[:_COMPARED]), len(found), holding, land.exact)
+        return cls(land.model.genes, list(found[:_COMPARED]), len(found), holding, found.complete)
 
 
 class News(NamedTuple):
@@ -42,11 +42,11 @@ def compare(old: Outline | None, new: Outline) -> News:
     """Say what changed between two landscapes of one network."""
     if old is None or old.genes != new.genes:
         return News()
-    exact = old.exact and new.exact
-    no_longer = "no longer holds" if exact else "is no longer found"
+    complete = old.complete and new.complete
+    no_longer = "no longer holds" if complete else "is no longer found"
     news = [f"{old.holding[n][0]} {no_longer}." for n in old.holding if n not in new.holding]
     news += [f"{new.holding[n][0]} now holds." for n in new.holding if n not in old.holding]
-    if not exact:  # two samples differ by chance
+    if not complete:  # two samples differ by chance
         return News(" ".join(news))
     for name, (shown, home) in new.holding.items():
         if name in old.holding and plain(old.holding[name][1]) == name != plain(home):

@@ -27,11 +27,10 @@ from .controls.share import Share
 from .controls.toolbar import Toolbar
 from .state import ExplorerState
 from .views.attractors import AttractorTable
-from .views.fates import AttractorFates, FateBars, TransferGrid
+from .views.fates import AttractorFates, BasinStrengthPlot, FateBars, NoisePlot, TransferGrid
 from .views.hypercube import HypercubeView
 from .views.marbles import MarbleRun
 from .views.network import NetworkView
-from .views.overview import BasinStrengthPlot, NoisePlot
 
 _PAGES = {"Explore": "_body", "Edit": "editor", "Find the logic": "finder", "Plan": "planner"}
 

@@ -1,7 +1,10 @@
 """The explorer's cards. Each takes a model, or an `ExplorerState` to share with others."""
 
+from collections.abc import Collection
+
+from ...landscape import question_of
 from ...model import Model
-from ..framework.cards import Card
+from ..framework.cards import Answer, Card
 from ..framework.jobs import JobCard
 from .scene import Scene
 from .state import ExplorerState
@@ -25,6 +28,10 @@ class Part(Card):
     def store_for(source: Model) -> ExplorerState:
         """Make the state of a part that stands alone."""
         return ExplorerState(source)
+
+    def describe(self, answer: Answer, names: Collection[str]) -> str:
+        """Say the settings as the result has recorded them, if it has."""
+        return answer.scene.describe(names, question_of(answer.result))
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.state.model.name!r}>"

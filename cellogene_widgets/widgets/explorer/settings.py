@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ...core.errors import InputError, unknown
-from ...landscape.build import QUICK_GENES
+from ...core.limits.landscape import QUICK_GENES
 from ...landscape.question import LANDSCAPE, Question
 from ...model import Model
 from ...model.states import with_value
@@ -125,11 +125,9 @@ class Settings(BaseSettings):
 
     def sharing_landscape(self, other: Settings) -> Self:
         """Return these settings with the other's landscape, if that is the same, as after Undo."""
-        mine, theirs = self.question, other.question
-        if mine.key(*LANDSCAPE) != theirs.key(*LANDSCAPE) or mine.landscape is theirs.landscape:
+        if self.question.key(*LANDSCAPE) != other.question.key(*LANDSCAPE):
             return self
-        asked = {name: getattr(mine, name) for name in ASKED}
-        return super().changed(question=theirs.replace(**asked))
+        return super().changed(question=self.question.on(other.question.landscape))
 
     def carried_over(
         self, model: Model, genes: Mapping[str, str], cell_types: Mapping[str, str]

@@ -118,7 +118,7 @@ class ExplorerState(Store):
 
     def kept(self, settings: Settings) -> Settings:
         """Leave out the question's landscape, which may take a hundred megabytes."""
-        return replace(settings, question=replace(settings.question))
+        return replace(settings, question=settings.question.without_landscape())
 
     def to_data(self, settings: Settings) -> dict[str, Any]:
         """Write settings as plain data for a link."""

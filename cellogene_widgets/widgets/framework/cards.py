@@ -454,7 +454,8 @@ class Card(ipw.VBox):
         drawn = self._drawn
         if drawn is None or drawn.key != (answer, self._draw_version):
             return False
-        return not differ(drawn.scene.settings, scene.settings, drawn.reads)
+        same_origin = drawn.scene.origin is scene.origin
+        return same_origin and not differ(drawn.scene.settings, scene.settings, drawn.reads)
 
     def _set_class(self, name: str, on: bool) -> None:
         (self.add_class if on else self.remove_class)(name)

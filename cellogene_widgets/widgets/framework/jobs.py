@@ -174,6 +174,7 @@ class JobCard(Card):
             self._start_job(self.state.scene, asked=False)
         elif not active and self.restarts and self._job and not self._job.asked:
             self._drop_job()
+            self._show_status(self._job_for(self.state.scene))
         super().activate(active)
 
     def notice(self) -> None:

@@ -90,11 +90,17 @@ class BaseScene:
     settings : BaseSettings
     before : BaseScene, optional
         The scene shown last. Those of its results that still hold are not computed again.
+
+    Attributes
+    ----------
+    origin : object
+        The same for scenes that follow each other. With another, every card is drawn afresh.
     """
 
     def __init__(self, settings: Any, before: "BaseScene | None" = None) -> None:
         self.settings = settings
         self._results: dict[derived, tuple[Any, Reads]] = {}
+        self.origin: object = before.origin if before else object()
         if before:
             for which, (value, reads) in before._results.copy().items():
                 if not differ(before.settings, settings, reads):

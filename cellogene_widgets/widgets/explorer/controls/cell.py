@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 import ipywidgets as ipw
 
-from ....landscape.build import QUICK_GENES
-from ....landscape.energy.walk import MAX_STAYS
+from ....core.limits.landscape import MAX_STAYS, QUICK_GENES
 from ....model.levels import levels_of
 from ....model.state_names import plain
 from ....model.states import with_value
@@ -74,13 +73,13 @@ class NoiseSlider(Part):
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._beta = self.slider_for(lambda beta: self.change(beta=beta), 0, _SLIDER_END, 0.05)
-        self.slider, self.number = self._beta.slider, self._beta.number
-        return [self._beta]
+        self.slider = self.slider_for(lambda beta: self.change(beta=beta), 0, _SLIDER_END, 0.05)
+        self.number = self.slider.number
+        return [self.slider]
 
     def draw(self, scene: Scene) -> None:
-        self.slider.max = max(_SLIDER_END, round(2 * scene.settings.model.default_beta))
-        self._beta.value = scene.settings.beta
+        self.slider.set_high(max(_SLIDER_END, round(2 * scene.settings.model.default_beta)))
+        self.slider.value = scene.settings.beta
         self.caption("more noise ↔ less noise")
 
 

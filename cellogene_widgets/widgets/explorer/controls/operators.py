@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from .... import figures
 from ....core.errors import InputError
-from ....inference.evidence.judge import trees_keep
-from ....inference.rules.space import listed
+from ....inference.keeps import trees_keep
+from ....inference.rules.options import listed
 from ....inference.rules.trees import from_rule
 from ....model import Boolean, Input, Join, Model, Operator, Rule, rules
 from ...finder.settings import network_key
@@ -22,10 +22,10 @@ from ...framework.markup import Panel, menu, shorten, tag
 from ..part import Part
 from ..scene import Scene
 
-_MAX_TABLE_INPUTS = 8
-_MAX_REGROUP_NODES = 60
-_MAX_MARKED_JOINS, _MARK_WORK = 20, 30_000
-_MAX_LISTED_INPUTS, _MAX_OFFERED, _LIST_WORK = 5, 60, 2_000_000
+_TABLE_INPUTS = 8
+_REGROUPED_NODES = 60
+_MARKED_JOINS, _MARK_WORK = 20, 30_000
+_LISTED_INPUTS, _OFFERED_RULES, _LIST_WORK = 5, 60, 2_000_000
 _OPERATORS = [(each.name, f"{each.name}: {each.words}") for each in Operator]
 _EFFECTS = {1: "<td class=cg-up>activated</td>", 0: "<td>neutral</td>"}
 _EFFECTS[-1] = "<td class=cg-down>repressed</td>"
@@ -71,7 +71,7 @@ class OperatorPicker(Part):
             else "Boolean: & is and, | is or, ! is not."
             if not tree
             else "Choices with ✓ keep the cell types."
-            if scene.problem
+            if scene.evidence
             else "Choose, or type.",
             f"Rule for {gene}",
         )
@@ -102,23 +102,24 @@ class RuleList(Part):
         return [self.panel]
 
     def draw(self, scene: Scene) -> None:
-        gene, problem = scene.settings.gene, scene.problem
+        gene, evidence = scene.settings.gene, scene.evidence
         options = (
-            next((each for each in problem.space if each.gene == gene), None) if problem else None
+            next((each for each in evidence.space.options if each.gene == gene), None)
+            if evidence
+            else None
         )
-        if not (problem and options and len(options.sources) > 1):
+        if not (evidence and options and len(options.sources) > 1):
             self.panel.html = ""
-        elif not options.listable or len(options.sources) > _MAX_LISTED_INPUTS:
+        elif not options.listable or len(options.sources) > _LISTED_INPUTS:
             self.panel.html = tag("p.cg-help", f"{gene} has too many rules to list here.")
         else:
             known = listed(options)
-            kept = trees_keep(problem, gene, known.trees, _LIST_WORK)
-            texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_MAX_OFFERED]]
+            kept = trees_keep(evidence, gene, known.trees, _LIST_WORK)
+            texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_OFFERED_RULES]]
             title = f"{kept.sum():,} of {len(kept):,} rules keep the cell types"
-            more = [("", f"… the {_MAX_OFFERED} simplest are shown")] * int(
-                kept.sum() > _MAX_OFFERED
-            )
-            choices = [("", title), *zip(texts, texts, strict=True), *more]
+            choices = [("", title), *zip(texts, texts, strict=True)]
+            if kept.sum() > _OFFERED_RULES:
+                choices.append(("", f"… the {_OFFERED_RULES} simplest are shown"))
             self.panel.html = menu(choices, "", [gene], title)
 
     def key(self, scene: Scene) -> list[Any]:
@@ -129,12 +130,12 @@ class RuleList(Part):
 def _marks(scene: Scene, gene: str, rule: Rule) -> dict[tuple[rules.Path, str], str]:
     """Mark each operator at each join by whether the required cell types would hold with it."""
     joins = [path for path, node in rules.nodes(rule) if isinstance(node, Join)]
-    if not (scene.problem and 0 < len(joins) <= _MAX_MARKED_JOINS):
+    if not (scene.evidence and 0 < len(joins) <= _MARKED_JOINS):
         return {}
     sources = list(scene.settings.model.regulators(gene))
     choices = list(product(joins, Operator))
     edited = [from_rule(rules.with_operator(rule, *choice), sources) for choice in choices]
-    kept = trees_keep(scene.problem, gene, np.array(edited, np.int16), _MARK_WORK)
+    kept = trees_keep(scene.evidence, gene, np.array(edited, np.int16), _MARK_WORK)
     return {
         (path, op.name): "✓ " if ok else "✗ " for (path, op), ok in zip(choices, kept, strict=False)
     }
@@ -158,7 +159,7 @@ def _tree(scene: Scene, gene: str, rule: Rule) -> Markup:
         return tag("div", tag("b.cg-name", node.gene), effect, regroup_menu(path, node))
 
     def regroup_menu(path: rules.Path, node: Input) -> Markup | None:
-        if len(nodes) > _MAX_REGROUP_NODES or not path:
+        if len(nodes) > _REGROUPED_NODES or not path:
             return None
         parent = nodes[path[:-1]]
         pair = isinstance(parent, Join) and len(parent.operands) == 2
@@ -183,8 +184,9 @@ def _summary(rule: Rule, without: Input) -> str:
 
 def _truth_table(model: Model, gene: str) -> Markup:
     sources = list(model.regulators(gene))
-    if len(sources) > _MAX_TABLE_INPUTS:
-        return tag("p.cg-help", f"The truth table is shown for up to {_MAX_TABLE_INPUTS} inputs.")
+    if len(sources) > _TABLE_INPUTS:
+        return tag("p.cg-help", f"The truth table is shown for up to {_TABLE_INPUTS} inputs.")
+    # Row r has input i ON if bit i of r is set.
     on = np.arange(1 << len(sources))[:, None] >> np.arange(len(sources)) & 1
     effects = rules.effect(model.rules[gene], dict(zip(sources, on.T, strict=True)))
     cells = np.where(on, "<td>ON</td>", "<td>·</td>")

@@ -133,7 +133,7 @@ class Toolbar(Part):
         if suffix == ".html":
             from ....reports import analyze  # it loads matplotlib, which is slow
 
-            return name, analyze(now.model, now.beta, now.fixed).html().encode(), ""
+            return name, analyze(now.question).html().encode(), ""
         if suffix == ".json":
             model, question = link.file_data(now)
             return name, *formats.to_bytes(model, suffix, question=question)

@@ -12,12 +12,13 @@ from .... import figures
 from ....core.errors import counted
 from ....figures.attractors import Column, columns, holding, telling_genes
 from ....figures.labels import percent
-from ....landscape import Attractor, SampledLandscape
+from ....landscape import Attractor
 from ....landscape.attractors import few_stay
 from ....model.state_names import note_of
 from ....model.states import Values, switches
 from ...framework.markup import Panel, chip, gene_cells, gene_heads, pager, swatch, tag
 from ..part import Part
+from ..results import MOVES
 from ..scene import Scene
 
 _PAGE = 15
@@ -28,11 +29,6 @@ class AttractorTable(Part):
     """Lists the attractors with their genes, energy and basins, and the cell types that fail.
 
     A long list is paged, and can be read group by group.
-
-    Attributes
-    ----------
-    news : str
-        What the last edit changed.
     """
 
     title = "Attractors"
@@ -54,25 +50,32 @@ class AttractorTable(Part):
     def compute(self, scene: Scene) -> Scene:
         land = scene.landscape
         columns(land, [0])  # the slow step, done before anything on the page changes
-        self._list = _ALL if land.exact or len(land.attractors) <= _PAGE else _LEADERS
+        self._list = _LEADERS if land.attractors.needs_groups(_PAGE) else _ALL
         self._first = 0
         return scene
 
     def to_table(self, scene: Scene) -> pd.DataFrame:
         land = scene.landscape
-        found = land.attractors
-        if isinstance(land, SampledLandscape):
-            counts = land.descents().rename(columns={"probability": "share of descents (sampled)"})
-            counts["fully checked"] = [each.checked for each in found]
-            counts["group"] = [found.names[found.groups.leaders[at]] for at in found.groups.members]
-        else:
-            counts = land.basins()
-        counts.insert(0, "energy", found.energies)
-        counts.insert(1, "states", [each.size for each in found])
-        return pd.concat([counts, found.table()], axis=1)
+        found, types = land.attractors, land.model.named_states(predicted=False)
+        table = land.basin_table().rename(columns={"probability": "share of descents (sampled)"})
+        table.insert(0, "energy", found.energies)
+        table.insert(1, "states", [each.size for each in found])
+        if not all(each.checked for each in found):
+            table["fully checked"] = [each.checked for each in found]
+        if found.needs_groups(_PAGE):
+            table["group"] = [found.names[found.groups.leaders[at]] for at in found.groups.members]
+        if residents := found.residents(types):
+            staying = _staying(scene, [names[0] for names in residents.values()])
+            staying.index = table.index[list(residents)]
+            table["stay"] = staying.stay
+            if staying.error.any():
+                table["error of stay"] = staying.error
+        return pd.concat([table, found.table()], axis=1)
 
     def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.attractors(scene.landscape, scene.palette, ax=ax, **_walk(scene))
+        now = scene.settings
+        walk = {"beta": now.beta, "locked": now.locked, "stays": now.stays}
+        return figures.plot.attractors(scene.landscape, scene.palette, ax=ax, **walk)
 
     def _act(self, scene: Scene, kind: str, value: Any) -> None:
         if kind == "start":
@@ -127,7 +130,7 @@ class AttractorTable(Part):
             yield gene_cells(values, genes)
 
         present = dict.fromkeys(name for each in shown for name in each.contains if name in types)
-        rows, staying = [], land.staying(present, **_walk(scene))
+        rows, staying = [], _staying(scene, present)
         for at, each in enumerate(shown):
             status = _status(each, staying)
             status += tag("mark", "new") if each in news.gained else ""
@@ -149,12 +152,10 @@ class AttractorTable(Part):
             + pager(first, _PAGE, len(listed))
         )
         about, title = "Stable states, deepest first.", counted(len(found), "attractor")
-        if isinstance(land, SampledLandscape):
-            title += " found"
-            about = (
-                f"Sampled by {land.attractors.descents:,} descents, and possibly incomplete: about "
-                f"{land.attractors.missing:.0%} of further descents would find another."
-            )
+        if not found.complete:
+            title, about = f"{title} found", found.summary
+        if held:
+            about = f"With {scene.settings.asking('fixed').caption('fixed')}. {about}"
         if len(genes) < len(model.free):
             about += f" The {len(genes)} genes that best tell the rows apart; Save has all."
         self.caption(f"{about} Click one to start there.", title)
@@ -163,9 +164,8 @@ class AttractorTable(Part):
 _UNCHECKED = "Part of its plateau is too large to go through, so it may leak or be wider."
 
 
-def _walk(scene: Scene) -> dict[str, Any]:
-    now = scene.settings
-    return {"beta": now.beta, "locked": now.locked, "stays": now.stays}
+def _staying(scene: Scene, names: Iterable[str]) -> pd.DataFrame:
+    return scene.landscape.staying(scene.settings.asking(*MOVES, "beta"), names)
 
 
 def _status(attractor: Attractor, staying: pd.DataFrame) -> Markup:
@@ -184,7 +184,7 @@ def _status(attractor: Attractor, staying: pd.DataFrame) -> Markup:
 
 def _absent(scene: Scene, name: str) -> Markup:
     """Say that a cell type does not hold, or that it would with its own medium held."""
-    if not scene.landscape.exact:
+    if not scene.landscape.attractors.complete:
         return tag("span.cg-down", "✗ not found")
     question = scene.settings.asking("fixed", "method")
     medium = _own_medium(scene, name)

@@ -1,5 +1,6 @@
 """Panels for the case studies: the logic, a landscape for each medium, the paper's numbers."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,7 +17,7 @@ from ..part import JobPart, Part
 from ..scene import Scene
 from .hypercube import Canvas, sector_key
 
-_MAX_MEDIA = 6
+_SHOWN_MEDIA = 6
 
 
 class LogicTable(Part):
@@ -30,6 +31,9 @@ class LogicTable(Part):
 
     def to_table(self, scene: Scene) -> pd.Series:
         return pd.Series(scene.settings.model.logic, name="rule").rename_axis("gene")
+
+    def question(self, answer: Answer) -> str:
+        return ""  # the rules are the model, and no answer
 
     def draw(self, scene: Scene) -> None:
         rows = (
@@ -52,7 +56,7 @@ class MediumLandscapes(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         media = check_media(self.state.model) if self.state.model.medium else {"all": {}}
-        self._media = dict(list(media.items())[:_MAX_MEDIA])
+        self._media = dict(list(media.items())[:_SHOWN_MEDIA])
         self.canvases = [Canvas() for _ in self._media]
         self._names = [ipw.HTML() for _ in self.canvases]
         self._key_panel = Panel()
@@ -73,13 +77,9 @@ class MediumLandscapes(Part):
         from matplotlib.figure import Figure
 
         scenes = self.scenes(scene)
-        axes = (
-            Figure((7, 3 * -(-len(scenes) // 2)), layout="constrained")
-            .subplots(-(-len(scenes) // 2), 2, squeeze=False)
-            .ravel()
-            if ax is None
-            else ax
-        )
+        axes, rows = ax, math.ceil(len(scenes) / 2)
+        if ax is None:
+            axes = Figure((7, 3 * rows), layout="constrained").subplots(rows, 2).ravel()
         for each, (name, scene) in zip(axes, scenes.items(), strict=False):
             figures.plot.hypercube(
                 scene.landscape, scene.hypercube.projection, colours=scene.palette, ax=each
@@ -90,7 +90,7 @@ class MediumLandscapes(Part):
 
     def draw(self, scene: Scene) -> None:
         scenes = self.scenes(scene)
-        low, high = int(scene.landscape.levels.min()), int(scene.landscape.levels.max())
+        low, high = scene.landscape.energy_range(scene.hypercube.states)
         for label, canvas, (name, each) in zip(
             self._names, self.canvases, scenes.items(), strict=False
         ):

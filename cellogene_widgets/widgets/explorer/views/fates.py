@@ -1,90 +1,99 @@
-"""Fates: from the start, from each attractor, and after a transfer to another medium."""
+"""Fates: from the start, from each attractor, from every start, against noise, between media."""
 
 from collections.abc import Iterable
 from typing import Any
 
-import bqplot as bq
 import ipywidgets as ipw
 import pandas as pd
 from markupsafe import Markup
 
 from .... import figures
-from ....core.errors import listing
-from ....figures.labels import basis, margins, percent
-from ....landscape import LIKE, OTHER, STILL_MOVING, intervals
+from ....figures import BasinStrength, charts
+from ....figures.chart import Chart
+from ....figures.labels import basis, percent
+from ....figures.palette import is_grouped
+from ....landscape import LIKE, OTHER, OTHER_ATTRACTORS, STILL_MOVING, intervals, question_of
 from ....landscape.attractors import count_text
+from ...framework.cards import Unavailable
+from ...framework.chart import ChartView
 from ...framework.markup import Panel, bar, grid, swatch, tag
+from .. import results
 from ..part import Part
 from ..scene import Scene
-from . import charts
 
 _LARGE_OTHER, _LARGE_MOVING = 0.25, 0.1
 
 
-def conditions(scene: Scene, beta: bool = True) -> str:
+def _conditions(result: Any, *, beta: bool = True) -> str:
+    """Say how a result was found, and under which conditions but its start."""
+    how = result.basis if isinstance(result, BasinStrength) else basis(result)
+    names = ("fixed", "locked", "beta", "stays") if beta else ("fixed", "locked", "stays")
+    question = question_of(result)
+    assert question
+    return f"{how.capitalize()}; {question.caption(*names)}"
+
+
+def conditions(scene: Scene) -> str:
     """Say how the marbles move."""
-    now = scene.settings
-    parts = [f"β = {now.beta:g}"] * beta + [f"{listing(now.locked, 3)} locked"] * bool(now.locked)
-    return ", ".join([*parts, f"{now.stays} stay{'s' * (now.stays > 1)} to stop"])
+    return scene.settings.asking("locked", "beta", "stays").caption("locked", "beta", "stays")
 
 
-class FateBars(Part):
-    """Shows where cells end, from the chosen start."""
+class _Fates(Part):
+    """A part whose result is some fates, which carry their question. Its figure is their chart."""
+
+    def chart(self, result: Any) -> Chart:
+        """Describe the result as a chart."""
+        raise NotImplementedError
+
+    def to_table(self, result: Any) -> Any:
+        return result.copy()
+
+    def to_figure(self, result: Any, ax: Any = None) -> Any:
+        return figures.plot.draw(self.chart(result), ax)
+
+
+class FateBars(_Fates):
+    """Shows where cells end, from the chosen start. If sampled, its table has 95 % intervals."""
 
     title = "Fates"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.chart = charts.BarChart(value_pixels=52)
-        self._intervals = bq.Lines(scales=self.chart.scales, colors=[charts.INK], stroke_width=1)
-        self.chart.figure.marks = [*self.chart.figure.marks, self._intervals]
-        return [self.chart.figure]
+        self.view = ChartView(216, caption=False, margins={"left": 140, "right": 56})
+        return [self.view]
 
-    def to_table(self, scene: Scene) -> pd.Series | pd.DataFrame:
-        return intervals(scene.fates) if scene.sampling else scene.fates.copy()
+    def compute(self, scene: Scene) -> pd.Series:
+        return results.fates(scene)
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        colours = {name: scene.colour(name) for name in scene.fates.index}
-        fates = scene.fates[scene.fates > 0] if scene.sampling else scene.fates
-        ax = figures.plot.fates(fates, colours, ax=ax)
-        ax.set_title(f"From {scene.start_name}; {conditions(scene)}", size=7, parse_math=False)
-        return ax
+    def chart(self, fates: pd.Series) -> Chart:
+        return charts.fates(fates, self.scene.colours(fates.index))
 
-    def draw(self, scene: Scene) -> None:
-        fates = charts.likeliest(scene.fates) if scene.sampling else scene.fates
-        names, texts = list(fates.index), list(map(percent, fates))
-        if scene.sampling:
-            texts = [
-                f"{percent(p)} ± {100 * e:.1f}" for p, e in zip(fates, margins(fates), strict=True)
-            ]
-            ends, rows = intervals(fates), self.chart.rows(len(names))
-            charts.segments(self._intervals, (ends.low, ends.high), (rows, rows))
-        self._intervals.visible = bool(scene.sampling)
-        self.chart.make_room(90 if scene.sampling else 52)
-        self.chart.show(names, list(map(scene.colour, names)), fates, texts)
-        left_out = 1 - fates.sum()
-        self.caption(
-            f"{basis(fates).capitalize()}, at {conditions(scene)}. {_advice(scene)}"
-            + f" Rarer fates, {percent(left_out)} in all, are left out." * bool(left_out > 1e-4),
-            f"Fates from {scene.start_name}",
-        )
+    def to_table(self, fates: pd.Series) -> pd.Series | pd.DataFrame:
+        return intervals(fates) if fates.attrs.get("marbles") else fates.copy()
+
+    def draw(self, fates: pd.Series) -> None:
+        self.view.show(self.chart(fates))
+        advice = _advice(self.scene, fates)
+        self.caption(f"{_conditions(fates)}. {advice}", f"Fates from {self.scene.start_name}")
 
 
-def _advice(scene: Scene) -> str:
-    fates = scene.fates
-    if scene.sampling and fates.get(STILL_MOVING, 0) > _LARGE_MOVING:
+def _advice(scene: Scene, fates: pd.Series) -> str:
+    if fates.get(STILL_MOVING, 0) > _LARGE_MOVING:
         return (
-            f"Many are still moving after {scene.sampling.steps:,} steps. "
+            f"Many are still moving after {fates.attrs['question'].steps:,} steps. "
             "Raise β or, on wide plateaus, use fewer stays."
         )
-    if fates[OTHER] > _LARGE_OTHER:
-        more = " or the stays" * bool(scene.sampling)
-        return f"Other is large: noise stops cells outside every attractor. Raise β{more}."
-    if scene.sampling and scene.sampling.walk["grouped"]:
+    if fates[OTHER] > _LARGE_OTHER and (found := results.less_other(scene)):
+        tried, other = found
+        changed = "beta" if tried.beta != scene.settings.beta else "stays"
+        return (
+            f"Other stop outside every attractor: {other:.0%} would with {tried.caption(changed)}."
+        )
+    if is_grouped(scene.landscape):
         return f"{LIKE}X: the rest of X's group. Other: in no attractor."
     return "Other: cells that stop outside every attractor."
 
 
-class AttractorFates(Part):
+class AttractorFates(_Fates):
     """Shows where cells end, from each attractor (Figure 2F of the paper)."""
 
     title = "Fates from each attractor"
@@ -93,15 +102,15 @@ class AttractorFates(Part):
         self.panel = Panel().add_class("cg-wide")
         return [self.panel]
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return scene.attractor_fates.copy()
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        return results.attractor_fates(scene)
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.attractor_fates(self.to_table(scene), scene.palette, ax=ax)
+    def chart(self, table: pd.DataFrame) -> Chart:
+        return charts.attractor_fates(table, self.scene.colours(table.columns))
 
-    def draw(self, scene: Scene) -> None:
-        table = scene.attractor_fates
-        colours = {name: scene.colour(name) for name in table.columns}
+    def draw(self, table: pd.DataFrame) -> None:
+        scene = self.scene
+        colours = scene.colours(table.columns)
 
         def cell(name: str, share: float) -> Markup:
             return tag("td", percent(share), style=bar([(colours[name], share)]))
@@ -121,12 +130,68 @@ class AttractorFates(Part):
         )
         self.panel.html = grid(head, rows, len(colours))
         self.caption(
-            f"{basis(table).capitalize()}, at {conditions(scene)}. Cells start spread evenly over "
-            "the attractor's states; the diagonal tells how stable each is."
+            f"{_conditions(table)}. Cells start spread evenly over the attractor's states; the "
+            "diagonal tells how stable each is."
         )
 
 
-class TransferGrid(Part):
+class BasinStrengthPlot(_Fates):
+    """Shows the fates from every start, side by side (Figure 2E of the paper)."""
+
+    title = "Basin strength"
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.view = ChartView(280, caption=False)
+        return [self.view]
+
+    @property
+    def strength(self) -> BasinStrength:
+        """What is shown: the share of starts that each attractor dominates, and the bands."""
+        return self.result
+
+    def compute(self, scene: Scene) -> BasinStrength:
+        return results.basin_strength(scene)
+
+    def chart(self, strength: BasinStrength) -> Chart:
+        return charts.basin_strength(strength, self.scene.colours(strength.bands.columns))
+
+    def to_table(self, strength: BasinStrength) -> pd.DataFrame:
+        return strength.bands.rename_axis("share of starts")
+
+    def draw(self, strength: BasinStrength) -> None:
+        self.view.show(self.chart(strength))
+        text = f"{_conditions(strength)}. From {strength.starts:,} states. "
+        text += "A strong attractor fills much of the plot."
+        if OTHER_ATTRACTORS in strength.bands and not results.solves_all(self.scene):
+            text += " The pooled attractors do not compete for likeliest."
+        self.caption(text)
+
+
+class NoisePlot(_Fates):
+    """Shows the fates from the chosen start against β."""
+
+    title = "Fates against noise"
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self.view = ChartView(290, caption=False)
+        return [self.view]
+
+    def compute(self, scene: Scene) -> pd.DataFrame:
+        return results.noise_scan(scene)
+
+    def chart(self, table: pd.DataFrame) -> Chart:
+        colours = self.scene.colours(table.columns)
+        return charts.noise_scan(table, colours, now=self.scene.settings.beta)
+
+    def draw(self, table: pd.DataFrame) -> None:
+        self.view.show(self.chart(table))
+        self.caption(
+            f"{_conditions(table, beta=False)}. From {self.scene.start_name}. "
+            "The dashed line is the present β."
+        )
+
+
+class TransferGrid(_Fates):
     """Shows where each cell type ends in each medium (Figure 3F of the paper)."""
 
     title = "Transfers between media"
@@ -135,22 +200,21 @@ class TransferGrid(Part):
         self.panel = Panel().add_class("cg-wide")
         return [self.panel]
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return scene.transfers.copy()
-
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.transfers(self.to_table(scene), scene.palette, ax=ax)
-
-    def draw(self, scene: Scene) -> None:
+    def compute(self, scene: Scene) -> pd.DataFrame:
         model = scene.settings.model
         if not (model.medium and model.named_states()):
-            self.panel.html = ""
             lacking = "named cell types" if model.medium else "medium genes"
-            self.caption(f"This moves cell types between media, and this network has no {lacking}.")
-            return
-        table = scene.transfers
+            raise Unavailable(
+                f"This moves cell types between media, and this network has no {lacking}."
+            )
+        return results.transfers(scene)
+
+    def chart(self, table: pd.DataFrame) -> Chart:
+        return charts.transfers(table, self.scene.colours(table.columns))
+
+    def draw(self, table: pd.DataFrame) -> None:
         starts, media = (table.index.unique(level) for level in (0, 1))
-        colours = {name: scene.colour(name) for name in [*starts, *table.columns]}
+        colours = self.scene.colours([*starts, *table.columns])
         shares = dict(zip(table.index, table.to_numpy().tolist(), strict=True))
 
         def cell(start: str, medium: str) -> Markup:
@@ -164,6 +228,6 @@ class TransferGrid(Part):
         legend = tag("p.cg-legend", (swatch(colours[name], name) for name in table.columns))
         self.panel.html = grid(head, rows, len(starts)) + legend
         self.caption(
-            f"{basis(table).capitalize()}, at {conditions(scene)}, with each medium held. "
-            "Each cell names its likeliest fate; hover for the rest."
+            f"{_conditions(table)}. Each medium is held. Each cell names its likeliest fate; hover "
+            "for the rest."
         )

@@ -21,8 +21,8 @@ from ...framework.markup import Panel, menu, shorten, signed, static, swatch, ta
 from ..part import Part
 from ..scene import Scene
 
-_MAX_ANIMATED_STEPS = 400
-_MAX_NAMED, _MAX_HOVERED, _MAX_PLACED = 20, 200, 60
+_ANIMATED_STEPS = 400
+_NAMED_GENES, _HOVERED_GENES, _PLACED_GENES = 20, 200, 60
 
 
 class Canvas(anywidget.AnyWidget):
@@ -37,7 +37,8 @@ class Canvas(anywidget.AnyWidget):
         """Paint a scene, with energy colours from ``low`` to ``high``."""
         cube, land = scene.hypercube, scene.landscape
         starts = np.flatnonzero(np.isin(cube.states, scene.starts))
-        with_start &= len(scene.start_values) > len(land.fixed) or land.exact
+        # Of a start that is too wide to list, one state stands for all: marking it would mislead.
+        with_start &= len(scene.start_values) > len(land.fixed) or len(scene.starts) > 1
         beside = (
             [] if starts.size else cube.projection.nearest(scene.starts[:1], land.genes).tolist()
         )
@@ -55,9 +56,10 @@ class Canvas(anywidget.AnyWidget):
                     [str(each.name), colour, shorten(each.name, 20)]
                     for each, colour in scene.shown.items()
                 ],
+                # Bit i tells whether a corner is in the basin of attractor i.
                 "basins": (cube.basins @ (1 << np.arange(len(scene.shown)))).tolist(),
-                "starts": starts.tolist() * with_start,
-                "beside": beside * with_start,
+                "starts": starts.tolist() if with_start else [],
+                "beside": beside if with_start else [],
             }
 
 
@@ -68,10 +70,10 @@ class HypercubeView(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.canvas = Canvas()
-        self.canvas.on_msg(self.handler(lambda _, corner, buffers: self.choose(corner)))
+        self.canvas.on_msg(lambda _, corner, buffers: self.choose(corner))
         self.legend = Panel(self.handler(self._set_view))
         self.state.observe(lambda _: self._show_marbles(), "tracks")
-        self._scene: Scene | None = None
+        self._projection: Projection | None = None
         return [ipw.HBox([self.canvas, self.legend])]
 
     def to_table(self, scene: Scene) -> pd.DataFrame:
@@ -82,37 +84,43 @@ class HypercubeView(Part):
 
     def choose(self, corner: int) -> None:
         """Start from a corner, as a click does."""
-        assert self._scene
-        self.change(start=self._scene.landscape.values(self._scene.hypercube.states[corner]))
+        self.handler(self._start_at)(corner)
+
+    def _start_at(self, corner: int) -> None:
+        drawn = self.scene
+        current = drawn.landscape is self.state.landscape  # the picture may be of one that has gone
+        if current and corner < len(drawn.hypercube.states):
+            self.change(start=drawn.landscape.values(drawn.hypercube.states[corner]))
 
     def to_figure(self, scene: Scene, ax: Any = None) -> Any:
         view, start = scene.hypercube.projection, scene.settings.start
-        return figures.plot.hypercube(scene.landscape, view, start, scene.palette, ax=ax)
+        colours = scene.colours([each.name for each in scene.shown])
+        return figures.plot.hypercube(scene.landscape, view, start, colours, ax=ax)
 
     def draw(self, scene: Scene) -> None:
         cube = scene.hypercube
         low, high = cube.span
         with self.canvas.hold_sync():
             self.canvas.show(scene, low, high)
-            moved = self._scene is None or self._scene.hypercube.projection != cube.projection
-            self._scene = scene
-            if moved:
+            if cube.projection != self._projection:
+                self._projection = cube.projection
                 self._show_marbles()
         self.legend.html = _legend(scene, low, high)
-        self.caption(_help(cube.projection))
+        held = scene.settings.asking("fixed").caption("fixed")
+        self.caption(f"With {held}. {_help(cube.projection)}" if held else _help(cube.projection))
 
     def _show_marbles(self) -> None:
-        scene, tracks = self._scene, self.state.tracks
-        if scene is None or tracks is None or scene.landscape is not self.state.landscape:
+        scene, tracks = self.scene, self.state.tracks
+        if tracks is None or scene.landscape is not self.state.landscape:
             self.canvas.marbles = []
             return
         marbles = []
         for _, track in tracks.groupby("marble"):
             # A long walk on a sampled landscape is thinned out, since only its start is eventful.
             last = len(track) - 1
-            steps = np.arange(last + 1)[-_MAX_ANIMATED_STEPS:]
-            if not scene.landscape.exact and last >= _MAX_ANIMATED_STEPS:
-                steps = np.unique(np.geomspace(1, last + 1, _MAX_ANIMATED_STEPS).astype(int)) - 1
+            steps = np.arange(last + 1)[-_ANIMATED_STEPS:]
+            if last >= _ANIMATED_STEPS and not scene.landscape.exact:
+                steps = np.unique(np.geomspace(1, last + 1, _ANIMATED_STEPS).astype(int)) - 1
             states = track.state.to_numpy()[steps]
             corners = scene.hypercube.projection.nearest(states, scene.landscape.genes)
             marbles.append(
@@ -125,8 +133,7 @@ class HypercubeView(Part):
         self.canvas.marbles = marbles
 
     def _set_view(self, gene: str | None, choice: str) -> None:
-        assert self._scene
-        shown = self._scene.hypercube.projection
+        shown = self.scene.hypercube.projection
         if gene is None:
             self.change(view=shown if choice == "custom" else choice)
             return
@@ -150,30 +157,30 @@ def _help(projection: Projection) -> str:
     text = "Each pie is a state; arrows point downhill. Click one to start there."
     if any(len(group) > 1 for group in projection.groups):
         return text + " Genes are merged, so an arrow can be several flips."
-    return text + " This is one plane of the whole landscape." * bool(projection.rest)
+    return f"{text} This is one plane of the whole landscape." if projection.rest else text
 
 
 def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
     """Build the legend of the sectors, and the colour bar."""
     projection = scene.hypercube.projection
     count = len(projection.groups)
-    most = _MAX_NAMED if len(scene.landscape.genes) <= _MAX_NAMED else 2
+    most = _NAMED_GENES if len(scene.landscape.genes) <= _NAMED_GENES else 2
 
     def sector(at: int, group: Values) -> Markup:
         turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
         names = [gene if on else f"not {gene}" for gene, on in group.items()]
-        number = f"{at + 1}: " * (not isinstance(scene.settings.view, str))
+        number = "" if isinstance(scene.settings.view, str) else f"{at + 1}: "
         return tag(
             "li",
             tag("i", style=f"background:conic-gradient({turns})"),
-            tag("span", number, listing(names, most), title=listing(names, _MAX_HOVERED)),
+            tag("span", number, listing(names, most), title=listing(names, _HOVERED_GENES)),
         )
 
     rest = [
         tag(
             "p.cg-help",
             f"Always {word} here: {listing(genes, most)}",
-            title=listing(genes, _MAX_HOVERED),
+            title=listing(genes, _HOVERED_GENES),
         )
         for on, word in ((1, "ON"), (0, "OFF"))
         if (genes := [gene for gene, value in projection.rest.items() if value == on])
@@ -201,13 +208,13 @@ def _legend(scene: Scene, low: int, high: int) -> Markup:
 def _placeable(scene: Scene) -> list[str]:
     """List the genes that get a menu: of many, the selected one and the smallest groups'."""
     genes = scene.landscape.genes
-    if len(genes) <= _MAX_PLACED:
+    if len(genes) <= _PLACED_GENES:
         return list(genes)
     grouped = [
         gene for group in sorted(scene.hypercube.projection.groups, key=len) for gene in group
     ]
-    first = [scene.settings.gene] * (scene.settings.gene in genes)
-    return list(dict.fromkeys([*first, *grouped]))[:_MAX_PLACED]
+    first = [scene.settings.gene] if scene.settings.gene in genes else []
+    return list(dict.fromkeys([*first, *grouped]))[:_PLACED_GENES]
 
 
 def _chooser(scene: Scene) -> Markup:
@@ -218,7 +225,8 @@ def _chooser(scene: Scene) -> Markup:
     chosen = view if isinstance(view, str) else "custom"
     count = len(projection.groups)
     places = [(f"{at}:1", f"sector {at + 1}") for at in range(count)]
-    places += [(f"{count}:1", "a new sector")] * (count < MAX_DIMENSIONS)
+    if count < MAX_DIMENSIONS:
+        places.append((f"{count}:1", "a new sector"))
     places += [(f"{at}:0", f"opposite {at + 1}") for at in range(count)]
     places += [("rest:1", "always ON"), ("rest:0", "always OFF")]
     place_of = {gene: f"rest:{on}" for gene, on in projection.rest.items()}
@@ -228,7 +236,7 @@ def _chooser(scene: Scene) -> Markup:
         tag("label", tag("span.cg-name", gene), menu(places, place_of[gene], [gene], gene))
         for gene in (_placeable(scene) if chosen == "custom" else ())
     )
-    many = len(scene.landscape.genes) > _MAX_PLACED
+    many = len(scene.landscape.genes) > _PLACED_GENES
     note = tag("p.cg-help", "For another gene, select it on the left.") if many else None
     table = tag(
         "details", tag("summary", "Each gene's sector"), tag("div.cg-scroll.cg-places", rows), note

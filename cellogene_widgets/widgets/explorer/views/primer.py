@@ -103,7 +103,7 @@ class DimensionSlider(Part):
         count = most = min(MAX_DIMENSIONS, len(free))
         if isinstance(view, Projection):  # a held gene has no sector
             count = sum(any(gene in free for gene in group) for group in view.groups)
-        self.slider.slider.max = max(most, 1)
+        self.slider.set_high(max(most, 1))
         self.slider.value = count
         self.caption(f"{counted(2**count, 'state')}, each with {counted(count, 'neighbour')}.")
 
@@ -146,8 +146,8 @@ class MarbleStep(Part):
         self.button.description = "New marble" if stopped else _STEP
 
     def compute(self, scene: Scene) -> pd.DataFrame:
-        now = scene.settings
-        return scene.landscape.moves(int(scene.starts[0]), now.beta, now.locked)
+        question = scene.settings.asking("beta", "locked")
+        return scene.landscape.moves(question, state=int(scene.starts[0]))
 
     def to_table(self, moves: pd.DataFrame) -> pd.DataFrame:
         return moves
