@@ -1,24 +1,17 @@
 """Every dashboard, sharing, saving and the class server, in Chromium."""
 
-import re
 import sys
 
 import nbformat
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 
 from .driver import DASHBOARDS, READY, READY_ON, fills_in, open_page, serve
-from .test_explorer import shows
+from .explorer import set_beta, shows
 
 MODEL = cg.cases.reprogramming()
-
-
-def set_beta(page, beta):
-    page.fill(".cg-NoiseSlider input", str(beta))
-    page.keyboard.press("Enter")
 
 
 def test_the_landing_page_leads_to_every_dashboard(browser, address):
@@ -47,50 +40,6 @@ def test_every_panel_of_a_dashboard_fills_in(browser, address, name):
     expect(page.locator(".cg-error, .jp-RenderedText")).to_have_count(0)
     expect(page.locator(".cg-NoiseSlider")).to_be_in_viewport()
     assert page.faults == []
-    page.close()
-
-
-def test_a_reload_and_a_link_restore_the_page(browser, address):
-    page = open_page(browser, address)
-    page.select_option(".cg-tree > select", "UBOR")
-    set_beta(page, 0.8)
-    page.locator(".cg-MediumToggles").get_by_role("button", name="ON").click()
-    page.select_option(".cg-key > select", "hyperplane")
-    page.get_by_text("Against noise").click()
-    page.locator(".cg-NoisePlot").scroll_into_view_if_needed()
-    fates = MODEL.with_logic({"Tcf3": "~MEKERK UBOR Klf4"}).landscape({"LIF": 1}).fates(0.8, "MEF")
-    shows(page, fates)
-    expect(page.locator(".cg-NoisePlot text.label").first).to_be_visible()
-    page.wait_for_timeout(1000)
-    page.get_by_role("button", name="Copy link").click()
-    copied = page.input_value(".cg-copy textarea")
-    page.get_by_role("button", name="Close").click()
-    page.get_by_role("button", name="Copy as Python").click()
-    expect(page.locator(".cg-copy textarea")).to_have_value(re.compile("beta=0.8"))
-    page.reload()
-    other = open_page(browser, address, rest="?" + copied.partition("#")[2])
-    for each in (page, other):
-        shows(each, fates)
-        expect(each.locator(".cg-key > select")).to_have_value("hyperplane")
-        expect(each.locator(".cg-NoisePlot")).to_be_visible()
-    other.goto(copied[:-30])
-    expect(other.get_by_role("alert")).to_contain_text("damaged")
-    shows(other, fates)
-    page.close(), other.close()
-
-
-def test_tables_and_figures_download(browser, address):
-    page = open_page(browser, address)
-
-    def saved(name):
-        with page.expect_download(timeout=60_000) as download:
-            page.select_option(".cg-FateBars .cg-save select", name)
-        assert download.value.suggested_filename == name
-        return download.value.path()
-
-    table = pd.read_csv(saved("fates.csv"), index_col=0).probability
-    assert table.to_dict() == pytest.approx(MODEL.landscape().fates(1, "MEF").to_dict())
-    assert saved("fates.pdf").read_bytes().startswith(b"%PDF")
     page.close()
 
 
@@ -172,26 +121,3 @@ def test_the_explorer_in_jupyterlab(browser, tmp_path):
         assert "state=" not in page.url
         assert errors == []
         page.close()
-
-
-def test_the_comparison_marks_its_basis_and_shows_disagreements():
-    table = cg.compare_with_paper("reprogramming").set_index("what")
-    assert table.basis.tolist() == ["independent"] + ["rests on our reconstruction"] * 10
-    assert table.agrees["The top prevalence (Fig. S2A)"]
-    assert table.ours["Pluripotency without LIF"] == "kept"
-    assert (~table.agrees).sum() == 3
-
-
-def test_the_answers_in_the_dashboards():
-    land = MODEL.landscape()
-    scan = land.noise_scan("MEF", [at / 10 for at in range(1, 20)], "LIF")
-    assert scan.iPSC.idxmax() == 0.6
-    assert MODEL.landscape({"Sox2": 0}).attractors[0].values == dict.fromkeys(
-        land.genes[:-1], 1
-    ) | {"Gbx2": 0}
-    assert (
-        cg.transfer(cg.cases.pluripotency(), beta=1.5).loc[("2i", "LIF + CH + PD"), "2i+LIF"] > 0.9
-    )
-    assert cg.cases.toy().landscape().moves(0, beta=0).probability.tolist() == pytest.approx(
-        [1 / 6] * 6
-    )

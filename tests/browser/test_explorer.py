@@ -5,51 +5,56 @@ import subprocess
 import urllib.error
 import urllib.request
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import cellogene_widgets as cg
 from cellogene_widgets.figures import flat_layout, project
 from cellogene_widgets.figures.labels import percent
+from cellogene_widgets.widgets.explorer import link
 
-from .driver import COMMAND, FATES, open_page, serve
+from ..networks import published_like
+from .driver import COMMAND, open_page, serve
+from .explorer import set_beta, shows
 
 MODEL = cg.cases.reprogramming()
 
 
-@pytest.fixture
-def page(browser, address):
-    page = open_page(browser, address)
-    yield page
-    assert page.faults == []
-    page.close()
-
-
-def shows(page, fates):
-    """Wait until the bars carry exactly these names and numbers."""
-    page.wait_for_function(
-        """([selector, wanted]) => {
-          const texts = [...document.querySelectorAll(selector)].map((each) => each.textContent);
-          const half = texts.length / 2;
-          return half === Object.keys(wanted).length
-            && texts.slice(0, half).every((name, i) => wanted[name] === texts[half + i]);
-        }""",
-        arg=[FATES, {str(name): percent(share) for name, share in fates.items()}],
-    )
-
-
-def test_a_browser_that_stalls_while_loading_still_follows_the_controls(browser, address):
+@pytest.fixture(scope="module")
+def shared_page(browser, server):
+    """The explorer, in a browser that stalled while it loaded."""
     stall = """const make = URL.createObjectURL;
     URL.createObjectURL = (blob) => {
       URL.createObjectURL = make;
       for (const end = Date.now() + 2500; Date.now() < end; );
       return make(blob);
     };"""
-    page = open_page(browser, address, script=stall)
-    page.select_option(".cg-tree > select", "UBOR")
-    page.wait_for_url("**#state=*")
-    assert page.faults == []
+    page = open_page(browser, server.address, script=stall)
+    yield page
     page.close()
+
+
+def open_link(page, model):
+    """Open a model as if its link was pasted into the address bar."""
+    tabs = {"page": "Explore", "beside": 0, "below": 0}
+    text = link.encode(cg.widgets.ExplorerState(model).settings, tabs)
+    page.evaluate("(text) => (location.hash = `state=${text}`)", text)
+    page.locator(".cg-Toolbar").scroll_into_view_if_needed()
+
+
+@pytest.fixture
+def page(shared_page):
+    open_link(shared_page, MODEL)
+    shows(shared_page, MODEL.landscape().fates(1, "MEF"))
+    yield shared_page
+    assert shared_page.faults == []
+
+
+def test_a_browser_that_stalls_while_loading_still_follows_the_controls(page):
+    before = page.url
+    page.select_option(".cg-tree > select", "UBOR")
+    page.wait_for_url(lambda url: url != before and "#state=" in url)
 
 
 def test_the_keyboard_finds_names_and_opens_menus(page):
@@ -87,7 +92,7 @@ def test_operator_beta_and_medium(page):
     expect(page.locator(".cg-NoiseSlider input")).to_have_value("2")
     shows(page, model.landscape().fates(2, "MEF"))
 
-    page.locator(".cg-MediumToggles").get_by_role("button", name="OFF").click()
+    page.locator(".cg-MediumToggles").get_by_role("button", name="OFF", exact=True).click()
     land = model.landscape({"LIF": 0})
     shows(page, land.fates(2, "MEF"))
     rows = page.locator(".cg-AttractorTable tbody tr:not(.cg-absent)")
@@ -104,7 +109,8 @@ def test_operator_beta_and_medium(page):
 def test_clicks_on_the_network_and_the_hypercube(page):
     page.locator(".cg-NetworkView text.label", has_text="Nanog").click(force=True)
     expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Nanog")
-    page.locator(".cg-NetworkView path.dot").nth(1 + MODEL.genes.index("Oct4")).click()
+    label = page.locator(".cg-NetworkView text.label", has_text="Oct4").bounding_box()
+    page.mouse.click(label["x"] + label["width"] + 13, label["y"] + label["height"] / 2)  # its node
     expect(page.locator(".cg-OperatorPicker h3")).to_have_text("Rule for Oct4")
 
     land, corner = MODEL.landscape(), 77
@@ -125,14 +131,14 @@ def test_every_tab(page):
     for tab, part in [("From every start", "BasinStrengthPlot"), ("Against noise", "NoisePlot")]:
         page.get_by_text(tab, exact=True).click()
         page.locator(f".cg-{part}").scroll_into_view_if_needed()
-        expect(page.locator(f".cg-{part} text.label", has_text="iPSC")).to_be_visible()
+        expect(page.locator(f".cg-{part} .cg-chart-legend")).to_contain_text("iPSC")
     page.get_by_text("Between media").click()
     page.locator(".cg-TransferGrid").scroll_into_view_if_needed()
     expect(page.locator(".cg-TransferGrid td")).to_have_count(12)
     page.get_by_text("Marbles", exact=True).click()
-    expect(page.locator(".cg-MarbleRun .cg-help")).to_contain_text("3 × 10,000 marbles")
-    share = MODEL.landscape().marble_repeats("MEF").loc["iPSC", "mean"]
-    expect(page.locator(".cg-MarbleRun text.label", has_text=percent(share))).to_be_visible()
+    expect(page.locator(".cg-MarbleRun h3 + .cg-help")).to_contain_text("3 × 10,000 marbles")
+    share = percent(*MODEL.landscape().marble_repeats("MEF").loc["iPSC"])
+    expect(page.locator(".cg-MarbleRun text.label", has_text=share)).to_be_visible()
 
 
 def test_bad_input_and_odd_names(page, tmp_path):
@@ -154,6 +160,66 @@ def test_bad_input_and_odd_names(page, tmp_path):
     upload(b"<img src=x>,$x$,1\n$x$,=1+1,-1\n")
     expect(page.locator(".cg-AttractorTable thead")).to_contain_text("<img src=x>$x$=1+1")
     expect(page.locator(".cg-explorer img")).to_have_count(0)
+
+
+def test_tables_and_figures_download(page):
+    def saved(name):
+        with page.expect_download(timeout=60_000) as download:
+            page.select_option(".cg-FateBars .cg-save select", name)
+        assert download.value.suggested_filename == name
+        return download.value.path()
+
+    set_beta(page, 0.855)  # and Save at once, so that the bars may still be outdated
+    table = pd.read_csv(saved("fates.csv"), index_col=0)
+    assert table.probability.to_dict() == pytest.approx(
+        MODEL.landscape().fates(0.855, "MEF").to_dict()
+    )
+    assert table.question.iloc[0] == "Reprogramming; from MEF; β = 0.855; 3 stays; exact"
+    assert saved("fates.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_large_network(page):
+    open_link(page, published_like(100, 1))
+    table = page.locator(".cg-AttractorTable")
+    expect(table).to_contain_text("possibly incomplete")
+    table.get_by_role("button", name="All ").click()
+    expect(table).to_contain_text("1 to 15 of")
+    page.locator(".cg-canvas").focus()
+    page.keyboard.press("1")
+    expect(page.locator(".cg-tip")).to_contain_text("more")
+    page.keyboard.press("Enter")
+    expect(page.locator(".cg-FateBars")).not_to_contain_text("Fates from Stem")
+
+
+def test_a_reload_and_a_link_restore_the_page(page, browser, address):
+    page.select_option(".cg-tree > select", "UBOR")
+    set_beta(page, 0.8)
+    page.locator(".cg-MediumToggles").get_by_role("button", name="ON", exact=True).click()
+    page.select_option(".cg-key > select", "hyperplane")
+    page.get_by_text("Against noise", exact=True).click()
+    page.locator(".cg-NoisePlot").scroll_into_view_if_needed()
+    fates = MODEL.with_logic({"Tcf3": "~MEKERK UBOR Klf4"}).landscape({"LIF": 1}).fates(0.8, "MEF")
+    shows(page, fates)
+    page.wait_for_url(lambda url: link.parse(url)[1]["below"] == 2)
+    page.get_by_role("button", name="Copy link").click()
+    copied = page.input_value(".cg-copy textarea")
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Copy as Python").click()
+    expect(page.locator(".cg-copy textarea")).to_have_value(re.compile("beta=0.8"))
+    page.reload()
+    other = open_page(browser, address, rest="?" + copied.partition("#")[2])
+    for each in (page, other):
+        shows(each, fates)
+        expect(each.locator(".cg-key > select")).to_have_value("hyperplane")
+        expect(each.locator(".cg-NoisePlot")).to_be_visible()
+        expect(each.locator(".cg-AttractorTable .cg-news")).to_be_empty()
+    expect(other.get_by_role("button", name="Undo")).to_be_disabled()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".cg-key > select")).to_have_value("merged")
+    other.evaluate("(hash) => (location.hash = hash)", copied.partition("#")[2][:-30])
+    expect(other.get_by_role("alert")).to_contain_text("damaged")
+    shows(other, fates)
+    other.close()
 
 
 def test_the_command_opens_a_file(browser, tmp_path):
