@@ -60,7 +60,7 @@ def model_words(model: Model) -> str:
     if case and len(rules) <= _NAMED_RULES:
         return f"{model.name} with {listing(f'{gene} = {rule}' for gene, rule in rules.items())}"
     checksum = zlib.crc32(json.dumps(to_data(model)).encode())
-    return f"{model.name} (checksum {checksum:08x})"
+    return f"{model.title}, checksum {checksum:08x}"
 
 
 def _example_behind(model: Model) -> tuple[str | None, dict[str, str]]:

@@ -16,7 +16,7 @@ from ...figures.palette import COLOURS
 from ...formats import document
 from ...formats.document import check_fields
 from ...formats.reading import Opened
-from ...landscape import Attractor, Mixture
+from ...landscape import Attractor, ListedAttractor, Mixture
 from ...model import Model
 from ...model.states import Values, check_genes, check_values
 from ..finder.settings import SearchSettings
@@ -138,7 +138,7 @@ def _attractor(model: Model, data: Any) -> Attractor:
         or states[-1] >> min(len(genes), 28)
     ):
         raise ValueError
-    return Attractor(
+    return ListedAttractor(
         "", 0, states.astype(np.int32), genes, check_values(data["fixed"], model.genes), ()
     )
 

@@ -80,11 +80,16 @@ def explore_file(
             raise
     else:
         if cell_types:
-            opened = Opened(read_cell_types(opened.model, *load(cell_types)), opened.run)
+            model = read_cell_types(opened.model, *load(cell_types))
+            opened = Opened(model, opened.run, opened.preview)
         if with_choices or not is_database(opened.model):
             state = ExplorerState(opened.model)
             state.resume(link.from_file(opened), None)
-            return Explorer(state)
+            page = Explorer(state)
+            if opened.preview:
+                page.toolbar.columns.remember(*load(path), columns, opened)
+                page.toolbar.redraw()
+            return page
     page = explore(cases.reprogramming())
     page.toolbar.open_bytes(*load(path))
     return page

@@ -43,11 +43,8 @@ def styles() -> anywidget.AnyWidget:
 
 
 _DIFFERS = "Held, and not as in the cell type, which is recognised by its other genes"
-_CELLS = {
-    1: "<td class=cg-on>ON</td>",
-    0: "<td class=cg-off>off</td>",
-    None: "<td class=cg-either>any</td>",
-}
+VALUE_LOOKS = {1: ("cg-on", "ON"), 0: ("cg-off", "off"), None: ("cg-either", "any")}
+_CELLS = {value: f"<td class={look}>{word}</td>" for value, (look, word) in VALUE_LOOKS.items()}
 
 
 def tag(name: str, *children: Any, **attributes: Any) -> Markup:

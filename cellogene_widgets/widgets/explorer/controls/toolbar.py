@@ -157,7 +157,7 @@ def _files(model: Model) -> Iterable[tuple[str, str]]:
 
 def about(model: Model, name: str = "") -> str:
     """Build a model's title, with its provenance."""
-    name = name or model.name
+    name = name or model.title
     summary, _, details = model.provenance.partition(". ")
     size = f"{counted(len(model.genes), 'gene')}. "
     if details:
