@@ -20,9 +20,7 @@ from ...landscape import Attractor, ListedAttractor, Mixture
 from ...model import Model
 from ...model.states import Values, check_genes, check_values
 from ..finder.settings import SearchSettings
-from ..framework.link import call as call
 from ..framework.link import faults_reported, pack, unpack
-from .code import model_code as model_code
 from .scene import Scene
 from .settings import SECTIONS, Settings
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -169,8 +169,3 @@ class Settings(BaseSettings):
         start = next(iter(model.named_states(predicted=False)), anywhere)
         question = Question(model, start, stays=stays, method="quick")
         return cls(question, gene=next(joined, model.genes[0]))
-
-    def method_for(self, held: Iterable[str]) -> str:
-        """Return "exact" or "sampled", for the model with some more genes held."""
-        few = len(set(self.model.free).difference(held)) <= QUICK_GENES
-        return ("exact" if few else "sampled") if self.method == "auto" else self.method

@@ -16,7 +16,7 @@ from ...tissue.checks import free_genes
 from ...tissue.lattice import check_runnable
 from ...tissue.settings import Source
 from ...tissue.signals import PATTERNS, Signal
-from ..explorer.link import model_code
+from ..explorer.code import model_code
 from ..framework import link
 from ..framework.scene import BaseScene, BaseSettings
 from ..framework.store import Store

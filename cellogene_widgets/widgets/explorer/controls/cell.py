@@ -12,7 +12,6 @@ from ...framework.markup import tag
 from ..part import Part
 from ..scene import Scene
 from .chips import GeneChips
-from .hold import MediumToggles as MediumToggles
 
 _WORDS = {1: "ON", 0: "OFF", None: "either"}
 _ANY = "any state"
