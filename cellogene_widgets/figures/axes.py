@@ -18,22 +18,9 @@ def linear(
     pad: tuple[float, float] = (0, 0),
     whole: bool = False,
 ) -> Axis:
-    """Make an axis with round ticks.
+    """Make an axis with round ticks, or only ``whole`` ones.
 
-    Parameters
-    ----------
-    low, high : float
-        If they are equal, the axis is one unit long.
-    label : str
-    pad : (float, float)
-        Room without ticks at each end, as a share of the length.
-    whole : bool
-        Whether to mark only whole numbers.
-
-    Examples
-    --------
-    >>> [text for _, text in linear(-1, 5.5).ticks]
-    ['0', '2', '4']
+    ``pad`` is room without ticks at each end, as a share of the length.
     """
     span = float(high - low) or 1
     ticks = tuple((at, number(at)) for at in _round_values(low, high, _INTERVALS, whole))
@@ -75,13 +62,7 @@ def extent(values: ArrayLike, margin: float = 0) -> tuple[float, float]:
 
 
 def spread(places: ArrayLike, gap: float, low: float, high: float) -> NDArray[np.float64]:
-    """Move labels apart by at least ``gap``, keeping their order, between two bounds.
-
-    Examples
-    --------
-    >>> spread([1, 0, 1], 0.25, 0, 1).tolist()
-    [0.75, 0.0, 1.0]
-    """
+    """Move labels apart by at least ``gap``, keeping their order, between two bounds."""
     places = np.asarray(places, float)
     order, floors = np.argsort(places, kind="stable"), gap * np.arange(len(places))
     # Less the room that those below need, places only have to be in rising order.

@@ -97,7 +97,6 @@ def hypercube(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> len(hypercube(land, cg.figures.project(land), land.attractors[:3]).states)
     32

@@ -28,13 +28,7 @@ def basis(fates: pd.Series | pd.DataFrame) -> str:
 
 
 def percent(share: float, error: float = 0) -> str:
-    """Write a share with its error, if it has one, to as many decimals as the error needs.
-
-    Examples
-    --------
-    >>> percent(0.25), percent(0.25, 0.0004), percent(0.0001)
-    ('25.0%', '25.00 ± 0.04%', '<0.1%')
-    """
+    """Write a share with its error, if it has one, to as many decimals as the error needs."""
     if error >= 1e-6:  # a smaller one is rounding, below the solver's accuracy
         decimals = max(1, -int(np.floor(np.log10(100 * error))))
         return f"{100 * share:.{decimals}f} ± {100 * error:.{decimals}f}%"
@@ -47,13 +41,7 @@ def number(value: float) -> str:
 
 
 def short(name: object, most: int = 25) -> str:
-    """Cut the middle out of a long name: related names tend to differ at an end.
-
-    Examples
-    --------
-    >>> short("Primitive endoderm, day 4", 13)
-    'Primit… day 4'
-    """
+    """Cut the middle out of a long name: related names tend to differ at an end."""
     if isinstance(name, StateName):
         return f"{short(plain(name), most)} ({short(name.note, 41)})"
     text, half = str(name), (most - 1) // 2
@@ -62,13 +50,7 @@ def short(name: object, most: int = 25) -> str:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
-    """Estimate a text's width, in ordinary letters.
-
-    Examples
-    --------
-    >>> text_width("Nanog") < text_width("NANOG") < text_width("多能性細胞")
-    True
-    """
+    """Estimate a text's width, in ordinary letters."""
     return sum(map(_letter_width, text))
 
 

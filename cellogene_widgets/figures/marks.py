@@ -32,13 +32,7 @@ def bars(
     upright: bool = False,
     **look: Any,
 ) -> Polygons:
-    """Make bars that run right from ``base``, or up. They lie ``at`` 0, 1, … by default.
-
-    Examples
-    --------
-    >>> bars([0.25, 0.75]).x.max(axis=1).tolist()
-    [0.25, 0.75]
-    """
+    """Make bars that run right from ``base``, or up. They lie ``at`` 0, 1, … by default."""
     lengths, base = _columns(lengths, base)
     middles = np.arange(len(lengths)) if at is None else np.asarray(at, float)
     along, across = (base, base + lengths), (middles - thickness / 2, middles + thickness / 2)

@@ -63,7 +63,6 @@ def network(model: Model, gene: str | None = None) -> Network:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> network(cg.cases.toy()).genes
     ('A', 'B', 'C', 'D', 'E')
     """

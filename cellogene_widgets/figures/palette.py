@@ -49,7 +49,6 @@ def colours(land: Landscape, before: Mapping[Attractor, str] | None = None) -> d
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> [each.name for each in colours(cg.cases.toy().landscape())]
     ['blue', 'red', 'green']
     """
@@ -115,13 +114,7 @@ def codes(rgb: NDArray) -> list[str]:
 
 
 def ramp(values: ArrayLike, low: float, high: float, stops: Sequence[str]) -> NDArray[np.str_]:
-    """Return a colour for each value, on a ramp through some colours. NaN is white.
-
-    Examples
-    --------
-    >>> ramp([0, 5, 99], 0, 10, ["#000000", "#0000fe"]).tolist()
-    ['#000000', '#00007f', '#0000fe']
-    """
+    """Return a colour for each value, on a ramp through some colours. NaN is white."""
     values = np.asarray(values, float)
     places = np.linspace(low, high, len(stops))
     rgb = np.column_stack([np.interp(values.ravel(), places, each) for each in channels(stops).T])

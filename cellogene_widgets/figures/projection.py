@@ -114,7 +114,6 @@ def project(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> project(cg.cases.toy().landscape(), ["A", ["B", "C"]])
     Projection(groups=[{'A': 1}, {'B': 1, 'C': 1}], rest={'D': 0, 'E': 0})
     """

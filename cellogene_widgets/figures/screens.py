@@ -1,18 +1,15 @@
-"""What the plots of a screen show: its best rows, and every pair."""
+"""A screen in words, and its best rows."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ..core.errors import listing
 from ..model.state_names import note_of, with_note
 from ..model.states import switches
-from .palette import GAIN_RAMP, ramp
 
 UNPERTURBED = "Unperturbed"
-_PAIRED_GENES = 14
 _RELEASED = "held, then released, so every cell settles twice"
 _KEPT = "held for good, so only the others tell the fate"
 
@@ -43,33 +40,6 @@ def leaders(
     return pd.concat([table[page], table[~page & (table[column].map(len) == 0)]])
 
 
-def pairs(table: pd.DataFrame) -> pd.DataFrame:
-    """Return the position in a screen of each pair, with single genes on the diagonal; −1 for none.
-
-    Both axes list the over-expressions and then the knock-outs, of the 14 genes that rank highest.
-    """
-    small = {
-        frozenset(each.items()): at for at, each in enumerate(table.perturbation) if len(each) < 3
-    }
-    ranked = dict.fromkeys(gene for each in table.perturbation if len(each) < 3 for gene in each)
-    shown = set(list(ranked)[:_PAIRED_GENES])
-    moves = [(g, on) for on in (1, 0) for g in table.attrs.get("genes", ranked) if g in shown]
-    names = [label(dict([move])) for move in moves]
-    return pd.DataFrame(
-        [[small.get(frozenset([a, b]), -1) for b in moves] for a in moves], names, names
-    )
-
-
-def gain_colours(gains: ArrayLike, most: float) -> list[str]:
-    """Return red for a loss and blue for a gain, at full strength from ``most``."""
-    return ramp(gains, -most, most, GAIN_RAMP).tolist()
-
-
-def widest_gain(table: pd.DataFrame) -> float:
-    """Return the gain or loss of a pair that gets the strongest colour: never mere rounding."""
-    return max(float(table.gain[table.perturbation.map(len) < 3].abs().max()), 0.01)
-
-
 def points(gain: float) -> str:
     """Write a difference of probabilities in percentage points."""
     return f"{round(100 * gain, 1) + 0.0:+.1f}".replace("-", "−")
@@ -90,7 +60,11 @@ def lost_logics(table: pd.DataFrame) -> list[str]:
 
 def caveats(table: pd.DataFrame) -> list[str]:
     """Say what a screen's numbers leave out, or count in."""
-    found = [] if table.attrs.get("complete", True) else ["only the best genes were combined"]
+    found = []
+    if table.attrs.get("stopped"):
+        found.append("stopped early")
+    elif not table.attrs.get("complete", True):
+        found.append("only the best genes were combined")
     if shared := table.attrs.get("shared_with"):
         found.append(f"the target's attractor also contains {listing(shared, 3)}")
     return found

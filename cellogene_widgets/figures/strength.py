@@ -56,7 +56,6 @@ def basin_strength(fates: pd.DataFrame, shown: Sequence[str] | None = None) -> B
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> basin_strength(cg.cases.toy().landscape().fates(1.0)).dominated.idxmax()
     'red'
     """

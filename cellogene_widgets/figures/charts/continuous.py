@@ -46,7 +46,6 @@ def contour(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> smooth = cg.ContinuousLandscape(cg.cases.toy())
     >>> shown = contour(smooth.surface("A", "B", 0.3), smooth.model)
     """
@@ -86,7 +85,6 @@ def waddington(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> smooth = cg.ContinuousLandscape(cg.cases.toy())
     >>> shown = waddington(smooth.surface("A", "B", 0.3), smooth.model, turn=20)
     """
@@ -157,7 +155,6 @@ def minima_scan(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> smooth = cg.ContinuousLandscape(cg.cases.toy())
     >>> shown = minima_scan(smooth, smooth.scan([0.2, 0.4]))
     """
@@ -206,7 +203,6 @@ def climb(smooth: ContinuousLandscape, path: pd.DataFrame) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> smooth = cg.ContinuousLandscape(cg.cases.toy())
     >>> shown = climb(smooth, smooth.path("green", "red", 0.2))
     """

@@ -21,7 +21,7 @@ def thresholds(result: Binarized) -> Chart:
 
     Examples
     --------
-    >>> import pandas as pd, cellogene_widgets as cg
+    >>> import pandas as pd
     >>> levels = pd.DataFrame({"stem": [90, 2], "neuron": [1, 70]}, index=["A", "B"])
     >>> shown = thresholds(cg.binarize(levels, cg.cases.toy()))
     """

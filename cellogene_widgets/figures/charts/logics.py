@@ -43,7 +43,6 @@ def prevalence(table: pd.DataFrame, model: Model) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = prevalence(cg.prevalence(model, n=200), model)
     """
@@ -67,7 +66,6 @@ def extra_attractors(table: pd.DataFrame, model: Model) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = extra_attractors(cg.ensemble(model, n=5).extra_attractors, model)
     """
@@ -87,7 +85,6 @@ def weak_genes(table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = weak_genes(cg.inference.weak_genes(model), model)
     """
@@ -115,7 +112,6 @@ def ranking(table: pd.DataFrame) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = ranking(cg.ensemble(cg.cases.toy(), n=5).found.ranking())
     """
     check_table(table, "Found.ranking()", ["score", "merged"])
@@ -152,7 +148,6 @@ def fate_spread(spread_table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = fate_spread(cg.ensemble(model, n=5).spread("green"), model)
     """
@@ -184,7 +179,6 @@ def rule_shares(table: pd.DataFrame) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = rule_shares(cg.ensemble(cg.cases.toy(), n=5).rules)
     """
     check_table(table, "Ensemble.rules", ["commonest", "share", "error", "prior"])

@@ -40,7 +40,6 @@ def fates(series: pd.Series, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = fates(land.fates(1.0, "green"), land)
     """
@@ -78,7 +77,6 @@ def marbles(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = marbles(land.marble_repeats("green", n=100), land.fates(start="green"), land)
     """
@@ -113,7 +111,6 @@ def attractor_fates(table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = attractor_fates(land.attractor_fates(), land)
     """
@@ -145,7 +142,6 @@ def transfers(table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = transfers(cg.transfer(model, [{"A": 0}, {"A": 1}]), model)
     """
@@ -194,7 +190,6 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = basin_strength(cg.figures.basin_strength(land.fates()), land)
     """
@@ -248,7 +243,6 @@ def noise_scan(table: pd.DataFrame, colours: Colours = None, *, now: float | Non
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = noise_scan(land.noise_scan("green"), land, now=1)
     """

@@ -34,7 +34,6 @@ def time_course(table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = time_course(cg.planner.time_course(model, "green", [cg.planner.Stage(20)]), model)
     """
@@ -72,7 +71,6 @@ def path(table: pd.DataFrame, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = path(cg.planner.path(land, "green", "red"), land)
     """
@@ -136,7 +134,6 @@ def tree(found: Tree, colours: Colours = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> land = cg.cases.toy().landscape()
     >>> shown = tree(cg.planner.tree(land), land)
     """
@@ -214,7 +211,6 @@ def barriers(table: pd.DataFrame) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = barriers(cg.planner.barriers(cg.cases.toy().landscape()))
     """
     check_table(table, "cg.planner.barriers()")

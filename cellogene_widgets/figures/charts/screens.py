@@ -16,6 +16,7 @@ from ..labels import percent, short
 from ..palette import COLOURS, GAIN_RAMP, INK, WHITE, ramp
 from .common import Colours, asked, box_plot, colours_of, sentences, share_bars, share_rows
 
+_PAIRED_GENES = 14
 _SCREEN = ["perturbation", "probability", "error", "gain"]
 
 
@@ -32,7 +33,6 @@ def screen(table: pd.DataFrame, colours: Colours = None, top: int = 15) -> Chart
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> model = cg.cases.toy()
     >>> shown = screen(cg.screen(model, "green", "red", size=1), model, top=5)
     """
@@ -72,11 +72,10 @@ def pair_map(table: pd.DataFrame, *, chosen: Values | None = None) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = pair_map(cg.screen(cg.cases.toy(), "green", "red"))
     """
     check_table(table, "cg.screen()", _SCREEN)
-    places, most = screens.pairs(table), 100 * screens.widest_gain(table)
+    places = _pairs(table)
     if places.empty:
         raise InputError("This screen perturbs no gene, so it has no pairs.")
     positions = places.to_numpy()
@@ -86,6 +85,7 @@ def pair_map(table: pd.DataFrame, *, chosen: Values | None = None) -> Chart:
     hints = [
         f"{screens.label(h)}: {percent(p)}" for h, p in zip(held, found.probability, strict=True)
     ]
+    most = 100 * max(found.gain.abs().max(), 0.01)  # so that mere rounding stays pale
     fills = ramp(100 * found.gain, -most, most, GAIN_RAMP).tolist()
     edges = columns - 0.47, columns + 0.47, rows - 0.47, rows + 0.47
     cells = marks.boxes(*edges, fills, hints=hints, keys=held)
@@ -119,7 +119,6 @@ def screen_ensemble(table: pd.DataFrame, top: int = 15) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> logics = cg.ensemble(cg.cases.toy(), n=5)
     >>> shown = screen_ensemble(cg.planner.screen_ensemble(logics, "green", "red", size=1))
     """
@@ -149,7 +148,6 @@ def orders(table: pd.DataFrame, top: int = 15) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> factors = {"A": 1, "B": 0}
     >>> shown = orders(cg.planner.best_order(cg.cases.toy(), "green", "red", factors, steps=3))
     """
@@ -163,6 +161,23 @@ def orders(table: pd.DataFrame, top: int = 15) -> Chart:
         "Probability of the target after release (exact)",
         question=asked(table),
         width=WIDE,
+    )
+
+
+def _pairs(table: pd.DataFrame) -> pd.DataFrame:
+    """Return the position in a screen of each pair, with single genes on the diagonal; −1 for none.
+
+    Both axes list the over-expressions and then the knock-outs, of the 14 genes that rank highest.
+    """
+    small = {
+        frozenset(each.items()): at for at, each in enumerate(table.perturbation) if len(each) < 3
+    }
+    ranked = dict.fromkeys(gene for each in table.perturbation if len(each) < 3 for gene in each)
+    shown = set(list(ranked)[:_PAIRED_GENES])
+    moves = [(g, on) for on in (1, 0) for g in table.attrs.get("genes", ranked) if g in shown]
+    names = [screens.label(dict([move])) for move in moves]
+    return pd.DataFrame(
+        [[small.get(frozenset([a, b]), -1) for b in moves] for a in moves], names, names
     )
 
 

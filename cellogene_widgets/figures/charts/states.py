@@ -38,7 +38,6 @@ def attractors(land: Landscape, colours: Colours = None, **walk: Any) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = attractors(cg.cases.toy().landscape(fixed={"A": 0}))
     """
     types, total = land.model.named_states(predicted=False), len(land.attractors)

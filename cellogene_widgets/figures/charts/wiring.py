@@ -43,7 +43,6 @@ def network(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = network(cg.cases.toy(), "B", {"A": 1, "B": 0})
     """
     check_genes([] if gene is None else [gene], model.genes)
@@ -114,7 +113,6 @@ def rule(model: Model, gene: str) -> Chart:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> shown = rule(cg.cases.toy(), "B")
     """
     regulators, root = model.regulators(gene), model.rules.get(gene)

@@ -63,7 +63,6 @@ def hypercube(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> ax = hypercube(cg.cases.toy().landscape(), ["A", "B", "C"], start="green")
     """
     starts = np.zeros(0, np.int64) if start is None else marked_starts(land, start)

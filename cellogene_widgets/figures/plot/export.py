@@ -43,7 +43,6 @@ def to_bytes(ax_or_figure: Axes | Figure, format: str) -> bytes:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> to_bytes(cg.plot.rule(cg.cases.toy(), "B"), "pdf")[:4]
     b'%PDF'
     """
@@ -77,7 +76,6 @@ def save(ax_or_figure: Axes | Figure, path: str | os.PathLike[str]) -> None:
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> save(cg.plot.rule(cg.cases.toy(), "B"), "rule.svg")
     """
     write_file(path, to_bytes(ax_or_figure, Path(path).suffix[1:].lower()))
