@@ -14,6 +14,7 @@ from ...figures.charts.common import colours_of
 from ...figures.labels import percent
 from ...planner import before_after, screen_fates
 from ..explorer.part import Part
+from ..explorer.results import fates as fates_of
 from ..explorer.scene import Scene
 from ..framework.exports import Maker, files
 from ..framework.markup import Panel, bar, swatch, tag
@@ -150,8 +151,8 @@ def _reason(scene: Scene, planned: str) -> Markup:
         return Markup()
     # Holding genes renumbers the attractors, so only a cell type can be looked up in both.
     below = "The fates below differ"
-    if name in now.model.named_states() and name in scene.fates.index:
-        below = f"The fates below give {percent(scene.fates[name])}"
+    if name in now.model.named_states() and name in fates_of(scene).index:
+        below = f"The fates below give {percent(fates_of(scene)[name])}"
     return tag(
         "p.cg-verdict",
         f"The plan brings {planned} to {name}, if {' and '.join(there)}. ",
