@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -14,9 +14,8 @@ _AX = inspect.Parameter("ax", inspect.Parameter.KEYWORD_ONLY, default=None, anno
 _ABOUT_AX = "\nax : Axes, optional\n\nReturns\n-------\nAxes\n\nExamples\n"
 
 
-@cache
 def __getattr__(name: str) -> Callable[..., Axes]:
-    if name not in charts.__all__:
+    if name not in dir(charts):
         raise AttributeError(f"There is no chart {name!r}.")
     describe = getattr(charts, name)
 
@@ -28,4 +27,5 @@ def __getattr__(name: str) -> Callable[..., Axes]:
     parameters = sorted([*signature.parameters.values(), _AX], key=lambda each: each.kind)
     vars(plot)["__signature__"] = signature.replace(parameters=parameters, return_annotation=Axes)
     plot.__doc__ = (inspect.getdoc(describe) or "").replace("\n\nExamples\n", _ABOUT_AX)
+    globals()[name] = plot
     return plot
