@@ -195,7 +195,7 @@ class Question:
     def rows(self, *settings: str) -> dict[str, str]:
         """Return the same as name → text, in full and with the model, for a header."""
         texts = {each.name: each.text for each in self._statements(settings)}
-        return {"Model": self.model.name} | texts
+        return {"Model": self.model.title} | texts
 
     def arguments(self, *settings: str) -> dict[str, Any]:
         """Return keyword arguments for a call: β, and the settings that are not the default."""

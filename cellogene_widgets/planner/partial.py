@@ -26,7 +26,7 @@ def if_interrupted(
     except (Cancelled, KeyboardInterrupt):
         with uncancellable():
             if receiver and (table := so_far()) is not None:
-                table.attrs["complete"] = False
+                table.attrs.update(complete=False, stopped=True)
                 attach(table, question, uses)
                 receiver(table)
         raise

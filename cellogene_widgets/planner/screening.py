@@ -80,7 +80,8 @@ def screen(
     progress : callable, optional
         Called with the share of the work that is done.
     partial : callable, optional
-        If the call is interrupted, this first gets the table of what was finished.
+        If the call is interrupted, this first gets the table of what was finished, with
+        ``attrs["stopped"]`` set.
 
     Returns
     -------
@@ -225,19 +226,14 @@ def about(table: pd.DataFrame, target: Target, release: bool) -> pd.DataFrame:
     return table
 
 
-def is_affordable(setup: Setup, genes: int, size: int, work: int) -> bool:
-    """Tell whether an exact screen of some number of genes fits ``work`` and the memory."""
-    gene_sets = sum(comb(genes, count) for count in range(size + 1))
-    return setup.land.can_screen_exactly(gene_sets, work)
-
-
 def _marbles(question: Question, setup: Setup, genes: int, size: int) -> int:
     """Return the marbles for each leader of a screen, or 0 if it is to be exact."""
     if question.method == "exact":
         setup.require_exact("An exact screen")
         return 0
     work = MAX_QUICK_WORK if question.method == "quick" else MAX_EXACT_WORK
-    if is_affordable(setup, genes, size, work):
+    gene_sets = sum(comb(genes, count) for count in range(size + 1))
+    if setup.land.can_screen_exactly(gene_sets, work):
         return 0
     return whole_number("The number of marbles", question.n or 1000, 10, MAX_SAMPLED_MARBLES)
 

@@ -68,7 +68,7 @@ def analyze(
     fates, starts = _fates(question)
     asked = record(question, SETTINGS, marbles=fates[0].attrs.get("marbles"))
     notes = [*filter(None, [model.provenance]), *model.report]
-    results = Analysis(model.name, notes, question=asked)
+    results = Analysis(model.title, notes, question=asked)
     results.summary.append(f"Conditions: {asked.caption()}.")
     results.summary.append(
         f"{counted(len(model.genes), 'gene')}, {counted(len(model.edges), 'edge')} and "
@@ -90,7 +90,7 @@ def _add_network(results: Results, land: Landscape) -> None:
     results.tables["network"] = rules.to_frame()
     if len(model.genes) <= _DRAWN_GENES:
         results.figures["network"] = lambda: figures.plot.network(model)
-    if land.exact and 0 < len(land.genes) <= _CUBE_GENES:
+    if 0 < len(land.genes) <= _CUBE_GENES:
         results.captions["landscape"] = "Every state, with arrows downhill."
         results.figures["landscape"] = lambda: figures.plot.hypercube(land)
     if model.boolean:
@@ -112,6 +112,8 @@ def add_attractors(results: Results, question: Any, beta: float | None = None) -
         about["differs"] = notes
     values = [each.values | land.fixed for each in listed]
     genes = pd.DataFrame(values, index, land.model.genes, "Int64")
+    for gene in genes.columns[genes.isna().any()]:  # pandas would print its own pd.NA as <NA>
+        genes[gene] = genes[gene].to_numpy(object, na_value=float("nan"))
     table = results.tables["attractors"] = pd.concat([about, genes], axis=1)
     table.attrs["question"] = land.question
     caption = "A gene without a value varies on the attractor's plateau."

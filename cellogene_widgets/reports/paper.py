@@ -13,7 +13,7 @@ from ..figures import basin_strength
 from ..inference import census, count_logics, logics, search
 from ..landscape import transfer
 from ..model import Model
-from ..model.states import encode
+from ..model.states import Values, encode
 
 INDEPENDENT = "independent"
 RECONSTRUCTED = "rests on our reconstruction"
@@ -96,10 +96,14 @@ def _share_of(shares: pd.Series, model: Model, name: str) -> float:
     return float(shares.get(encode(model.named_states()[name], model.genes)[1], 0))
 
 
+def _on_genes(values: Values) -> str:
+    return "".join(gene for gene, on in values.items() if on)
+
+
 def _toy(model: Model) -> Iterator[Row]:
     land, program = model.landscape(), " (authors' program)"
-    found = ", ".join("/".join(f"{state:05b}" for state in each.states) for each in land.attractors)
-    yield _same("Attractors (Fig. 2C)", "10110, 01010, 11001/11101", found)
+    found = ", ".join("/".join(map(_on_genes, each.state_values())) for each in land.attractors)
+    yield _same("Attractors, by the genes that are ON (Fig. 2C)", "BCE, BD, ADE/ACDE", found)
     yield _same("The deepest", "blue", land.attractors[0].name)
     basins = ", ".join(f"{both[0]} ({both[1]})" for both in land.basin_sizes)
     yield _same("Basins, inclusive (exclusive)" + program, "25 (1), 26 (2), 26 (3)", basins)

@@ -14,7 +14,7 @@ from cellogene_widgets.model.rules import effect
 
 from ..networks import random_model, switches
 from ..oracles import plain
-from ..planner.test_planner import Pickling
+from ..planner.examples import Pickling
 
 MODEL = cg.cases.reprogramming()
 SMOOTH = cg.ContinuousLandscape(MODEL, {"LIF": 1})
@@ -61,6 +61,7 @@ def test_boolean_rules_may_repeat_genes():
     )
 
 
+@pytest.mark.slow
 def test_hundreds_of_genes_and_a_hub_need_no_tables():
     base = random_model(300, 1, inputs=(1, 3))
     hub = [(f"g{i}", "hub", 1 if i % 9 else -1) for i in range(150)]

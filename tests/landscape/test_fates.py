@@ -148,6 +148,7 @@ def test_marbles_agree_with_exact_fates(model, start, options):
     assert (abs(counts / n - exact) <= 4.5 * np.sqrt(exact * (1 - exact) / n) + 2 / n).all()
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_result_on_any_number_of_threads_or_workers(monkeypatch):
     land = cg.cases.toy().landscape()
     counts = land.marbles("green", n=50_000, seed=3)

@@ -61,6 +61,7 @@ def small_models():
         yield with_hub(random_model(17, seed, (1, 3)), "UBOR OBAND MAX", 16)
 
 
+@pytest.mark.slow
 def test_every_state_is_judged_as_in_the_exact_landscape():
     for number, model in enumerate(small_models()):
         exact, land = both(model, {model.genes[1]: number % 2} if number % 3 == 0 else None)
@@ -102,6 +103,7 @@ def test_the_case_studies_come_out_the_same(case):
     assert np.all(seen <= inside) and seen.any(axis=1).all()
 
 
+@pytest.mark.slow
 def test_fates_agree_on_random_networks():
     for seed in range(8):
         exact, land = both((random_model, boolean_model)[seed % 2](7, seed))
@@ -133,7 +135,9 @@ def test_a_perturbation_is_held_and_released_as_in_the_exact_chains():
     exact, land = both(model)
     held = model.landscape(hold)
     size = held.energy.size
-    stops = Chain(held.levels, held.walk(1.0, 3, ())).from_start(np.array([0]), np.arange(size))
+    stops = Chain(held.levels, held.walk_of(cg.Question(held.model, beta=1.0))).from_start(
+        np.array([0]), np.arange(size)
+    )
     expected = sum(p * exact.fates(1.0, held.values(state)) for state, p in enumerate(stops))
     names = exact.attractors.names
     assert_agree(land.perturbed_fates(0, hold, 1.0, targets=names, n=20_000), expected)

@@ -1,5 +1,3 @@
-import pickle
-from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import numpy as np
@@ -15,25 +13,13 @@ from cellogene_widgets.planner import Stage
 
 from ..networks import random_model, switches
 from ..oracles import plain, plain_plans
+from .examples import MODEL, RELAY, Pickling
 
-MODEL = cg.cases.reprogramming()
-RELAY = cg.Model.from_edges(
-    [("M", "A", 1), ("A", "B", 1)],
-    logic={"A": "M & M"},
-    cell_types={"off": {"M": 0, "A": 0, "B": 0}, "on": {"M": 1, "A": 1, "B": 1}},
-)
 seeds, betas = st.integers(0, 10_000), st.sampled_from([0.0, 0.7, 2.0])
 few = settings(max_examples=12)
 
 
-class Pickling(ThreadPoolExecutor):
-    """Sends work as another process would get it."""
-
-    def submit(self, function, task):
-        return super().submit(*pickle.loads(pickle.dumps((function, task))))
-
-
-class Dish:
+class Problem:
     """A random network, a start, and a target in the start's medium."""
 
     def __init__(self, seed, genes=6):
@@ -60,14 +46,16 @@ def row_of(table, perturbation):
 @few
 @given(seeds, betas, st.integers(1, 3))
 def test_screen_equals_holding_and_releasing_by_brute_force(seed, beta, stays):
-    dish = Dish(seed, 5)
-    table = cg.screen(*dish.question, beta, 3, stays=stays)
-    released = plain_plans.stops(dish.energy, beta, stays)
+    problem = Problem(seed, 5)
+    table = cg.screen(*problem.question, beta, 3, stays=stays)
+    released = plain_plans.stops(problem.energy, beta, stays)
     for held, chance, other in table[["perturbation", "probability", "in Other"]].to_numpy():
-        ends = dish.cells @ plain_plans.held_stops(dish.model, dish.medium, held, beta, stays)
+        ends = problem.cells @ plain_plans.held_stops(
+            problem.model, problem.medium, held, beta, stays
+        )
         ends = ends @ released
-        assert chance == pytest.approx(ends[dish.ends].sum(), abs=2e-6)
-        assert 1 - other == pytest.approx(ends[np.concatenate(dish.attractors)].sum(), abs=2e-6)
+        assert chance == pytest.approx(ends[problem.ends].sum(), abs=2e-6)
+        assert 1 - other == pytest.approx(ends[np.concatenate(problem.attractors)].sum(), abs=2e-6)
     assert table.probability.is_monotonic_decreasing and table.attrs["complete"]
     assert np.allclose(planner.screen_fates(table).sum(axis=1), 1)
     assert np.allclose(table.gain, table.probability - row_of(table, {}).probability)
@@ -177,33 +165,33 @@ def test_ensemble_screen_summarises_each_logics_own_screen(release):
 @few
 @given(seeds, betas)
 def test_time_course_and_waiting_time_equal_matrix_powers(seed, beta):
-    dish = Dish(seed)
-    held = dict.fromkeys(dish.genes[: seed % 3], seed & 1)
+    problem = Problem(seed)
+    held = dict.fromkeys(problem.genes[: seed % 3], seed & 1)
     stages = [Stage(3, held, beta=beta), Stage(4, beta=0.5)]
-    model = dish.model.with_cell_types({"goal": dish.target | dish.medium})
-    steps = [dish.step(held, beta)] * 3 + [dish.step({}, 0.5)] * 4
-    cells = [dish.cells]
+    model = problem.model.with_cell_types({"goal": problem.target | problem.medium})
+    steps = [problem.step(held, beta)] * 3 + [problem.step({}, 0.5)] * 4
+    cells = [problem.cells]
     for step in steps:
         cells.append(cells[-1] @ step)
-    state, fate = (planner.time_course(model, dish.start, stages, r) for r in ("state", "fate"))
+    state, fate = (planner.time_course(model, problem.start, stages, r) for r in ("state", "fate"))
     assert np.allclose(state.sum(axis=1), 1) and list(state.index) == list(range(8))
     for at in range(8):
-        ends = cells[at] @ plain_plans.stops(dish.energy, beta if at <= 3 else 0.5)
-        if dish.genes:
-            assert fate.goal[at] == pytest.approx(ends[dish.ends].sum(), abs=2e-6)
-        if dish.genes and not 1 <= at <= 3:
-            assert state.goal[at] == pytest.approx(cells[at][dish.ends].sum(), abs=1e-12)
+        ends = cells[at] @ plain_plans.stops(problem.energy, beta if at <= 3 else 0.5)
+        if problem.genes:
+            assert fate.goal[at] == pytest.approx(ends[problem.ends].sum(), abs=2e-6)
+        if problem.genes and not 1 <= at <= 3:
+            assert state.goal[at] == pytest.approx(cells[at][problem.ends].sum(), abs=1e-12)
 
-    away = np.ones(len(dish.energy))
-    away[dish.ends] = 0
-    means = np.linalg.solve(np.eye(len(away)) - away[:, None] * dish.step({}, beta), away)
-    assert planner.expected_steps(*dish.question, beta=beta) == pytest.approx(
-        dish.cells @ means, rel=1e-4
+    away = np.ones(len(problem.energy))
+    away[problem.ends] = 0
+    means = np.linalg.solve(np.eye(len(away)) - away[:, None] * problem.step({}, beta), away)
+    assert planner.expected_steps(*problem.question, beta=beta) == pytest.approx(
+        problem.cells @ means, rel=1e-4
     )
-    waiting, total = dish.cells * away, 0
+    waiting, total = problem.cells * away, 0
     for _ in range(5):
-        total, waiting = total + waiting.sum(), waiting @ dish.step({}, 0.2) * away
-    staged = planner.expected_steps(*dish.question, [Stage(5, beta=0.2), Stage(1, beta=beta)])
+        total, waiting = total + waiting.sum(), waiting @ problem.step({}, 0.2) * away
+    staged = planner.expected_steps(*problem.question, [Stage(5, beta=0.2), Stage(1, beta=beta)])
     assert staged == pytest.approx(total + waiting @ means, rel=1e-4)
 
 
@@ -224,15 +212,15 @@ def test_a_wait_too_long_to_compute_says_so():
 
 @pytest.mark.parametrize("keep", [True, False])
 def test_best_order_tries_every_order(keep):
-    dish = Dish(3)
-    factors = dict(zip(dish.genes, (1, 0, 1), strict=False))
-    table = planner.best_order(*dish.question, factors, 0.5, 2, keep=keep, executor=Pickling(1))
-    success = plain_plans.stops(dish.energy, 0.5)[:, dish.ends].sum(1)
-    expected = {(): dish.cells @ np.linalg.matrix_power(dish.step(factors, 0.5), 6) @ success}
+    problem = Problem(3)
+    factors = dict(zip(problem.genes, (1, 0, 1), strict=False))
+    table = planner.best_order(*problem.question, factors, 0.5, 2, keep=keep, executor=Pickling(1))
+    success = plain_plans.stops(problem.energy, 0.5)[:, problem.ends].sum(1)
+    expected = {(): problem.cells @ np.linalg.matrix_power(problem.step(factors, 0.5), 6) @ success}
     for order in permutations(factors):
-        cells = dish.cells
+        cells = problem.cells
         for at in range(3):
-            step = dish.step({g: factors[g] for g in order[0 if keep else at : at + 1]}, 0.5)
+            step = problem.step({g: factors[g] for g in order[0 if keep else at : at + 1]}, 0.5)
             cells = cells @ step @ step
         expected[order] = cells @ success
     assert dict(zip(table.order, table.probability, strict=True)) == pytest.approx(

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,7 +83,7 @@ class ExactLandscape(EnergyLandscape):
         if is_state_array(start):
             return Population.of(start)  # type: ignore[arg-type]
         starts, shares = zip(*parts(start), strict=True)
-        states = [self.states(each) for each in starts]
+        states = [self._checked_states(each) for each in starts]
         if len(states) == 1:
             return Population.even(states[0])
         sizes = [len(each) for each in states]
@@ -91,7 +92,7 @@ class ExactLandscape(EnergyLandscape):
 
     def states(self, state: State) -> NDArray[np.int64]:
         if isinstance(state, str):
-            return self.states(self._reader.named(state))
+            return self._checked_states(state)
         if isinstance(state, Attractor):
             return self._states_of(state)
         if isinstance(state, Integral):
@@ -101,6 +102,8 @@ class ExactLandscape(EnergyLandscape):
             return self._subcube(check_values(state, self.model.genes))
         if is_state_array(state):
             return np.unique(self._reader.checked(state))
+        if all(isinstance(each, int) for each in state):
+            return np.unique(self._reader.integers(state))
         return np.unique(np.concatenate([self.states(each) for each in state]))
 
     def count(self, state: State) -> int:
@@ -255,6 +258,11 @@ class ExactLandscape(EnergyLandscape):
     @lazy
     def _basins(self) -> Basins:
         return Basins(self.levels, self.attractors)
+
+    def _checked_states(self, part: Any) -> NDArray[np.int64]:
+        """Do `states` for one name or portable part, whose gene values need no second check."""
+        found = self._reader.named(part) if isinstance(part, str) else part
+        return self._subcube(found) if isinstance(found, dict) else self.states(found)
 
     def _subcube(self, values: Values) -> NDArray[np.int64]:
         given, on = encode(values, self.genes)

@@ -343,9 +343,9 @@ class SampledLandscape(EnergyLandscape):
 
     def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
         steps, rows = max(100, int(_STAYING_STEPS / self.update_cost)), []
-        for name in named:
+        for name, values in named.items():
             for n in _STAYING_MARBLES:
-                brief = question.replace(start=name, n=n, seed=0, steps=steps)
+                brief = question.replace(start=values, n=n, seed=0, steps=steps)
                 ranks, ends = self.recognise(brief, {}, False, [name])
                 if (moving := (~ends.stopped).mean()) > 0.5:  # more marbles would tell no more
                     break
