@@ -93,7 +93,7 @@ def fit():
         def move(name=name, values=values):
             for value in values:
                 getattr(page.controls, name).value = value
-                page.selection.wait()
+                page.state.wait()
 
         print(f"  {name} slider, in Python: {1000 * timed(move)[0] / len(values):.0f} ms")
 

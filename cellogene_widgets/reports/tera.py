@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from ..core.errors import InputError, counted, listing
-from ..figures.plot.tera import footprints
-from ..figures.plot.tera.choice import figure_of
+from ..figures.plot import draw
+from ..figures.tera.catalogue import chart_of
+from ..figures.tera.tracks import locus_chart
 from ..formats.document import write_json
 from ..tera.analysis import Analysis
 from ..tera.catalogue import ANALYSES, tables_of
@@ -60,8 +61,8 @@ def report(
                 {f"{name}-{end}".strip("-"): t for end, t in tables_of(result).items()}
             )
             made.captions[name] = f"{method.explain(each)} {method.settings(each)}".strip()
-            if draw := figure_of(title, each, result):
-                made.figures[name] = draw
+            if chart := chart_of(title, each, result):
+                made.figures[name] = partial(draw, replace(chart, question=method.settings(each)))
             if title == "TERA scores":
                 made.summary.append(_finding(mark, each))
                 if not study.time_course:
@@ -77,9 +78,10 @@ def report(
             sizes = listing((f"{stage} ({count})" for stage, count in groups.items()), 50)
             made.summary.append(f"{mark} libraries by stage: {sizes}.")
         if data.peaks is not None:
-            made.figures[_file_name(f"{mark} strongest peak")] = partial(
-                footprints, data.tracks, data.peaks
-            )
+            with noting(notes):
+                chart = locus_chart(analysis.locus(mark))
+            chart = replace(chart, question=f"{study.source} {mark}.")
+            made.figures[_file_name(f"{mark} strongest peak")] = partial(draw, chart)
     if study.fitted_marks:
         made.summary.append(_design(analysis))
         made.summary.append(

@@ -11,7 +11,7 @@ import pandas as pd
 from ..core.errors import InputError, listing
 from ..core.limits.tera import MAX_CLUSTERED_GENES
 from .choices import CALLS, REPRESSIVE, Choices
-from .downstream import clusters, cobinding, genesets, validation
+from .downstream import clusters, cobinding, genesets, loci, validation
 from .downstream.bridging import Bridge, bridge
 from .downstream.clusters import Groups, cluster_expression
 from .downstream.core import core_factors, core_network
@@ -137,6 +137,28 @@ class Analysis(Choices):
             )
         return pd.concat(needed(found or None, "H3K4me1 or DNA methylation"), names=["mark"])
 
+    def peaks(self, mark: str) -> list[int]:
+        """Return the rows of a mark's ``peaks`` that hold the chosen motif, the clearest first."""
+        data, binding = self.study.mark(mark), self._binding_at_peaks(mark)
+        if binding is None or self.chosen not in binding:
+            return []
+        return loci.peaks_with(data, binding, self.study.motifs, self.chosen)
+
+    def locus(self, mark: str, row: int = 0) -> loci.Locus:
+        """Return the coverage at one of a mark's ``peaks``, with the motifs in its dips."""
+        data, binding = self.study.mark(mark), self._binding_at_peaks(mark)
+        peak = needed(data.peaks, "reads (BAM) or coverage (bigWig)").iloc[[row]]
+        if binding is None:
+            return loci.locus(data.tracks, peak)
+        return loci.locus(
+            data.tracks, peak, loci.sites_near(data, binding, self.study.motifs, peak)
+        )
+
+    def _binding_at_peaks(self, mark: str) -> pd.DataFrame | None:
+        data = self.study.mark(mark)
+        placed = data.peaks is not None and data.regions is not None
+        return self.study.binding(mark) if placed and mark in self.study.fitted_marks else None
+
     def modules(self) -> Groups:
         """Return the modules of regions."""
         return clusters.modules(self.activities)
@@ -255,7 +277,8 @@ class Analysis(Choices):
         known: dict[str, Any] = {
             "expression": study.expression,
             "motifs": study.motifs,
-            "source": f"{study.name} ({self.describe(CALLS)})",
+            "source": study.name,
+            "choices": self.describe(CALLS),
             "repressive": self.main in REPRESSIVE,
             "seed": study.seed,
         }

@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Iterable
-from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -21,13 +20,6 @@ def extra(module: str, purpose: str) -> ModuleType:
         raise InputError(
             f'{purpose} needs {module}. Install the extra: pip install ".[genomics]"'
         ) from None
-
-
-def within(what: str, value: Any, least: float, most: float) -> float:
-    """Return a number, if it is in the range."""
-    if not isinstance(value, Real) or not least <= float(value) <= most:
-        raise InputError(f"{what} must be a number from {least:g} to {most:g}, not {value!r}.")
-    return float(value)
 
 
 def with_columns(table: Any, what: str, columns: Iterable[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from ..core.errors import InputError, counted, listing
 from .activity.combination import combine
 from .activity.covariates import Covariates
 from .activity.ranking import Ranking
-from .activity.scores import Activities
+from .activity.scores import TESTS, Activities
 from .motifs.library import motif_in
 from .motifs.metadata import gc_of
 from .notes import note
@@ -22,7 +22,6 @@ FIT = ("mark", "time_course", "components", "gc", "center")
 """The choices that change the scores."""
 CALLS = (*FIT, "test", "fdr")
 """Those that change which scores are significant."""
-TESTS = {"motif": "each motif's own test", "refit": "the refit test", "both": "the stricter test"}
 REPRESSIVE = ("H3K27me3", "H3K9me3")
 
 
@@ -75,15 +74,15 @@ class Choices:
     @cached_property
     def chosen(self) -> str:
         """The motif that is looked at closely."""
-        strength = self.ranking.scores.abs().max(axis=1)
+        scores = self.ranking.scores
         if self.motif is not None:
             name = self.motif
             if name not in self.study.motifs:
                 name = motif_in(self.activities.binding, name)
-            if name in strength.index:
+            if name in scores.index:
                 return name
             note(f"The motif {name} was not fitted, so the strongest is shown.")
-        return str(strength.idxmax())
+        return str(scores.index[abs(scores.to_numpy()).max(axis=1).argmax()])
 
     @property
     def time_course(self) -> bool:

@@ -160,12 +160,12 @@ class Study:
             raise Missing(
                 f"{mark} has a single stage, {signal.columns[0]}, and a change needs two."
             )
-        how: dict[str, Any] = {"gc": gc, "center": center, "test": test, "seed": self.seed}
+        how: dict[str, Any] = {"gc": gc, "center": center, "seed": self.seed}
         how |= {"time_course": self.time_course, "components": components}
         return self.once(
             ("activities", mark, *how.values()),
             lambda: activities(signal, self.binding(mark), executor=self.executor, **how),
-        )
+        ).with_test(test)
 
     def gc_content(self, mark: str) -> pd.Series:
         """Return the share of G and C in each of a mark's sequences."""

@@ -67,7 +67,8 @@ def test_sites_are_found_where_they_were_planted_and_label_their_dips(mark):
 
 def test_a_motifs_peaks_are_those_with_its_sites_and_those_in_footprints_lead(mark):
     def summits(motif):
-        return list(loci.peaks_with(mark, binding_of(mark), MOTIFS, motif).start + 500)
+        rows = loci.peaks_with(mark, binding_of(mark), MOTIFS, motif)
+        return list(mark.peaks.start.iloc[rows] + 500)
 
     assert summits("PAX6") == ([2000] if mark.in_footprints else [2000, 10_000])
     assert summits("CTCF") == [6000, 2000] and summits("RFX4") == []

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from ...core.errors import InputError, whole_number
+from ...core.errors import InputError, real_number, whole_number
 
 
 def parser() -> argparse.ArgumentParser:
@@ -73,7 +73,6 @@ def run(options: argparse.Namespace) -> None:
     from ...core.limits.tera import MAX_COMPONENTS
     from ...formats.output import prepare_folder
     from ...reports.tera import FAILED, report
-    from ...tera.checks import within
     from ...tera.notes import noting
 
     folder, seed = options.example or options.out, whole_number("--seed", options.seed, 0, 2**64)
@@ -84,7 +83,7 @@ def run(options: argparse.Namespace) -> None:
     if options.example:
         print(f"Wrote {tera.write_example(folder, seed)} and the simulated files that it lists.")
         return
-    fdr = within("--fdr", options.fdr, 0, 1)
+    fdr = real_number("--fdr", options.fdr, 0, 1)
     if options.components is not None:
         whole_number("--components", options.components, 1, MAX_COMPONENTS)
     sheet, notes = tera.sample_sheet(*options.files), list[str]()

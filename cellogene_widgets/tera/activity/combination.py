@@ -33,6 +33,11 @@ class Combined(Ranking):
     time_course: bool
     marks: dict[str, pd.DataFrame]
 
+    @property
+    def etfa_label(self) -> str:
+        """What ``etfa`` holds, for an axis."""
+        return "Summed scores" if self.time_course else "Score"
+
     def __repr__(self) -> str:
         return f"<Activities of {len(self.scores):,} motifs, averaged over {listing(self.marks)}>"
 

@@ -20,12 +20,11 @@ from ..statistics import generator
 from .covariates import Covariates
 from .pls import Regression
 from .ranking import contrasts
-from .scores import Activities
+from .scores import TESTS, Activities
 from .significance import own_test
 
 _FIRST_COMPONENTS = 15
 _LEAST_REGIONS = 6
-TESTS = ("motif", "refit", "both")
 
 
 def activities(

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing, unknown, whole_number
-from ..checks import numbers, within
+from ...core.errors import InputError, listing, real_number, unknown, whole_number
+from ..checks import numbers
 from ..expression import by_gene
 from ..motifs.factors import assign_factors
 from ..notes import note
@@ -42,6 +42,11 @@ class Ranking:
     etfa: pd.DataFrame
     time_course: bool
 
+    @property
+    def etfa_label(self) -> str:
+        """What ``etfa`` holds, for an axis."""
+        return "Activity (ETFA)"
+
     @cached_property
     def q(self) -> pd.DataFrame:
         """The false discovery rate at which each score is called, over the whole table."""
@@ -49,7 +54,8 @@ class Ranking:
 
     def significant(self, fdr: float = 0.05) -> pd.DataFrame:
         """Return the scores, with 0 for those above a false discovery rate."""
-        return self.scores.where(self.q <= within("The FDR", fdr, 0, 1), 0.0)
+        called = self.q.to_numpy() <= real_number("The FDR", fdr, 0, 1)
+        return labelled_like(self.scores, np.where(called, self.scores.to_numpy(), 0.0))
 
     def called(self, fdr: float = 0.05) -> pd.Index:
         """Return the motifs that have a significant score, strongest first."""

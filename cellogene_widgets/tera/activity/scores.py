@@ -21,6 +21,8 @@ from .pls import Array, Fit
 from .ranking import Ranking, contrasts, labelled_like
 from .significance import refit_test
 
+TESTS = {"motif": "each motif's own test", "refit": "the refit test", "both": "the stricter test"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Activities(Ranking):
@@ -60,7 +62,7 @@ class Activities(Ranking):
     _covariance: Array  # stage × stage, of the signal as it was fitted
     _own: Array  # motif × (stages, then comparisons): z of the motif's own test
     _test: str
-    _others: dict[int, Activities] = field(default_factory=dict)
+    _others: dict[int | str, Activities] = field(default_factory=dict)
 
     def with_components(self, components: int) -> Activities:
         """Return the result for another number of components. Nothing is refitted."""
@@ -70,6 +72,16 @@ class Activities(Ranking):
         if count not in self._others:
             self._others[count] = replace(self, components=count, _others={})
         return self._others[count]
+
+    def with_test(self, test: str) -> Activities:
+        """Return the result with ``p`` and ``q`` from another test. Nothing is refitted."""
+        if test not in TESTS:
+            raise unknown("test", test, TESTS)
+        if test == self._test:
+            return self
+        if test not in self._others:
+            self._others[test] = replace(self, _test=test, _others={})
+        return self._others[test]
 
     @property
     def most_components(self) -> int:

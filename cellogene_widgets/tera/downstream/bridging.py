@@ -16,12 +16,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, counted, listing, unknown, whole_number
+from ...core.errors import InputError, counted, listing, real_number, unknown, whole_number
 from ...model import Model
 from ...model.states import is_collection
 from ..activity.ranking import Ranking
 from ..activity.scores import Activities, check_activities
-from ..checks import within
 from ..expression import by_gene
 from ..motifs.factors import assign_factors
 from ..motifs.library import genes_in, motif_in
@@ -107,6 +106,7 @@ def bridge(
     inputs: int = 3,
     reach: int = 100_000,
     source: str = "",
+    choices: str = "",
     repressive: bool = False,
     shuffles: int = 200,
     seed: int | None = 0,
@@ -139,8 +139,8 @@ def bridge(
         The most regulators of a factor.
     reach : int
         The farthest that a region may lie from its gene.
-    source : str
-        Where the data come from, for the model's provenance.
+    source, choices : str
+        Where the data come from and how they were fitted, for the model's provenance.
     repressive : bool
         Whether the mark silences genes, as H3K27me3 does, so that its loss counts as activity.
     shuffles : int
@@ -163,7 +163,7 @@ def bridge(
     regions = checked(regions)
     if states not in ("activity", "expression"):
         raise unknown("source of states", states, ["activity", "expression"])
-    p, inputs = within("The p-value", p, 0, 1), whole_number("inputs", inputs, 1, 16)
+    p, inputs = real_number("The p-value", p, 0, 1), whole_number("inputs", inputs, 1, 16)
     shuffles = whole_number("The number of shuffles", shuffles, 20, 10_000)
     genes = assign_factors(result.etfa, expression, motifs)
     if is_collection(factors):
@@ -215,6 +215,8 @@ def bridge(
         f"sign comes from a correlation over {levels.shape[1]} {stages}. Cell types are the "
         f"{stages}, with each factor's {states} cut at its midpoint."
     )
+    if choices:
+        provenance += f" The fit: {choices}."
     model = Model.from_edges(
         edges[["source", "target", "sign"]],
         list(chosen),

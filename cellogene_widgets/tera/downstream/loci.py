@@ -104,17 +104,24 @@ def _places(mark: Mark, region: pd.DataFrame) -> Ints:
     return np.concatenate(pieces)[:-1]
 
 
-def peaks_with(mark: Mark, binding: pd.DataFrame, motifs: Motifs, motif: str) -> pd.DataFrame:
-    """Return those of a mark's kept peaks that hold a motif, first those with it in a footprint.
+def peaks_with(mark: Mark, binding: pd.DataFrame, motifs: Motifs, motif: str) -> list[int]:
+    """Return the rows of a mark's peaks that hold a motif, by the strength of its binding.
 
-    If its sites cannot be placed, as with a given binding table, its whole regions stand for them.
+    Those with a site in a footprint come first. If sites cannot be placed, as with a given binding
+    table, the motif's whole regions stand for them.
     """
     assert mark.peaks is not None and mark.regions is not None
-    sites = middles(sites_near(mark, binding[[motif]], motifs, mark.peaks))
-    if sites.empty and (mark.sequences is None or motif not in motifs):
-        sites = mark.regions[mark.regions.index.isin(binding.index[binding[motif] > 0])]
-    peaks = mark.peaks[overlaps(around(mark.peaks), sites) > 0]
-    if mark.footprints is None:
-        return peaks
-    covered = overlaps(around(peaks), sites[overlaps(sites, mark.footprints) > 0]) > 0
-    return pd.concat([peaks[covered], peaks[~covered]])
+    loci = around(mark.peaks)
+    if mark.sequences is not None and motif in motifs:
+        sites = middles(sites_near(mark, binding[[motif]], motifs, mark.peaks))
+    else:
+        near = mark.regions[overlaps(mark.regions, loci) > 0]
+        scores = binding[motif].reindex(near.index).sort_values(ascending=False, kind="stable")
+        sites = near.loc[scores.index[scores > 0]]
+    if mark.footprints is not None:
+        sites = sites.iloc[np.argsort(overlaps(sites, mark.footprints) == 0, kind="stable")]
+    chroms, starts, ends = (loci[each].to_numpy() for each in COLUMNS)
+    rows = []
+    for chrom, start, end in sites[COLUMNS].to_numpy():
+        rows += np.flatnonzero((chroms == chrom) & (starts < end) & (start < ends)).tolist()
+    return list(dict.fromkeys(rows))

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing, unknown
-from ..checks import numbers, with_columns, within
+from ...core.errors import InputError, listing, real_number, unknown
+from ..checks import numbers, with_columns
 from ..expression import levels_of
 from ..notes import note
 from ..signal.nbinom import CountModel, library_sizes
@@ -128,7 +128,7 @@ def score_screen(
     """
     if recipe not in ("published", "printed"):
         raise unknown("recipe", recipe, ["published", "printed"])
-    fdr, counts = within("The FDR", fdr, 0, 1), numbers(counts, "The table of hairpins", 0)
+    fdr, counts = real_number("The FDR", fdr, 0, 1), numbers(counts, "The table of hairpins", 0)
     if counts.index.nlevels != 2:
         raise InputError("Index the counts by gene and hairpin, as read_screen does.")
     libraries = _design(counts.columns, libraries)

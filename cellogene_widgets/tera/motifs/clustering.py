@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing
-from ..checks import extra, numbers, within
+from ...core.errors import InputError, listing, real_number
+from ..checks import extra, numbers
 from ..notes import note
 from ..statistics import q_values
 from .library import GC, Motifs, base_frequencies, frequencies
@@ -82,7 +82,7 @@ def cluster_motifs(similarity: pd.DataFrame, height: float = 7) -> pd.Series:
     from scipy.spatial.distance import pdist
 
     distance = _SAME_MOTIF - numbers(similarity, "The similarity").to_numpy()
-    height = within("The height", height, 0, np.inf)
+    height = real_number("The height", height, 0, np.inf)
     if len(distance) == 1:
         return pd.Series(1, similarity.index, name="cluster")
     tree = linkage(pdist(distance), "ward")

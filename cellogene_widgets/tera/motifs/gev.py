@@ -15,9 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.compute import checkpoint
-from ...core.errors import InputError
+from ...core.errors import InputError, real_number
 from ...core.limits.tera import MAX_BINDING_SCORE
-from ..checks import within
 from ..notes import note
 from ..statistics import generator
 from .library import GC, Motifs, base_frequencies
@@ -67,7 +66,7 @@ def binding(
     >>> cg.tera.binding(study.marks["H3K27ac"].sequences, study.motifs.select("PAX6")).shape
     (800, 1)
     """
-    least = -np.log10(within("The p-value", p, 10.0**-MAX_BINDING_SCORE, 1))
+    least = -np.log10(real_number("The p-value", p, 10.0**-MAX_BINDING_SCORE, 1))
     names, bases, bounds = encode(sequences)
     motifs, known = Motifs(motifs), bases != UNKNOWN
     if not known.any():

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.errors import InputError, counted, listing, unknown
+from ...core.errors import InputError, counted, listing, real_number, unknown
 from ...core.limits.tera import MAX_MOTIF_WIDTH
-from ..checks import within
 from ..notes import note
 from .metadata import FILED_UNDER, remembered
 
@@ -135,7 +134,7 @@ def genes_in(motif: object) -> tuple[str, ...]:
 
 def base_frequencies(gc: float) -> NDArray[np.float64]:
     """Return the background frequencies of A, C, G and T."""
-    gc = within("The GC content", gc, 0.01, 0.99)
+    gc = real_number("The GC content", gc, 0.01, 0.99)
     return np.array([1 - gc, gc, gc, 1 - gc]) / 2
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ...core.compute import checkpoint, require_memory
 from ...core.errors import InputError, listing
-from ...formats.files import FilePath, encoding, load, opened
+from ...formats.files import FilePath, encoding, is_gzipped, load, opened
 from ...formats.table import MISSING, is_workbook, keyword, restored, tables
 
 _HEAD_LINES, _HEAD_BYTES = 1000, 200_000
@@ -68,10 +68,8 @@ def content(path: Path) -> bytes:
 
 def _unpacking(path: Path) -> Any:
     with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"\xd0\xcf\x11\xe0":
-        raise InputError("it is an old .xls file. Save it as text.")
-    return gzip.open(path) if start.startswith(b"\x1f\x8b") else path.open("rb")
+        packed = is_gzipped(file.read(8))
+    return gzip.open(path) if packed else path.open("rb")
 
 
 def _lines(file: IO[bytes]) -> bytes:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError
-from ..checks import numbers, shared_rows, within
+from ...core.errors import InputError, real_number
+from ..checks import numbers, shared_rows
 from ..notes import note
 from ..regions import checked, make_regions, tiles
 from ..statistics import log_scale, q_values
@@ -131,7 +131,7 @@ def enriched_tiles(
     whole = pd.DataFrame({"chrom": list(chip.sizes), "start": 0, "end": list(chip.sizes.values())})
     used = whole[chip.counts(whole) > 0]
     grid = tiles(dict(zip(used.chrom, used.end, strict=True)), width)
-    size = within("The genome size", genome_size or used.end.sum(), 1, np.inf)
+    size = real_number("The genome size", genome_size or used.end.sum(), 1, np.inf)
     share, count = (grid.end - grid.start).to_numpy() / size, chip.counts(grid).to_numpy()
     if controls:
         seen = np.sum([each.counts(grid) for each in controls], axis=0)
@@ -139,7 +139,7 @@ def enriched_tiles(
     expected = share * chip.depth
     p = np.where(count > 0, gammainc(np.maximum(count, 1), expected), 1)
     columns = {"count": count, "fold": count / expected, "p": p, "q": q_values(p)}
-    kept = (columns["q"] <= within("The FDR", fdr, 0, 1)) & (columns["fold"] >= fold)
+    kept = (columns["q"] <= real_number("The FDR", fdr, 0, 1)) & (columns["fold"] >= fold)
     found = grid[kept]
     return make_regions(
         found.chrom, found.start, found.end, **{k: v[kept] for k, v in columns.items()}

@@ -12,8 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.compute import checkpoint, with_progress
-from ...core.errors import InputError
-from ..checks import within
+from ...core.errors import InputError, real_number
 from ..regions import checked, line, make_regions, middles, on_chromosomes
 from ..statistics import q_values
 from .tracks import Fragments, Track
@@ -60,7 +59,7 @@ def footprints(track: Track, peaks: pd.DataFrame, threshold: float = 0.9) -> pd.
     """
     if not isinstance(track, Track):
         raise InputError("Give a track, such as cg.tera.read_track(path) returns.")
-    threshold, peaks = within("The threshold", threshold, 0, 1), checked(peaks, "The peaks")
+    threshold, peaks = real_number("The threshold", threshold, 0, 1), checked(peaks, "The peaks")
     summits = summits_of(peaks[on_chromosomes(peaks, track.sizes, track.name)])
     parts, firsts = [], range(0, max(len(summits), 1), _BATCH)
     for first in with_progress(firsts, len(firsts), "Footprints"):

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError
-from ..checks import with_columns, within
+from ...core.errors import InputError, real_number
+from ..checks import with_columns
 from ..notes import note
 from ..regions import COLUMNS, checked, containing, line, on_chromosomes, union
 from ..statistics import q_values
@@ -143,7 +143,9 @@ def differential_regions(
         p=p,
         q=q_values(p),
     )
-    significant = (found.q < within("The FDR", fdr, 0, 1)) & (found.difference.abs() > difference)
+    significant = (found.q < real_number("The FDR", fdr, 0, 1)) & (
+        found.difference.abs() > difference
+    )
     return found[significant & (found.differential >= least)]
 
 

@@ -1,13 +1,14 @@
-"""The TERA page and its cards. Each card takes a study, or a `Selection` to share."""
+"""The TERA page and its cards. Each card takes a study, or a `TeraState` to share."""
 
 from .bridge import BridgeView
 from .experiments import CoreNetwork, ScreenScores
 from .factor import FactorView
 from .files import Files
-from .fit import CrossValidation, FitControls, HeatMap
+from .fit import CrossValidation, FitControls
+from .heat_map import HeatMap
 from .more import MoreResults
 from .page import TeraPage, explore
-from .selection import Selection
+from .store import TeraState
 from .track import TrackView
 
 __all__ = [
@@ -20,8 +21,8 @@ __all__ = [
     "HeatMap",
     "MoreResults",
     "ScreenScores",
-    "Selection",
     "TeraPage",
+    "TeraState",
     "TrackView",
     "explore",
 ]

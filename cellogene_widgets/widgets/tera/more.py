@@ -1,82 +1,84 @@
 """Every other analysis of the paper, one at a time."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
 import pandas as pd
 
+from ... import figures
+from ...core.errors import counted
+from ...figures.chart import Chart
+from ...figures.tera.catalogue import chart_of
 from ...tera.analysis import Analysis
 from ...tera.catalogue import ANALYSES, tables_of
+from ..framework.cards import Answer
+from ..framework.layout import box
 from ..framework.markup import tag
-from .drawing import plain_table
-from .selection import View
+from .card import Result, StudyCard, offer
+from .settings import Settings
+from .tables import ROWS, plain_table
 
 
-class MoreResults(View):
+class _Found(NamedTuple):
+    """An analysis's tables and its chart, which is shown as printed since its height varies."""
+
+    title: str
+    tables: dict[str, pd.DataFrame]
+    chart: Chart | None
+    svg: bytes
+
+
+class MoreResults(StudyCard):
     """Shows the table and the figure of any analysis that the study's data allow."""
 
     title = "More results"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.choice = ipw.Dropdown(
-            options=list(ANALYSES), value="Patterns of sites", description="Analysis"
-        )
-        self.part = ipw.Dropdown(description="Table")
-        self.on_value(self.choice, lambda _: self._choose())
-        self.on_value(self.part, lambda _: self._show())
+        self.choice = ipw.Dropdown(options=list(ANALYSES), description="Analysis")
+        self.part = ipw.Dropdown(description="Table").add_class("cg-of-result")
+        self.on_value(self.part, lambda part: self.change(part=part))
         self.picture, self.rows = ipw.HTML(), ipw.HTML()
-        self._tables: dict[str, pd.DataFrame] = {}
-        self._draw: Callable[..., Any] | None = None
-        controls = ipw.HBox([self.choice, self.part], _dom_classes=["cg-controls-row", "cg-kept"])
-        return [controls, ipw.Box([self.picture, self.rows]).add_class("cg-two")]
+        controls = self.bind("more", self.choice, part=""), self.part
+        return [
+            box("cg-controls-row cg-lasting", *controls),
+            box("cg-two", self.picture, self.rows),
+        ]
 
-    @property
-    def table(self) -> pd.DataFrame | None:
-        """The whole of the table that is shown."""
-        return self._tables.get(self.part.value)
+    def choices_in(self, settings: Settings) -> tuple[str, ...]:
+        return ANALYSES[settings.more].choices
 
-    def figure(self, ax: Any = None) -> Any:
-        return self.result(self._draw)(ax=ax)
+    def find(self, analysis: Analysis, settings: Settings) -> _Found:
+        result = ANALYSES[settings.more].compute(analysis)
+        chart = chart_of(settings.more, analysis, result)
+        svg = figures.plot.to_bytes(figures.plot.draw(chart), "svg") if chart else b""
+        return _Found(settings.more, tables_of(result), chart, svg)
 
-    def key(self, analysis: Analysis) -> Any:
-        title = self.choice.value
-        uses = ["study", "fdr", "gc", "center", "test"]
-        uses += [] if "mark" not in ANALYSES[title].choices else ["mark", "components", "motif"]
-        return [title, *(getattr(analysis, name) for name in uses)]
+    def words(self, found: _Found, analysis: Analysis, settings: Settings) -> str:
+        return f"{found.title}. {ANALYSES[found.title].settings(analysis)}"
 
-    def _choose(self) -> None:
-        self.selection.update()  # some take a while, so it is drawn in the background
+    def question(self, answer: Answer) -> str:
+        part = self._part(answer.result.value)
+        return super().question(answer) + (f" Table: {part}." if part else "")
 
-    def draw(self, analysis: Analysis) -> None:
-        from ...figures.plot.tera.choice import figure_of
+    def _part(self, found: _Found) -> str:
+        return part if (part := self.scene.settings.part) in found.tables else ""
 
-        title, self._tables, self._draw = self.choice.value, {}, None
-        self.caption("Computing…")
-        self.part.layout.visibility = "hidden"
-        result = ANALYSES[title].compute(analysis)
-        self._tables, self._draw = tables_of(result), figure_of(title, analysis, result)
-        self.part.options = [(name or "main", name) for name in self._tables]
-        self.part.value, self.part.layout.visibility = (
-            "",
-            "visible" if len(self._tables) > 1 else "hidden",
-        )
-        self.picture.value = ""
-        if self._draw:
-            image = b64encode(self.plot.to_bytes(self._draw(), "svg")).decode()
-            self.picture.value = tag("img", src=f"data:image/svg+xml;base64,{image}", alt=title)
-        subject = (
-            "" if "mark" not in ANALYSES[title].choices else f" in {analysis.mark or analysis.main}"
-        )
-        self._subject = f"{title}{subject}."
-        if "mark" in ANALYSES[title].choices and analysis.about_signal:
-            self._subject += f" {analysis.about_signal}"
-        self._show()
-
-    def _show(self) -> None:
-        table = self.result(self.table)
+    def show(self, found: _Found, analysis: Analysis) -> None:
+        part = self._part(found)
+        offer(self.part, [(name or "main", name) for name in found.tables], part)
+        self.part.layout.display = None if len(found.tables) > 1 else "none"
+        source = f"data:image/svg+xml;base64,{b64encode(found.svg).decode()}"
+        self.picture.value = tag("img", src=source, alt=found.title) if found.svg else ""
+        table = found.tables[part]
         self.rows.value = plain_table(table)
-        self.caption(
-            f"{self._subject} {len(table):,} rows." + " Save gives them all." * (len(table) > 100)
-        )
+        rest = " Save gives them all." if len(table) > ROWS else ""
+        explained = ANALYSES[found.title].explain(analysis)
+        self.caption(f"{explained} {counted(len(table), 'row')}.{rest}")
+
+    def to_table(self, result: Result) -> pd.DataFrame:
+        return result.value.tables[self._part(result.value)]
+
+    def to_figure(self, result: Result, ax: Any = None) -> Any:
+        return result.value.chart and figures.plot.draw(result.value.chart, ax)

@@ -1,98 +1,107 @@
-"""Coverage at one peak, with the footprints that pass a threshold."""
+"""Coverage at a peak that holds the chosen motif, with the footprints that pass a threshold."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import ipywidgets as ipw
-import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
-from ...figures.tera import COVERAGE, FOOTPRINT
+from ... import figures
+from ...core.errors import counted
+from ...figures.chart import Chart
+from ...figures.tera.tracks import locus_chart
 from ...tera.analysis import Analysis
-from ...tera.downstream.loci import Locus, locus
-from ...tera.regions import union
-from ...tera.signal.marks import Mark
+from ...tera.choices import FIT
+from ...tera.downstream.loci import Locus
+from ...tera.regions import COLUMNS
 from ...tera.study import needed
-from ..framework.markup import Panel, shorten, tag
-from .drawing import points, svg, text
-from .selection import View
+from ..framework.chart import ChartView
+from ..framework.layout import box
+from ..framework.slider import Slider
+from .card import Result, StudyCard, offer
+from .settings import Settings
+from .tables import plain_table
 
-_LEFT, _WIDTH, _ROW = 90, 1100, 46
+
+class _Peak(NamedTuple):
+    """A peak as it is shown. ``row`` and ``holding``, those with the motif, count in ``places``."""
+
+    mark: str
+    places: list[str]
+    row: int
+    motif: str | None
+    holding: list[int]
+    locus: Locus
+    footprints: pd.DataFrame
+    chart: Chart
 
 
-class TrackView(View):
-    """Shows each stage's coverage at a peak. Its footprints follow a slider."""
+class TrackView(StudyCard):
+    """Shows each stage's coverage at a peak, and names the motifs in its footprints."""
 
     title = "Footprints"
+    choices = (*FIT, "motif")
 
     def build(self) -> Iterable[ipw.Widget]:
         self.mark, self.peak = ipw.Dropdown(description="Mark"), ipw.Dropdown(description="Peak")
-        self.threshold = ipw.FloatSlider(0.9, min=0.05, max=1, step=0.01, description="Threshold")
-        for control in (self.mark, self.peak, self.threshold):
-            self.on_value(control, lambda _: self.redraw())
-        self.panel = Panel()
-        self._listed: Mark | None = None
-        self._read: tuple[Mark, int] | None = None
-        self.table: pd.DataFrame | None = None
-        return [
-            ipw.HBox([self.mark, self.peak, self.threshold]).add_class("cg-controls-row"),
-            self.panel,
-        ]
+        self.on_value(self.mark, lambda mark: self.change(track_mark=mark, peak=None))
+        self.on_value(self.peak, lambda row: self.change(peak=row))
+        self.threshold = self.bind("threshold", Slider(0.05, 1, 0.01, label="Threshold"))
+        self.view, self.rows = ChartView(310, caption=False, margins={"left": 84}), ipw.HTML()
+        controls = box("cg-controls-row", self.mark, self.peak, self.threshold)
+        return [controls, box("cg-two", self.view, self.rows)]
 
-    def figure(self, ax: Any = None) -> Any:
-        mark = self.result(self._listed)
-        return self.plot.tera.footprints(mark.tracks, self._peak(mark), self.threshold.value, ax=ax)
+    def find(self, analysis: Analysis, settings: Settings) -> _Peak:
+        study = analysis.study
+        marks = needed(_with_tracks(analysis) or None, "reads (BAM) or coverage (bigWig)")
+        mark = settings.track_mark or (analysis.main if analysis.main in marks else marks[0])
+        peaks = needed(study.mark(mark).peaks, "peaks")[COLUMNS].to_numpy()
+        places = [f"{chrom}:{start:,}–{end:,}" for chrom, start, end in peaks]
+        motif, holding = None, []
+        if mark in study.fitted_marks and analysis.main in study.fitted_marks:
+            motif = analysis.chosen
+            holding = study.once(("peaks", mark, motif), lambda: analysis.peaks(mark))
+        row = settings.peak
+        if row is None or row >= len(places):
+            row = holding[0] if holding else 0
+        locus = study.once(("locus", mark, row), lambda: analysis.locus(mark, int(row)))
+        found = locus.footprints(settings.threshold)
+        chart = locus_chart(locus, settings.threshold, motif)
+        return _Peak(mark, places, int(row), motif, holding, locus, found, chart)
 
-    def _peak(self, mark: Mark) -> pd.DataFrame:
-        return needed(mark.peaks, "peaks").iloc[[self.peak.value]]
+    def words(self, peak: _Peak, analysis: Analysis, settings: Settings) -> str:
+        motif = f", motif {peak.motif}" if peak.motif else ""
+        place = f"{peak.mark} at {peak.places[peak.row]}"
+        return f"{analysis.study.source} {place}, threshold {settings.threshold:g}{motif}."
 
-    def draw(self, analysis: Analysis) -> None:
-        marks = {name: each for name, each in analysis.study.marks.items() if each.tracks}
-        if (
-            names := tuple(needed(marks or None, "reads (BAM) or coverage (bigWig)"))
-        ) != self.mark.options:
-            self.mark.options, self.mark.value = names, names[0]
-        if (mark := marks[self.mark.value]) is not self._listed:
-            places = needed(mark.peaks, "peaks")[["chrom", "start", "end"]].to_numpy()
-            self.peak.options = [(f"{c}:{s:,}–{e:,}", at) for at, (c, s, e) in enumerate(places)]
-            self.peak.value, self._listed = 0, mark
-        if (read := (mark, self.peak.value)) != self._read:
-            self._locus, self._read = locus(mark.tracks, self._peak(mark)), read
-        self.table = found = self._locus.footprints(self.threshold.value)
-        height = _ROW * len(mark.tracks) + 44
-        self.panel.html = svg(
-            _LEFT + _WIDTH + 40, height, "Coverage and footprints", _shapes(self._locus, found)
-        )
+    def show(self, peak: _Peak, analysis: Analysis) -> None:
+        offer(self.mark, [(name, name) for name in _with_tracks(analysis)], peak.mark)
+        first = [(f"{peak.places[row]}, with {peak.motif}", row) for row in peak.holding]
+        others = [(place, row) for row, place in enumerate(peak.places) if row not in peak.holding]
+        offer(self.peak, first + others, peak.row)
+        self.view.show(peak.chart)
+        shown = peak.footprints.set_index("stage")[["start", "end", "score", "motifs"]]
+        self.rows.value = plain_table(shown)
+        kept = counted(len(peak.places), "strongest peak")
+        if not peak.motif:
+            about = "To name the motifs in them, add a genome and a second stage."
+        elif peak.holding:
+            about = f"{peak.motif} has a predicted site in {len(peak.holding)} of the {kept}."
+        else:
+            about = f"{peak.motif} has no site in the {kept}, at which reads are kept."
         self.caption(
-            f"A dip in the mark, where a factor may sit. Orange: the {len(found)} of "
-            f"{len(self._locus.dips)} dips whose coverage, as a share of their flanks', is within "
-            "the threshold. Shallow ones arise by chance. Tracks reach "
-            f"{self._locus.coverage.to_numpy().max():,.0f} RPKM."
+            f"A dip in the mark, where a factor may sit. Orange: the {len(shown)} of "
+            f"{len(peak.locus.dips)} dips whose coverage, as a share of their flanks', is within "
+            f"the threshold. Shallow ones arise by chance. {about} Tracks reach "
+            f"{peak.locus.coverage.to_numpy().max():,.0f} RPKM."
         )
 
+    def to_table(self, result: Result) -> pd.DataFrame:
+        return result.value.footprints
 
-def _shapes(view: Locus, found: pd.DataFrame) -> Iterator[Markup]:
-    def x(place: Any) -> Any:
-        return _LEFT + _WIDTH * (place - view.edges[0]) / (view.edges[-1] - view.edges[0])
+    def to_figure(self, result: Result, ax: Any = None) -> Any:
+        return figures.plot.draw(result.value.chart, ax)
 
-    def boxes(dips: pd.DataFrame, top: float, height: float, opacity: float) -> Iterator[Markup]:
-        for start, end in dips[["start", "end"]].to_numpy():
-            size = {"width": f"{x(end) - x(start):.1f}", "height": height, "opacity": opacity}
-            yield tag("rect", x=f"{x(start):.1f}", y=top, fill=FOOTPRINT, **size)
 
-    most, tall = view.coverage.to_numpy().max() or 1, _ROW - 5
-    for row, (stage, coverage) in enumerate(view.coverage.iterrows()):
-        heights = np.r_[0, coverage.to_numpy().repeat(2), 0] / most
-        floor = _ROW * (row + 1)
-        yield tag(
-            "polygon",
-            points=points(x(view.edges.repeat(2)) + 1j * (floor - tall * heights)),
-            fill=COVERAGE,
-        )
-        yield text(shorten(str(stage), 11), _LEFT - 8, floor - tall / 2, "end")
-        yield tag("g", boxes(found[found.stage == stage], floor - tall, tall, 0.45))
-    yield text("Consensus", _LEFT - 8, floor + 12, "end")
-    yield tag("g.cg-consensus", boxes(union(found), floor + 7, 10, 1))
-    for place in view.edges[::10]:
-        yield text(f"{place:,}", x(place), floor + 32, "middle")
+def _with_tracks(analysis: Analysis) -> list[str]:
+    return [name for name, mark in analysis.study.marks.items() if mark.tracks]

@@ -1,0 +1,104 @@
+"""The base of the cards that show an analysis."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import ipywidgets as ipw
+
+from ...tera.analysis import Analysis
+from ...tera.notes import noting
+from ...tera.study import Missing, Study
+from ..framework.cards import Answer, Card
+from ..framework.markup import tag
+from ..framework.slider import Slider
+from ..framework.store import dragging
+from .settings import Scene, Settings
+from .store import TeraState
+
+
+class Result(NamedTuple):
+    """What a card found, the analysis that it answers, and that analysis in words."""
+
+    value: Any
+    analysis: Analysis
+    question: str
+
+
+class StudyCard(Card):
+    """A card of a study, or of a `TeraState` that it shares.
+
+    A subclass lists its ``choices``, and writes `find` and `show`. Its analysis has no other
+    choices, and these are named below the card and in its files.
+    """
+
+    choices: ClassVar[tuple[str, ...]] = ()
+    expected = (Missing,)
+    state: TeraState
+
+    def __init__(self, source: Study | TeraState, **options: Any) -> None:
+        self._bound: dict[str, Any] = {}
+        self.footer = ipw.HTML().add_class("cg-question")
+        super().__init__(source, **options)
+        self.children: tuple[ipw.Widget, ...] = (*self.children, self.footer)
+        self.add_class("cg-tera")
+
+    @staticmethod
+    def store_for(source: Study) -> TeraState:
+        return TeraState(source)
+
+    def find(self, analysis: Analysis, settings: Settings) -> Any:
+        """Compute what the card shows."""
+
+    def show(self, value: Any, analysis: Analysis) -> None:
+        """Make the widgets show what `find` gave."""
+
+    def words(self, value: Any, analysis: Analysis, settings: Settings) -> str:
+        """Name the study and every choice that matters."""
+        return analysis.settings(self.choices)
+
+    def choices_in(self, settings: Settings) -> tuple[str, ...]:
+        """Return the choices that matter, for a card on which they vary."""
+        return self.choices
+
+    def compute(self, scene: Scene) -> Result:
+        with noting(scene.notes):
+            analysis = scene.analysis(self.choices_in(scene.settings))
+            value = self.find(analysis, scene.settings)
+            return Result(value, analysis, self.words(value, analysis, scene.settings))
+
+    def draw(self, result: Result) -> None:
+        with noting(self.scene.notes):
+            self.show(result.value, result.analysis)
+        self.footer.value = tag("p.cg-help", result.question)
+
+    def question(self, answer: Answer) -> str:
+        return answer.result.question
+
+    def bind(self, name: str, control: Any, **others: Any) -> Any:
+        """Make a control set a setting, along with any others, and follow it. Return it."""
+
+        def change(value: Any) -> None:
+            with dragging(control if isinstance(control, Slider) else None):
+                self.change(**{name: value}, **others)
+
+        control.value, self._bound[name] = getattr(self.state.settings, name), control
+        self.on_value(control, change)
+        return control
+
+    def notice(self) -> None:
+        """Put the bound controls where the settings are, whether or not there is a result."""
+        with self.drawing():
+            for name, control in self._bound.items():
+                control.value = getattr(self.state.settings, name)
+        super().notice()
+
+    def rejected(self) -> None:
+        self.notice()
+        super().rejected()
+
+
+def offer(menu: ipw.Dropdown, options: list[tuple[str, Any]], value: Any) -> None:
+    """Set a menu's choice, and its (label, value) options if they are new."""
+    with menu.hold_sync():
+        if tuple(options) != menu.options:
+            menu.options = tuple(options)
+        menu.value = value
