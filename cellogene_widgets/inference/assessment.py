@@ -1,9 +1,12 @@
-"""How well a valid logic keeps its cell types: its score, which it merges, and how many stay."""
+"""How well a valid logic keeps its cell types: its score, which it merges, and how many stay.
+
+A required state's *home* is the medium and the attractors in which it holds. Two states are
+*merged* if they lie in one attractor, and a cell *stays* if it stops in its own type's attractor.
+"""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pandas as pd
 
@@ -13,7 +16,6 @@ from ..landscape import Landscape, Question, SampledLandscape
 from ..landscape.attractors import few_stay
 from ..model import Model
 from ..model.states import Values, switches
-from .evidence.attractors import InAttractor
 from .evidence.constraint import Evidence
 from .evidence.states import required_states
 
@@ -70,7 +72,7 @@ class Assessor:
     def score(self, model: Model) -> float:
         """Return the paper's score or, of a large network, how well the required states recover."""
         if model not in self._scores:
-            self._scores[model] = _score(self._homes(model))
+            self._scores[model] = self._score(self._homes(model))
         return self._scores[model]
 
     def assess(self, model: Model, beta: float, scored: bool = True) -> Assessment:
@@ -79,7 +81,7 @@ class Assessor:
             homes = self._homes(model)
             self._assessments[model, beta] = _assess(self.evidence.space.model, homes, beta)
             if scored and model not in self._scores:
-                self._scores[model] = _score(homes)
+                self._scores[model] = self._score(homes)
         return self._assessments[model, beta]._replace(
             score=self.score(model) if scored else math.nan
         )
@@ -89,7 +91,7 @@ class Assessor:
         states = {each.name: each for each in self.required}
         if name not in states:
             raise unknown("required state", name, states)
-        media = list(self.media(states[name]))
+        media = list(states[name].media(self.evidence.large))
         medium = media[0] if len(media) == 1 else self._homes(model)[name].medium
         named = model.named_states().get(name)
         same = named is not None and states[name].values.items() <= named.items()
@@ -109,9 +111,17 @@ class Assessor:
         index = pd.Index(list(rows), name="cell type")
         return pd.DataFrame(list(rows.values()), index, ["medium", "holds", "holds_if_free"])
 
-    def media(self, state: InAttractor) -> Iterable[dict[str, int]]:
-        """Return the media to look for a state in. In a large network, open genes are left free."""
-        return [state.medium] if self.evidence.large else state.media()
+    def _score(self, homes: dict[str, _Home]) -> float:
+        """Add up the required states' scores. One with open genes counts its best attractor."""
+        total = 0.0
+        for _, land, found in (home for home in homes.values() if home.found):
+            if self._exact:
+                basins, states = land.basin_sizes @ [0.25, 0.75], land.attractors.states_of
+                total += max(math.ldexp(basins[at], 1 - len(states(at))) for at in found)
+            else:
+                recovery = cast(SampledLandscape, land).recovery
+                total = round(total + recovery(land.attractors[found[0]], n=_SCORE_DESCENTS), 9)
+        return total
 
     def _landscape(self, model: Model, medium: dict[str, int]) -> Landscape:
         if self._exact and len(model.free) - len(medium) <= MAX_SCORED_GENES:
@@ -124,7 +134,7 @@ class Assessor:
         lands: dict[frozenset, Landscape] = {}
         homes = {}
         for state in self.required:
-            for medium in self.media(state):
+            for medium in state.media(self.evidence.large):
                 if (key := frozenset(medium.items())) not in lands:
                     lands[key] = self._landscape(model, medium)
                 found = lands[key].attractors.fitting(state.values)
@@ -152,27 +162,10 @@ def _assess(network: Model, homes: dict[str, _Home], beta: float) -> Assessment:
     )
 
 
-def _score(homes: dict[str, _Home]) -> float:
-    """Add up the required states' scores. One with open genes counts its best attractor."""
-    total = 0.0
-    for _, land, found in (home for home in homes.values() if home.found):
-        if isinstance(land, SampledLandscape):
-            total = round(total + land.recovery(land.attractors[found[0]], n=_SCORE_DESCENTS), 9)
-        else:
-            basins = land.basin_sizes @ [0.25, 0.75]
-            sizes = {at: len(land.attractors.states_of(at)) for at in found}
-            total += max(math.ldexp(basins[at], 1 - size) for at, size in sizes.items())
-    return total
-
-
 def _sharing(land: Landscape, residents: dict[str, list[int]]) -> set[frozenset[str]]:
     """Return the groups of required states that lie in one attractor with a resident."""
     types, held = land.model.named_states(predicted=False), land.fixed
-    inside = defaultdict(list)
-    for name, values in types.items():
-        for at in residents[name] if name in residents else land.attractors.fitting(values):
-            inside[at].append(name)
-    groups = set()
+    inside, groups = land.attractors.residents(types), set()
     for name, found in residents.items():
         for at in found:
             # The same genes in another medium are told apart by that medium.

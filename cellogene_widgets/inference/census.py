@@ -22,6 +22,7 @@ from ..core.limits.search import MAX_CENSUS_GENES, MAX_CENSUS_LOGICS
 from ..landscape.energy.sampled.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
+from .captions import record_of
 from .rules import trees
 from .rules.options import Operators, Options, listed, random_rules
 from .rules.space import LogicSpace
@@ -107,8 +108,8 @@ def prevalence(
     Examples
     --------
     >>> import cellogene_widgets as cg
-    >>> cg.prevalence(cg.cases.toy(), ["UBAND", "UBOR"]).attrs
-    {'logics': 1024, 'exhaustive': True}
+    >>> cg.prevalence(cg.cases.toy(), ["UBAND", "UBOR"]).attrs["logics"]
+    1024
     """
     space = LogicSpace.checked(model, operators, medium, seed, weights, **limits)
     n, size = whole_number("n", n, 1, MAX_CENSUS_LOGICS), 1 << len(space.genes)
@@ -158,7 +159,7 @@ def _table(space: LogicSpace, sums: NDArray, logics: int, exhaustive: bool) -> p
         },
         pd.Index(states, name="state"),
     )
-    table.attrs = {"logics": logics, "exhaustive": exhaustive}
+    table.attrs = {"logics": logics, "exhaustive": exhaustive, "question": record_of(space)}
     return table
 
 

@@ -1,26 +1,45 @@
-"""Many logics fit the same data: a sample of them, and what they agree on."""
+"""Many logics fit the same data: a sample of them, and what they agree on.
+
+An *extra attractor* is one that holds no required state.
+"""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..core.compute import run
-from ..core.errors import InputError, listing
-from ..landscape import MERGED, OTHER, STILL_MOVING, Landscape, Mixture, SampledLandscape, State
-from ..landscape.build import QUICK_GENES
+from ..core.compute import Cancelled, run
+from ..core.errors import InputError, counted, listing, whole_number
+from ..core.limits.landscape import QUICK_GENES
+from ..landscape import (
+    MERGED,
+    OTHER,
+    STILL_MOVING,
+    Landscape,
+    Mixture,
+    Question,
+    SampledLandscape,
+    State,
+)
+from ..landscape.asking import record, require_start
 from ..landscape.intervals import sampled
 from ..landscape.mixture import parts
+from ..landscape.question import SETTINGS, STEPS
+from ..landscape.starts import in_genes
+from ..landscape.wording import stated
 from ..model import Model
 from ..model.state_names import name_index
-from ..model.states import describe
+from ..model.states import decode, describe
+from .captions import medium_statements, record_of
 from .evidence.states import gather, required_states
 from .found import Found
 from .rules import trees
@@ -29,7 +48,8 @@ from .search import Search
 
 EXTRA = "Extra attractors"
 _POOLS = (MERGED, EXTRA, STILL_MOVING, OTHER)
-_MAX_PLATEAU_STATES = 256
+_COUNTED_STATES = 256  # of one extra attractor
+_QUANTILES = {"5%": 0.05, "25%": 0.25, "50%": 0.5, "75%": 0.75, "95%": 0.95}
 _DESCENTS, _MARBLES, _STEPS = 20, 100, 10_000
 _WEIGHTS = {
     "trees": "the paper's random logic (uniform over binary trees and operators)",
@@ -57,50 +77,63 @@ def ensemble(
     model, required, operators, medium, seed, budget, executor, **options
         As for `search`. ``weights`` chooses the distribution: by default the paper's random logic.
     n : int
-        How many to draw. A logic can be drawn twice. If the time runs out, there are fewer.
+        How many to draw. A logic can be drawn twice. If the time runs out, or on an interrupt,
+        there are fewer.
     progress : callable, optional
         Called with the share drawn so far.
 
     Returns
     -------
     Ensemble
+
+    Examples
+    --------
+    >>> import cellogene_widgets as cg
+    >>> sample = cg.ensemble(cg.cases.toy(), n=10)
+    >>> len(sample.models), sample.effective_size
+    (10, 10.0)
     """
-    evidence = gather(model, required, operators, medium, seed, **options)
-    problem = evidence.space
-    search = Search(evidence, n, until_drawn=True)
-    found = search.run(
-        budget,
-        executor,
-        progress
-        and (
-            lambda _: progress(
-                len(search.logics if search.searched_locally else search.draws) / search.n
-            )
-        ),
+    search = Search(
+        gather(model, required, operators, medium, seed, **options), n, until_drawn=True
     )
+
+    def report(_: Found) -> None:
+        drawn = search.independent if search.searched_locally else search.draws
+        if progress:
+            progress(min(1, len(drawn) / search.n))
+
+    found = search.run(budget, executor, report if progress else None)
     if not found.exists:
         raise InputError(f"There are no valid logics to draw. {found}")
-    random = np.random.default_rng(problem.seed)
-    target = f"{_WEIGHTS[problem.weights]}, given that it is valid"
-    if pooled := [each.gene for each in problem.options if not each.listable]:
+    drawn, source, worth = _sample(search, found)
+    genes = [each.gene for each in search.evidence.space.options]
+    models = {texts: model.with_logic(dict(zip(genes, texts, strict=True))) for texts in set(drawn)}
+    return Ensemble([models[texts] for texts in drawn], source, float(worth), found)
+
+
+def _sample(search: Search, found: Found) -> tuple[list[tuple[str, ...]], str, float]:
+    """Return the best sample that a search offers, what it is, and how many draws it is worth."""
+    space, n = search.evidence.space, search.n
+    random = np.random.default_rng(space.seed)
+    target = f"{_WEIGHTS[space.weights]}, given that it is valid"
+    if pooled := [each.gene for each in space.options if not each.listable]:
         target += f"; for {listing(pooled)}, through a random pool of rules"
-    drawn, source, worth = search.draws, f"independent draws from {target}", len(search.draws) + 0.0
     if found.complete and (chances := search.chances()):
-        everything = list(search.logics)
-        picks = random.choice(len(chances), search.n, p=np.divide(chances, sum(chances)))
-        drawn, worth = [everything[pick] for pick in picks], search.n
-    elif any(shares := [each.share for each in search.runs]) and search.effective_runs() > worth:
-        runs = random.choice(len(shares), search.n, p=np.divide(shares, sum(shares)))
+        logics = list(search.logics)
+        picks = random.choice(len(chances), n, p=np.divide(chances, sum(chances)))
+        return [logics[pick] for pick in picks], f"independent draws from {target}", n
+    shares = [each.share for each in search.runs]
+    if any(shares) and search.effective_runs() > len(search.draws):
+        runs = random.choice(len(shares), n, p=np.divide(shares, sum(shares)))
         drawn = [search.add_picks(random.choice(search.runs[at].logics)) for at in runs]
         source = f"related draws, by multilevel splitting, from about {target}"
-        worth = min(search.n, search.effective_runs())
-    elif search.searched_locally or not drawn:
-        drawn, worth = list(search.logics), np.nan
-        finder = "local search" if search.searched_locally else "the solver"
-        source = f"logics found by {finder}, which are no random sample"
-    genes = [each.gene for each in problem.options]
-    models = {texts: model.with_logic(dict(zip(genes, texts, strict=True))) for texts in set(drawn)}
-    return Ensemble([models[texts] for texts in drawn], f"{len(drawn):,} {source}", worth, found)
+        return drawn, source, min(n, search.effective_runs())
+    if search.draws and not search.searched_locally:
+        return search.draws, f"independent draws from {target}", len(search.draws)
+    # The SAT solver's logics mostly differ in one rule each, so they only fill what is left.
+    drawn = list(dict.fromkeys([*search.independent, *search.logics]))[:n]
+    by = dict.fromkeys("local search" if d in search.independent else "the solver" for d in drawn)
+    return drawn, f"logics found by {' and '.join(by)}, which are no random sample", np.nan
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,8 +143,8 @@ class Ensemble:
     Attributes
     ----------
     models : list of Model
-    distribution : str
-        What the sample is drawn from.
+    source : str
+        What they are drawn from.
     effective_size : float
         The number of independent draws that errors are based on: fewer than there are models if
         valid logics were too rare to draw one by one, and NaN if they are no random sample.
@@ -120,9 +153,25 @@ class Ensemble:
     """
 
     models: list[Model]
-    distribution: str
+    source: str
     effective_size: float
     found: Found
+
+    @property
+    def distribution(self) -> str:
+        """How many logics were drawn, and from what."""
+        return f"{len(self.models):,} {self.source}"
+
+    @property
+    def sampled(self) -> bool:
+        """Whether the network is so large that each logic's attractors and fates are sampled."""
+        return len(self.found.evidence.space.moving) > QUICK_GENES or self.found.evidence.large
+
+    def head(self, n: int) -> Ensemble:
+        """Return the ensemble of the first ``n`` logics."""
+        if whole_number("n", n, 1, len(self.models)) == len(self.models):
+            return self
+        return replace(self, models=self.models[:n], effective_size=self._worth(n))
 
     @cached_property
     def rules(self) -> pd.DataFrame:
@@ -131,21 +180,22 @@ class Ensemble:
         ``commonest`` is the rule drawn most, with its ``share`` and ``error``; ``prior`` is its
         share before the data. ``seen`` rules were drawn, out of ``possible``.
         """
-        rows, problem = {}, self.found.evidence.space
+        rows, space = {}, self.found.evidence.space
         logics = [model.rules for model in self.models]
-        for options in problem.options:
+        for options in space.options:
             counts = Counter(logic[options.gene] for logic in logics)
             ((rule, count),) = counts.most_common(1)
             prior = possible = None
             if options.listable:
                 rules = listed(options)
-                at = rules.position(np.array(trees.from_rule(rule, options.sources), np.int16))
-                prior, possible = rules.weights(problem.weights)[at], len(rules.trees)
+                at = rules.position(trees.from_rule(rule, options.sources))
+                prior, possible = rules.weights(space.weights)[at], len(rules.trees)
             if possible != 1:
                 rows[options.gene] = [str(rule), *self._share(count), prior, len(counts), possible]
         columns = ["commonest", "share", "error", "prior", "seen", "possible"]
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="gene"), columns)
         table = table.astype({"prior": float, "possible": "Int64"})
+        table.attrs["question"] = record_of(space)
         return table.sort_values("share", ascending=False, kind="stable")
 
     @cached_property
@@ -158,7 +208,8 @@ class Ensemble:
         plateau, the lowest 256 states are counted. Beyond 20 genes, a few descents sample each
         logic's attractors, so the shares are lower bounds, and one state stands for each.
         """
-        problem = self.found.evidence.space
+        space = self.found.evidence.space
+        genes, named = space.model.genes, space.model.named_states().items()
         seen: dict[tuple, list] = defaultdict(list)
         for number, extras in enumerate(run(self._extras, self.models, "Ensemble")):
             for at, states in enumerate(extras):
@@ -166,142 +217,158 @@ class Ensemble:
                     seen[state].append((number, at))
         together = defaultdict(list)
         for state, places in seen.items():
-            together[tuple(places)].append(dict(zip(problem.model.genes, state, strict=True)))
+            together[tuple(places)].append(dict(zip(genes, state, strict=True)))
         rows = []
         for where, group in together.items():
             values = {g: on for g, on in group[0].items() if all(each[g] == on for each in group)}
-            named = problem.model.named_states().items()
-            name = next(
-                (n for n, v in named if any(v.items() <= each.items() for each in group)), ""
-            )
-            genes = describe(values, problem.model.genes)
-            rows.append([*self._share(len(where)), name, len(group), genes, values])
+            names = (n for n, v in named if any(v.items() <= each.items() for each in group))
+            about = next(names, ""), len(group), describe(values, genes), values
+            rows.append([*self._share(len(where)), *about])
         table = pd.DataFrame(rows, columns=["share", "error", "name", "states", "genes", "values"])
+        table.attrs["question"] = record_of(space)
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
     def fates(
-        self, start: State, beta: float | None = None, locked: Iterable[str] = (), stays: int = 3
+        self,
+        start: State | Question,
+        beta: float | None = None,
+        *,
+        progress: Callable[[float], None] | None = None,
+        **settings: Any,
     ) -> pd.DataFrame:
         """Compute the fates from one start under each logic: beyond 20 genes, of 100 marbles.
 
         Parameters
         ----------
-        start, beta, locked, stays
-            As for `Landscape.fates`. If the medium is held, each cell's is held as in its start.
+        start : state, set of states, or Question
+            Each logic takes the place of a question's model. If the medium is held, each cell's is
+            held as in its start, but for what ``fixed`` says.
+        beta, **settings
+            As for `Question`, such as ``fixed`` for knock-outs, or ``locked``.
+        progress : callable, optional
+            Called with the share of logics done.
 
         Returns
         -------
         DataFrame
             A row per model. A column per required state, then "Extra attractors" and "Other". An
             attractor that contains several required states counts for the one whose medium fits
-            best, and if that is a tie, for "Merged cell types".
+            best, and if that is a tie, for "Merged cell types". After an interrupt there are only
+            the first ``attrs["logics"]`` rows, which are those of `head`.
+
+        Examples
+        --------
+        >>> import cellogene_widgets as cg
+        >>> fates = cg.ensemble(cg.cases.toy(), n=5).fates("red", fixed={"A": 0})
+        >>> fates.attrs["question"].caption()
+        'from red; under each of 5 logics; A knocked out; β = 1; 3 stays; exact'
         """
-        problem, locked = (
-            self.found.evidence.space,
-            [locked] if isinstance(locked, str) else list(locked),
-        )
-        first = self._landscape(self.models[0], {})
-        medium = problem.model.medium if problem.medium == "held" else ()
-        cultures: dict[tuple, list[tuple[Any, float]]] = defaultdict(list)
-        for part, share in parts(first.portable(start)):
-            values = first.values(part)
-            cultures[tuple((g, values[g]) for g in medium if g in values)].append((part, share))
-        wanted = [each.name for each in required_states(self.found.evidence)]
-        shares = np.zeros((len(self.models), len(wanted) + len(_POOLS)))
-        for held, cells in cultures.items():
-            mixture = Mixture.of(*zip(*cells, strict=True))
-            row = partial(self._fates, mixture, dict(held), beta, locked, stays)
-            shares += sum(mixture.counts) * np.array(list(run(row, self.models, "Ensemble")))
-        common = dict(set.intersection(*map(set, cultures)))
-        names = (problem.model.state_name(name, common) for name in wanted)
+        space = self.found.evidence.space
+        question = self._question(start, settings if beta is None else settings | {"beta": beta})
+        groups = _by_medium(question, space.model.medium if space.medium == "held" else ())
+        rows: list[NDArray] = []
+        try:
+            with closing(run(partial(self._fates, groups), self.models, "Ensemble")) as results:
+                for row in results:
+                    rows.append(row)
+                    if progress:
+                        progress(len(rows) / len(self.models))
+        except (KeyboardInterrupt, Cancelled):
+            if not rows:
+                raise
+        held = dict(set.intersection(*({*each.fixed.items()} for each, _ in groups)))
+        names = (space.model.state_name(name, held) for name in self._required)
         labels = name_index([*names, *_POOLS], "fate")
-        table = pd.DataFrame(shares, pd.RangeIndex(len(shares), name="model"), labels)
+        table = pd.DataFrame(rows, pd.RangeIndex(len(rows), name="model"), labels)
         table = table.loc[:, table.any() | ~labels.isin([MERGED, STILL_MOVING])]
-        return sampled(table, _MARBLES) if self.sampled else table
+        details = [stated("Logics", counted(len(rows), "logic"), "under each of {}")]
+        if not question.fixed.keys() >= set(space.model.medium):
+            details += medium_statements(space)
+        marbles = question.n if question.method == "sampled" else None
+        asked = question.replace(model=space.model)
+        table.attrs["logics"] = len(rows)
+        table.attrs["question"] = record(
+            asked, SETTINGS, *details, exact=not marbles, marbles=marbles
+        )
+        return sampled(table, marbles) if marbles else table
 
-    def _fates(
-        self,
-        start: Mixture,
-        held: dict[str, int],
-        beta: float | None,
-        locked: list[str],
-        stays: int,
-        model: Model,
-    ) -> np.ndarray:
-        """Return one logic's share for each required state and each pool, in one medium."""
-        named = model.named_states()
-        types = {each.name: each.values for each in required_states(self.found.evidence)}
-        labels = pd.Index([*types, *_POOLS])
-        # A start that is not required can still share an attractor with a state that is.
-        types |= {
-            each: named[each] for each in start if isinstance(each, str) and each not in types
-        }
-        start = start.map(lambda each: named[each] if isinstance(each, str) else each)
-        if self.sampled:
-            rolled = SampledLandscape(model.with_cell_types(types), model.fixed | held)
-            walk: dict[str, Any] = {
-                "locked": locked,
-                "stays": stays,
-                "n": _MARBLES,
-                "steps": _STEPS,
-            }
-            fates = rolled.perturbed_fates(start, {}, beta, release=False, targets=types, **walk)
-            names = list(fates.index)
-        else:
-            land = self._landscape(model, held)
-            fates = land.fates(beta, start, locked=locked, stays=stays)
-            names = [*_best_fits(land, types), OTHER]
-        columns = labels.get_indexer(pd.Index(names))
-        columns[columns < 0] = list(labels).index(EXTRA)
-        return np.bincount(columns, fates, len(labels))
-
-    def spread(self, start: State, beta: float | None = None, **options: Any) -> pd.DataFrame:
-        """Summarise `fates`: each fate's mean with its error, and its quantiles."""
+    def spread(
+        self, start: State | Question, beta: float | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Summarise `fates`, with the same arguments: each fate's mean, error and quantiles."""
         fates = self.fates(start, beta, **options)
-        table = fates.quantile([0.05, 0.25, 0.5, 0.75, 0.95]).T
-        table.columns = pd.Index(["5%", "25%", "50%", "75%", "95%"])
+        table = fates.quantile(list(_QUANTILES.values())).T.set_axis(list(_QUANTILES), axis=1)
         table.insert(0, "mean", fates.mean())
-        table.insert(1, "error", fates.std() / np.sqrt(self.effective_size))
+        table.insert(1, "error", fates.std() / np.sqrt(self._worth(len(fates))))
+        table.attrs = fates.attrs
         return table
 
-    @property
-    def sampled(self) -> bool:
-        """Whether the network is so large that each logic's attractors and fates are sampled."""
-        return len(self.found.evidence.space.moving) > QUICK_GENES or self.found.evidence.large
+    @cached_property
+    def _required(self) -> dict[str, dict[str, int]]:
+        return {each.name: each.values for each in required_states(self.found.evidence)}
 
-    def _landscape(self, model: Model, held: dict[str, int]) -> Landscape:
-        if self.sampled:
-            return SampledLandscape(model, model.fixed | held, descents=_DESCENTS)
-        return model.landscape(held)
+    def _question(self, start: State | Question, settings: dict[str, Any]) -> Question:
+        """Return a user's question about the first logic, with its method settled."""
+        first = self.models[0]
+        if not isinstance(start, Question):
+            question = Question(first, method="quick").replace(**settings).replace(start=start)
+        elif start.model.genes == first.genes:
+            fixed = {gene: on for gene, on in start.held.items() if first.fixed.get(gene) != on}
+            question = start.replace(model=first, fixed=fixed).replace(**settings)
+        else:
+            raise InputError("This question is about a network with other genes than the ensemble.")
+        require_start(question)
+        if question.method == "exact" or (question.method != "sampled" and not self.sampled):
+            return question.replace(method="exact")
+        steps = _STEPS if question.steps == STEPS else question.steps
+        return question.replace(method="sampled", n=question.n or _MARBLES, steps=steps)
+
+    def _fates(self, groups: list[tuple[Question, float]], model: Model) -> NDArray:
+        """Return one logic's share for each required state and each pool."""
+        labels, named = pd.Index([*self._required, *_POOLS]), model.named_states()
+        shares = np.zeros(len(labels))
+        for question, share in groups:
+            # A start that is not required can still share an attractor with a state that is.
+            starts = {each: named[each] for each in question.start if isinstance(each, str)}
+            types = self._required | {n: v for n, v in starts.items() if n not in self._required}
+            start = in_genes(question.start, model)
+            if question.method == "sampled":
+                asked = question.replace(model=model.with_cell_types(types), start=start)
+                fates = asked.landscape.perturbed_fates(asked, {}, release=False, targets=types)
+                names = list(fates.index)
+            else:
+                asked = question.replace(model=model, start=start)
+                fates = asked.landscape.fates(asked)
+                names = [*_best_fits(asked.landscape, types), OTHER]
+            columns = labels.get_indexer(pd.Index(names))
+            columns[columns < 0] = list(labels).index(EXTRA)
+            shares += share * np.bincount(columns, fates, len(labels))
+        return shares
 
     def _extras(self, model: Model) -> list[list[tuple[int, ...]]]:
         """List the states of each extra attractor, in each medium of a required state."""
-        wanted = required_states(self.found.evidence)
+        evidence = self.found.evidence
         media = {
-            tuple(medium.items()) for each in wanted for medium in self.found._assessor.media(each)
+            tuple(medium.items())
+            for each in required_states(evidence)
+            for medium in each.media(open_free=evidence.large)
         }
         extras = []
-        for land in [self._landscape(model, dict(medium)) for medium in sorted(media) or [()]]:
-            known = {at for each in wanted for at in land.attractors.fitting(each.values)}
-            bits = {gene: bit for bit, gene in enumerate(land.genes)}
-            places = [bits.get(gene) for gene in model.genes]
-            held = land.fixed
+        for medium in map(dict, sorted(media) or [()]):
+            if self.sampled:
+                land: Landscape = SampledLandscape(model, model.fixed | medium, descents=_DESCENTS)
+            else:
+                land = model.landscape(medium)
+            known, held = land.attractors.residents(self._required), land.fixed
             for at in (at for at in range(len(land.attractors)) if at not in known):
-                states = (
-                    land.attractors.states_of(at)[:_MAX_PLATEAU_STATES].tolist()
-                    if land.exact
-                    else [land.attractors[at].state]
-                )
-                extras.append(
-                    [
-                        tuple(
-                            held[g] if bit is None else state >> bit & 1
-                            for g, bit in zip(model.genes, places, strict=True)
-                        )
-                        for state in states
-                    ]
-                )
+                states = land.attractors[at].some_states(_COUNTED_STATES)
+                values = (decode(state, land.genes) | held for state in states)
+                extras.append([tuple(each[gene] for gene in model.genes) for each in values])
         return extras
+
+    def _worth(self, logics: int) -> float:
+        """Return how many independent draws the first logics are worth."""
+        return float(np.minimum(self.effective_size, logics))
 
     def _share(self, count: int) -> tuple[float, float]:
         share = count / len(self.models)
@@ -311,16 +378,29 @@ class Ensemble:
         return f"<Ensemble of {self.distribution}. It covers {self.found.scope}.>"
 
 
+def _by_medium(question: Question, medium: tuple[str, ...]) -> list[tuple[Question, float]]:
+    """Split the cells by their values of a medium. Return each group's question and share."""
+    groups: dict[tuple, list[tuple[Any, float]]] = defaultdict(list)
+    for part, share in parts(question.reader.portable(question.start)):
+        values = question.landscape.values(part)
+        groups[tuple((g, values[g]) for g in medium if g in values)].append((part, share))
+    starts = {held: Mixture.of(*zip(*cells, strict=True)) for held, cells in groups.items()}
+    return [
+        (question.replace(start=start, fixed=dict(held) | question.fixed), sum(start.counts))
+        for held, start in starts.items()
+    ]
+
+
 def _best_fits(land: Landscape, types: dict[str, dict[str, int]]) -> list[str]:
     """Name each attractor after the state in it whose medium fits best, if just one does."""
     medium = {gene: on for gene, on in land.fixed.items() if gene in land.model.medium}
-    inside = defaultdict(list)
-    for name, values in types.items():
-        mismatches = sum(values.get(gene, on) != on for gene, on in medium.items())
-        for at in land.attractors.fitting(values):
-            inside[at].append((mismatches, name))
+    misfits = {
+        name: sum(values.get(gene, on) != on for gene, on in medium.items())
+        for name, values in types.items()
+    }
     names = [EXTRA] * len(land.attractors)
-    for at, found in inside.items():
-        best = [name for mismatches, name in found if mismatches == min(found)[0]]
+    for at, inside in land.attractors.residents(types).items():
+        least = min(misfits[name] for name in inside)
+        best = [name for name in inside if misfits[name] == least]
         names[at] = best[0] if len(best) == 1 else MERGED
     return names

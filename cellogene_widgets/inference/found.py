@@ -20,6 +20,7 @@ from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
 from .assessment import Assessment, Assessor
+from .captions import record_of
 from .evidence.constraint import Evidence
 from .evidence.problem import Problem
 from .rules.options import POOL
@@ -224,6 +225,7 @@ class Found:
             "beta": beta,
             "caution": f"The first logic is valid, but {faults} (β = {beta:g})." if faults else "",
             "ranked": len(assessed),
+            "question": record_of(self.evidence.space, beta),
         }
         return table.iloc[[*order, *range(len(order), len(table))]]
 

@@ -36,10 +36,8 @@ def test_the_toy_census_equals_the_authors():
 def test_a_sampled_census_agrees_with_the_exhaustive_one(weights):
     exact = cg.prevalence(cg.cases.toy(), weights=weights)
     sampled = cg.prevalence(cg.cases.toy(), weights=weights, n=50_001)
-    assert (exact.attrs["exhaustive"], sampled.attrs) == (
-        True,
-        {"logics": 50_001, "exhaustive": False},
-    )
+    assert exact.attrs["exhaustive"] and not sampled.attrs["exhaustive"]
+    assert sampled.attrs["logics"] == 50_001
     assert (
         abs(sampled.share - exact.share).dropna()
         < 4.5 * sampled.error.reindex(exact.index).dropna().sort_index() + 1e-4

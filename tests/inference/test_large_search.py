@@ -1,5 +1,6 @@
 """The search beyond one word of genes: against the small search, and against the definition."""
 
+import itertools
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.inference import gather, weak_genes
 from cellogene_widgets.inference.evidence import constraint
+from cellogene_widgets.inference.search import Search
 from cellogene_widgets.inference.solvers import sampler
 
 from ..networks import random_model, side_by_side
@@ -138,3 +140,24 @@ def test_screening_only_some_states_gives_the_same_valid_share(seed, monkeypatch
     chunks = [drawing.chunk(number) for number in range(4)]
     rate = sum(len(each.hits) for each in chunks) / sum(each.candidates for each in chunks)
     assert rate * drawing.normaliser == pytest.approx(share, rel=0.15)
+
+
+@pytest.mark.parametrize("successes", [0, 2, 99])
+def test_an_ensemble_has_n_logics_and_the_solver_s_only_as_a_last_resort(successes, monkeypatch):
+    part = random_model(7, 11, (2, 3))
+    state = part.landscape().values(part.landscape().attractors[0].state)
+    real = Search._attempts
+
+    def attempts(search, found, executor):  # the first fails, so that the solver has a turn
+        yield None
+        yield from itertools.islice(real(search, found, executor), successes)
+        yield from itertools.repeat(None)
+
+    monkeypatch.setattr(constraint, "MAX_WORD_GENES", 0)
+    by_local_search = cg.ensemble(part, [state], n=4).models
+    monkeypatch.setattr(Search, "_attempts", attempts)
+    sample = cg.ensemble(part, [state], n=4)
+    assert len(set(sample.models)) == len(sample.models) == 4
+    assert sample.models[:successes] == by_local_search[:successes]
+    assert ("local search" in sample.source) == (successes > 0)
+    assert ("the solver" in sample.source) == (successes < 4)

@@ -68,20 +68,19 @@ class _AboutState(Constraint):
         bits = enumerate(self.genes)
         return {gene: (self.on >> bit) & 1 for bit, gene in bits if not (self.open >> bit) & 1}
 
-    @property
-    def medium(self) -> dict[str, int]:
-        """The values that it gives the held medium."""
-        return {gene: on for gene, on in self.values.items() if gene in self.held}
+    def media(self, open_free: bool = False) -> Iterator[dict[str, int]]:
+        """Yield the media to look in: one for each value of the medium's open genes.
 
-    def media(self) -> Iterator[dict[str, int]]:
-        """Yield the media to look in: one, unless the state leaves some of the medium open."""
-        given = self.medium
-        choices = [[given[gene]] if gene in given else [0, 1] for gene in reversed(self.held)]
-        return (dict(zip(self.held, each[::-1], strict=True)) for each in product(*choices))
+        A large network has too many, so there those genes are left free.
+        """
+        given = self.values
+        held = [gene for gene in self.held if gene in given or not open_free]
+        choices = [[given[gene]] if gene in given else [0, 1] for gene in reversed(held)]
+        return (dict(zip(held, each[::-1], strict=True)) for each in product(*choices))
 
     def sizes(self, model: Model) -> Iterator[int]:
         """Yield the number of states of each attractor that fits, medium by medium."""
-        for medium in self.media():
+        for medium in self.media(len(set(self.held) - self.values.keys()) > MAX_OPEN_IF_LARGE):
             attractors = model.landscape(medium, "quick").attractors
             yield from (attractors[at].size for at in attractors.fitting(self.values))
 

@@ -1,17 +1,16 @@
 """Reading a user's required and forbidden states, and further constraints, as evidence."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
 from ...core.errors import InputError, unknown, whole_number
 from ...core.limits.search import MAX_ATTRACTOR_STATES, MAX_PLATEAU
-from ...landscape import Attractor
-from ...landscape.energy.sampled.attractors import SampledAttractor
+from ...landscape import Attractor, Mixture, Question
+from ...landscape.starts import StateReader
 from ...model import Model
-from ...model.states import check_values, decode, describe, encode, is_collection, parse_bits
+from ...model.states import decode, describe, encode, is_collection, parse_bits
 from ..rules.options import Operators
 from ..rules.space import LogicSpace
 from .attractors import InAttractor, NotInAttractor
@@ -85,11 +84,11 @@ def _states(model: Model, states: Any, kind: str) -> _States:
         named = [] if states is None else [(None, states)]
     else:
         named = [(None, state) for state in states]
-    genes = model.free
+    genes, reader = model.free, Question(model).reader
     found: _States = {}
     for number, (given_name, state) in enumerate(named, 1):
         try:
-            each_values = _values(model, state)
+            each_values = _values(reader, state)
         except InputError as error:
             raise InputError(f"{kind} state {given_name or number}: {error}") from None
         for values in each_values:
@@ -112,32 +111,29 @@ def _are_values(mapping: Mapping, model: Model) -> bool:
     return bool(mapping) and (binary or not mapping.keys().isdisjoint(model.genes))
 
 
-def _values(model: Model, state: Any) -> list[dict[str, int]]:
+def _values(reader: StateReader, state: Any) -> list[dict[str, int]]:
     """Return a state's gene values, or those of each state of an attractor."""
-    genes, named = model.free, model.named_states()
+    model, named = reader.model, reader.model.named_states()
+    # The reader would look among the attractors, which a network without rules does not have.
+    if isinstance(state, str) and state not in named and not state.startswith("Attractor "):
+        if (bits := parse_bits(state, reader.genes)) is None:
+            raise unknown("cell type", state, named)
+        state = bits
+    state = reader.portable(state)
+    if isinstance(state, str):
+        return [named[state]]
     if isinstance(state, Attractor):
-        if isinstance(state, SampledAttractor):  # its plateau belongs to the present logic
-            return [decode(state.state, state.genes) | dict(state.fixed)]
-        if len(state.states) > MAX_ATTRACTOR_STATES:
+        if len(states := state.some_states(MAX_ATTRACTOR_STATES + 1)) > MAX_ATTRACTOR_STATES:
             raise InputError(
                 f"{state.name} has over {MAX_ATTRACTOR_STATES} states. Give its .values instead."
             )
-        return [decode(each, state.genes) | dict(state.fixed) for each in state.states]
-    if isinstance(state, str):
-        if state in named:
-            return [named[state]]
-        if (bits := parse_bits(state, genes)) is not None:
-            return [decode(bits, genes)]
-        if state.startswith("Attractor "):
-            return _values(model, model.landscape().attractors[state])
-        raise unknown("cell type", state, named)
-    if isinstance(state, Integral):
-        return [decode(whole_number("A state", state, 0, (1 << len(genes)) - 1), genes)]
-    values = check_values(state, model.genes)
+        return [decode(each, state.genes) | dict(state.fixed) for each in states]
+    if isinstance(state, Mixture):
+        return [values for part in state for values in _values(reader, part)]
     for gene, on in model.fixed.items():
-        if values.get(gene, on) != on:
+        if state.get(gene, on) != on:
             raise InputError(f"The model holds {gene} {'ON' if on else 'OFF'}. Leave it out.")
-    return [values]
+    return [state]
 
 
 def _check_consistent(required: _States, forbidden: _States) -> None:

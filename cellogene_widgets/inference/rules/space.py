@@ -17,9 +17,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import require_memory
-from ...core.errors import InputError, listing, unknown, whole_number
+from ...core.compute import light_kernel, require_memory
+from ...core.errors import InputError, listing, unknown
 from ...core.limits.search import MAX_GENES
+from ...landscape.question import check_seed
 from ...model import Model
 from ...model.program import OPERATORS, READ, Program, renumbering
 from . import trees
@@ -62,8 +63,7 @@ class LogicSpace:
             raise InputError(
                 f"A search can have at most {MAX_GENES:,} free genes. Hold or drop some."
             )
-        seed = int(np.random.default_rng().integers(2**63)) if seed is None else seed
-        return cls(model, options, medium, weights, whole_number("The seed", seed, 0, 2**128))
+        return cls(model, options, medium, weights, check_seed(seed))
 
     @cached_property
     def genes(self) -> tuple[str, ...]:
@@ -159,7 +159,9 @@ class LogicSpace:
     def program(self, logics: Logics) -> Program:
         """Compile the terms of a logic. For several, the steps have a row each."""
         table, offsets = self._translation
-        return Program(table.take(offsets + logics), *self.layout[1:])
+        steps = np.empty(logics.shape, np.int32)
+        _translate(logics.ravel(), table, offsets, steps.ravel())
+        return Program(steps, *self.layout[1:])
 
     @cached_property
     def layout(self) -> Program:
@@ -240,3 +242,10 @@ def subsets(mask: int) -> list[int]:
     while following := (found[-1] - mask) & mask:
         found.append(following)
     return found
+
+
+@light_kernel
+def _translate(logics: Logics, table: NDArray, offsets: NDArray, steps: NDArray) -> None:
+    for first in range(0, len(logics), max(1, len(offsets))):
+        for at in range(len(offsets)):
+            steps[first + at] = table[offsets[at] + logics[first + at]]

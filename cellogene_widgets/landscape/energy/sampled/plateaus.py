@@ -194,9 +194,6 @@ class PlateauFinder:
         return path[::-1] if path[-1] == state else None
 
 
-Surveyor = PlateauFinder  # until its callers have moved
-
-
 @subroutine
 def _distance(state: Words, marks: Words, at: int, ignored: Words) -> int:
     total = 0
