@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 import numpy as np
@@ -106,6 +107,7 @@ def _ring(count: int) -> NDArray[np.complex128]:
     return np.sqrt(1 - 0.9 * y**2) * np.repeat([1, -1], [len(right), len(left)]) + 1j * y
 
 
+@lru_cache(maxsize=2048)  # a page redraws the same edges at each click
 def _stroke(source: complex, target: complex, sign: int, outside: bool) -> NDArray[np.complex128]:
     t = np.linspace(0, 1, 100)
     if source == target:

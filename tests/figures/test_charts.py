@@ -88,11 +88,11 @@ def test_network_shows_edges_values_and_the_chosen_gene():
     chart = charts.network(model, "B", {"A": 1, "B": 0}, held=["A"])
     lines = [line for line in marks(chart, Line) if len(line.x)]
     edges = [(np.isnan(line.x).sum() + 1, line.opacity) for line in lines]
-    assert sum(count for count, _ in edges) == len(model.edges)
+    assert sum(count for count, opacity in edges if opacity < 1) == len(model.edges)
     assert sum(count for count, opacity in edges if opacity == 1) == len(model.regulators("B"))
     halo, nodes = marks(chart, Dots)
     assert nodes.colours[:3] == [INK, WHITE, "#aab2bb"] and halo.x == nodes.x[1]
-    assert [text for *_, text in texts(chart)] == nodes.keys == list(model.genes)
+    assert sorted(text for *_, text in texts(chart)) == nodes.keys == list(model.genes)
     assert "Orange: held" in chart.caption
 
 

@@ -25,7 +25,7 @@ from .common import POOLS, Colours, asked, colours_of, sentences, share_bars
 _HATCHES = ("", "////", "....", r"\\\\", "xxxx", "----", "||||", "oo", "++++", "**", "//", r"\\")
 _FULL_BAR = 0.9  # of a column's width
 _ROWS_WITH_ZEROS, _VISIBLE_STEPS = 5, 200
-_NAMED_SEGMENT = 0.12  # the least share of starts that has room for a name
+_LETTERS_AN_INCH = 11  # of the whole figure, that fit above the segments of its plot
 
 
 def fates(series: pd.Series, colours: Colours = None) -> Chart:
@@ -196,12 +196,13 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
     check_result(strength, BasinStrength, "cg.figures.basin_strength(land.fates(beta))")
     bands, dominated = strength.bands, strength.dominated
     ends = dominated.cumsum()
-    wide = dominated >= _NAMED_SEGMENT
+    size = _size_with_legend(bands.columns, 12)
+    names = np.array(_shortened(dominated.index))
+    wide = np.char.str_len(names) + 1 <= _LETTERS_AN_INCH * size[0] * dominated.to_numpy()
     borders = ends[dominated > 0].to_numpy()[:-1]
-    letters = (30 * dominated[wide]).astype(int).clip(5, 25)
     shapes: list[Mark] = [
         marks.segments(borders, 0, borders, 1, WHITE, 1.5),
-        Text((ends - dominated / 2)[wide], 1.04, list(map(short, letters.index, letters))),
+        Text((ends - dominated / 2)[wide], 1.04, names[wide].tolist()),
     ]
     if rare := _rare(dominated):
         bands, dominated = _pooled(bands, rare), _pooled(dominated.to_frame().T, rare).iloc[0]
@@ -226,7 +227,7 @@ def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
         caption=sentences(strength.basis.capitalize() if sampled else ""),
         question=asked(strength),
         legend_title="Likeliest from",
-        size=_size_with_legend(bands.columns, 12),
+        size=size,
     )
 
 

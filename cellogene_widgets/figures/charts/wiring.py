@@ -2,6 +2,8 @@
 
 import textwrap
 from collections.abc import Collection
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -50,10 +52,11 @@ def network(
     layout = lay_out(model, gene)
     genes, x, y = list(layout.genes), layout.nodes.real, layout.nodes.imag
     shapes: list[Mark] = []
-    for bold, width, opacity in ((False, 1.1, 1 if gene is None else 0.4), (True, 2.2, 1)):
+    # The gene's edges lie over all edges, so that choosing another gene redraws little.
+    incoming = [edge for edge in layout.strokes if edge[1] == gene]
+    for edges, width, opacity in ((layout.strokes, 1.1, 0.4 if gene else 1), (incoming, 2.2, 1)):
         for sign, colour in EDGE_COLOURS.items():
-            edges = [e for e in layout.strokes if e[2] == sign and (e[1] == gene) == bold]
-            line = layout.line(edges)
+            line = layout.line(edge for edge in edges if edge[2] == sign)
             shapes.append(
                 Line(line.real, line.imag, colour, width, dashed=not sign, opacity=opacity)
             )
@@ -62,22 +65,12 @@ def network(
     shapes.append(Dots(x[chosen], y[chosen], _HALO, 11))
     shapes.append(Dots(x, y, fills, 6, outline=True, hints=genes, keys=genes))
     names = [_label(each, letters) for each in genes]
-    for each, name, across, up in zip(genes, names, x, y, strict=True):
-        left = across < -1e-9
-        shapes.append(
-            Text(
-                across,
-                up,
-                name,
-                (-13 if left else 13, 0),
-                "right" if left else "left",
-                colours=_HELD if each in held else INK,
-                small=False,
-                bold=each == gene,
-                hints=each,
-                keys=[each],
-            )
-        )
+    for side, offset, align in ((x < -1e-9, -13, "right"), (x >= -1e-9, 13, "left")):
+        named = list(compress(genes, side))
+        inks = [_HELD if each in held else INK for each in named]
+        look: dict[str, Any] = {"align": align, "colours": inks, "hints": named, "keys": named}
+        texts = list(compress(names, side))
+        shapes.append(Text(x[side], y[side], texts, (offset, 0), small=False, **look))
     notes = [layout.note, "Arrow: activates. Bar: represses"]
     if any(sign == 0 for *_, sign in layout.strokes):
         notes.append("Dashed: unknown")
