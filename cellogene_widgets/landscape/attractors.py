@@ -8,7 +8,7 @@ abstract methods here.
 
 from __future__ import annotations
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ _PRINTED, _TABULATED = 20, 60
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Attractor:
+class Attractor(ABC):
     """A connected plateau of equal energy with no lower neighbour.
 
     Attributes
@@ -49,63 +49,70 @@ class Attractor:
         Unique within its landscape. It is printed with any held genes that contradict its cell
         type, as in "iPSC (Oct4 OFF)", and still equals "iPSC".
     energy : int
-    states : ndarray of int
-        The plateau's states, ascending.
     genes : tuple of str
         The free genes; gene i is bit i of a state.
     fixed : mapping
         The other genes, and the values that they are held at.
     contains : tuple of str
         The cell types and predicted states that it was recognised as, best match first.
+    states : ndarray of int
+        The plateau's states, ascending. On a sampled landscape, if there are at most 65,536.
+    size : int
+        The number of states.
+    state : int
+        One of them: the lowest, if the plateau is ``checked``.
+    checked : bool
+        Whether all of the plateau is known to have no way down. If not, it may leak or be wider
+        than it seems, and ``size`` is a lower bound.
+
+    Examples
+    --------
+    >>> cg.cases.toy().landscape().attractors["red"]
+    <Attractor 'red': energy -3, 2 states, A, D, E ON; C varies>
     """
 
     name: str
     energy: int
-    states: NDArray[np.int32]
     genes: tuple[str, ...]
     fixed: Values
     contains: tuple[str, ...]
+    size: int
+    state: int
+    checked: bool
 
     @property
-    def size(self) -> int:
-        """The number of states."""
-        return len(self.states)
+    @abstractmethod
+    def states(self) -> NDArray:
+        """The plateau's states, ascending."""
 
     @property
-    def state(self) -> int:
-        """One state: the lowest, if the plateau is `checked`."""
-        return int(self.states[0])
+    @abstractmethod
+    def identity(self) -> Hashable:
+        """What is equal for two attractors that have the same states, under any logic."""
 
     @property
-    def checked(self) -> bool:
-        """Whether all of the plateau is known to have no way down."""
-        return True
+    @abstractmethod
+    def _varying(self) -> int:
+        """The bits of the genes that vary on the plateau."""
+
+    @abstractmethod
+    def some_states(self, most: int) -> list[int]:
+        """Return states that stand for it: up to so many if they are at hand, or else one."""
 
     @cached_property
     def values(self) -> dict[str, int]:
         """Gene → 0/1, for the genes that are constant on the plateau."""
-        ever = int(np.bitwise_or.reduce(self.states))
-        always = int(np.bitwise_and.reduce(self.states))
-        varies = decode(ever ^ always, self.genes)
-        return {gene: on for gene, on in decode(always, self.genes).items() if not varies[gene]}
+        varies = decode(self._varying, self.genes)
+        return {gene: on for gene, on in decode(self.state, self.genes).items() if not varies[gene]}
 
     @property
     def example(self) -> dict[str, int]:
         """Every gene's value in one `state`, held genes included."""
         return decode(self.state, self.genes) | dict(self.fixed)
 
-    def some_states(self, most: int) -> list[int]:
-        """Return states that stand for it: up to so many if they are at hand, or else one."""
-        return self.states[:most].tolist()
-
     def state_values(self) -> list[dict[str, int]]:
-        """Return each state as gene values, held genes included."""
+        """Return each state as gene values, held genes included; or one, if they are not known."""
         return [decode(state, self.genes) | dict(self.fixed) for state in self.states]
-
-    @cached_property
-    def identity(self) -> Hashable:
-        """What is equal for two attractors that have the same states, under any logic."""
-        return self.genes, frozenset(self.fixed.items()), self.states.tobytes()
 
     @property
     def description(self) -> str:
@@ -118,7 +125,37 @@ class Attractor:
         return f"<Attractor {self.name!r}: energy {self.energy}, {size}, {self.description}>"
 
 
-ListedAttractor = Attractor
+class ListedAttractor(Attractor):
+    """An attractor that keeps its states."""
+
+    _states: NDArray[np.int32]
+
+    def __init__(
+        self,
+        name: str,
+        energy: int,
+        states: NDArray[np.int32],
+        genes: tuple[str, ...],
+        fixed: Values,
+        contains: tuple[str, ...],
+    ) -> None:
+        super().__init__(name, energy, genes, fixed, contains, len(states), int(states[0]), True)
+        self._states = states
+
+    @property
+    def states(self) -> NDArray[np.int32]:  # noqa: D102
+        return self._states
+
+    @cached_property
+    def identity(self) -> Hashable:  # noqa: D102
+        return self.genes, frozenset(self.fixed.items()), self._states.tobytes()
+
+    @property
+    def _varying(self) -> int:
+        return int(np.bitwise_or.reduce(self._states ^ self._states[0]))
+
+    def some_states(self, most: int) -> list[int]:  # noqa: D102
+        return self._states[:most].tolist()
 
 
 def count_text(count: float) -> str:

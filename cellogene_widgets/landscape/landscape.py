@@ -71,7 +71,7 @@ class Landscape(ABC):
     >>> question = cg.Question(cg.cases.reprogramming(), "MEF", locked=["LIF"])
     >>> fates = question.landscape.fates(question)
     >>> print(f"{fates['iPSC']:.0%}", fates.attrs["question"].caption())
-    20% from MEF; LIF locked; β = 1; 3 stays; exact
+    18% from MEF; LIF locked; β = 1; 3 stays; exact
     """
 
     exact: ClassVar[bool]

@@ -15,6 +15,7 @@ from ..inference.fixed_points import list_fixed_points
 from ..landscape import Landscape, Question
 from ..landscape.asking import record
 from ..landscape.attractors import few_stay
+from ..landscape.intervals import sampled
 from ..landscape.question import MOVES, SETTINGS
 from ..model import Model
 from ..model.state_names import name_index, note_of, plain
@@ -163,6 +164,8 @@ def _add_fates(
 ) -> None:
     index = name_index(rows, "start")
     shares = pd.concat([row.probability for row in rows.values()], axis=1, keys=index).T
+    if asked.marbles:
+        shares = sampled(shares.fillna(0.0), asked.marbles)
     table = shares if asked.exact else pd.concat(rows.values(), keys=index)
     shares.attrs["question"] = table.attrs["question"] = record(
         asked, MOVES, exact=asked.exact, marbles=asked.marbles

@@ -18,6 +18,7 @@ def test_they_are_siblings():
     assert isinstance(EXACT, cg.Landscape) and isinstance(SAMPLED, cg.Landscape)
     assert isinstance(SAMPLED, cg.SampledLandscape) and not isinstance(SAMPLED, type(EXACT))
     assert not isinstance(SAMPLED.attractors, type(EXACT.attractors))
+    assert not isinstance(SAMPLED.attractors[0], type(EXACT.attractors[0]))
 
 
 @pytest.mark.parametrize("land", [EXACT, SAMPLED], ids=["exact", "sampled"])

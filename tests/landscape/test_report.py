@@ -33,3 +33,9 @@ def test_its_page_prints_no_missing_value():
     assert pd.isna(report.tables["attractors"].loc["red", "C"])
     page = report.html()
     assert "A locked" in page and "NA&gt;" not in page and ">NaN<" not in page
+
+
+@pytest.mark.slow
+def test_no_figure_of_sampled_fates_calls_them_exact():
+    ax = cg.analyze(cg.cases.toy(), method="sampled", n=50).figures["fates"]()
+    assert "sampled" in ax.get_xlabel() and "exact" not in ax.get_xlabel()

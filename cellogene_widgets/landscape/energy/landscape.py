@@ -21,9 +21,6 @@ class EnergyLandscape(Landscape):
         """Return a question's settings as the kernels take them."""
         return Walk(question.beta, question.stays, self.moving(question))
 
-    def walk(self, beta: float | None, stays: int, locked: Sequence[str]) -> Walk:
-        return self.walk_of(self.question.replace(beta=beta, stays=stays, locked=locked))
-
     def move_probabilities(self, question: Question, states: Sequence[int]) -> NDArray:
         flips = [0, *(1 << bit for bit in self.moving(question))]
         around = self._energies([state ^ flip for state in states for flip in flips])

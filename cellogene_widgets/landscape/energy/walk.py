@@ -10,9 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.limits.landscape import MAX_STAYS  # noqa: F401
-from ..question import check_beta, check_locked  # noqa: F401
-
 # The widest span of βE that doubles can hold with room for the solver's small residuals.
 _WIDEST_EXPONENT = 1200
 

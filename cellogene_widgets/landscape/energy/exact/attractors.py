@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ....core.errors import counted
 from ....model.states import Values, encode
-from ...attractors import Attractor, Attractors, Marks
+from ...attractors import Attractor, Attractors, ListedAttractor, Marks
 from ...question import Question
 from .plateaus import find_plateaus
 
@@ -74,7 +74,7 @@ class ExactAttractors(Attractors):
         return counted(len(self), "attractor")
 
     def describe(self, position: int) -> Attractor:
-        return Attractor(
+        return ListedAttractor(
             self.names[position],
             int(self.energies[position]),
             self.states_of(position),

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ....core.errors import InputError
 from ....core.limits.landscape import MAX_LISTED_STATES
-from ....model.states import Values, decode, encode
+from ....model.states import Values, encode
 from ...attractors import Attractor, Attractors, Marks, count_text
 from ...question import Question
 from .examining import PlateauSearch
@@ -25,37 +25,27 @@ from .words import Words, state_array, to_int, to_words
 
 
 class SampledAttractor(Attractor):
-    """An attractor described by the genes that are constant on it. Its states are not kept.
-
-    If it is not `checked`, it may leak or be wider than it seems, and `size` is a lower bound.
-    """
+    """An attractor described by the genes that are constant on it. Its states are not kept."""
 
     _plateau: Plateaus
     _search: PlateauSearch
 
     def __init__(self, plateau: Plateaus, search: PlateauSearch, **fields: Any) -> None:
-        vars(self).update(fields, energy=int(plateau.energies[0]), _plateau=plateau, _search=search)
+        super().__init__(
+            energy=int(plateau.energies[0]),
+            size=int(plateau.sizes[0]),  # good to 15 digits
+            state=to_int(plateau.lowest[0]),
+            checked=not plateau.loose.any(),
+            **fields,
+        )
+        self._plateau, self._search = plateau, search
 
     @property
-    def size(self) -> int:
-        return int(self._plateau.sizes[0])
-
-    @property
-    def state(self) -> int:
-        return to_int(self._plateau.lowest[0])
-
-    @property
-    def checked(self) -> bool:
-        return not self._plateau.loose.any()
-
-    @cached_property
-    def values(self) -> dict[str, int]:
-        varies = decode(to_int(self._plateau.varies[0]), self.genes)
-        return {gene: on for gene, on in decode(self.state, self.genes).items() if not varies[gene]}
+    def _varying(self) -> int:
+        return to_int(self._plateau.varies[0])
 
     @cached_property
     def states(self) -> NDArray:
-        """The plateau's states, ascending, if there are at most 65,536."""
         if self.size > MAX_LISTED_STATES or not self.checked:
             raise InputError(
                 f"{self.name} has {'' if self.checked else 'over '}{count_text(self.size)} states, "
@@ -63,19 +53,16 @@ class SampledAttractor(Attractor):
             )
         return state_array(sorted(self._search.terms.flood(self.state)), len(self.genes))
 
+    def state_values(self) -> list[dict[str, int]]:
+        known = self.checked and self.size <= MAX_LISTED_STATES
+        return super().state_values() if known else [self.example]
+
     def some_states(self, most: int) -> list[int]:
         return [self.state]
 
-    def state_values(self) -> list[dict[str, int]]:
-        """Return each state as gene values; or one, if they are too many to list."""
-        if self.checked and self.size <= MAX_LISTED_STATES:
-            return super().state_values()
-        return [self.example]
-
     @cached_property
     def identity(self) -> Hashable:
-        varying = to_int(self._plateau.varies[0])
-        return self.genes, frozenset(self.fixed.items()), self.state, varying, self.size
+        return self.genes, frozenset(self.fixed.items()), self.state, self._varying, self.size
 
     def draw(self, streams: Words) -> Words:
         """Draw a state for each random stream."""

@@ -279,18 +279,18 @@ class SampledLandscape(EnergyLandscape):
         return fates[(fates > 0) | (fates.index == OTHER)], {}
 
     @property
-    def update_cost(self) -> float:
+    def _update_cost(self) -> float:
         """Roughly how long a marble's update takes, where 1 is usual for three inputs a gene."""
         return max(1.0, self._search.terms.effort / (5 * len(self.genes) + 1))
 
     def within_budget(
         self, call: Callable[..., Any], updates: float, trial: int, least: int
     ) -> Any:
-        steps = max(1000, int(round(_QUICK_STEPS / self.update_cost, -3)))
+        steps = max(1000, int(round(_QUICK_STEPS / self._update_cost, -3)))
         tried = call(n=trial, steps=steps)
         rows = len(tried) if isinstance(tried, pd.DataFrame) else 1
         # Setting a marble down and examining where it stops cost a few updates for each gene.
-        each = (tried.attrs["updates"] + 4 * len(self.genes) + 50) * self.update_cost
+        each = (tried.attrs["updates"] + 4 * len(self.genes) + 50) * self._update_cost
         rounded = float(f"{updates / rows / each:.1g}")
         return call(n=int(np.clip(rounded, least, MARBLES)), steps=steps)
 
@@ -342,7 +342,7 @@ class SampledLandscape(EnergyLandscape):
         return self._fates(rows, request), pd.Index(self.state_array(states))
 
     def _staying(self, question: Question, named: dict[str, Values]) -> list[tuple[float, float]]:
-        steps, rows = max(100, int(_STAYING_STEPS / self.update_cost)), []
+        steps, rows = max(100, int(_STAYING_STEPS / self._update_cost)), []
         for name, values in named.items():
             for n in _STAYING_MARBLES:
                 brief = question.replace(start=values, n=n, seed=0, steps=steps)
