@@ -16,15 +16,10 @@ from cellogene_widgets.widgets.explorer import link
 from cellogene_widgets.widgets.planner import Planner, questions
 
 from ..networks import published_like, random_model, switches
+from ..planner.examples import MODEL, RELAY
 from . import exports
 from .exports import errors, face
 
-MODEL = cg.cases.reprogramming()
-RELAY = cg.Model.from_edges(
-    [("M", "A", 1), ("A", "B", 1)],
-    logic={"A": "M & M"},
-    cell_types={"off": {"M": 0, "A": 0, "B": 0}, "on": {"M": 1, "A": 1, "B": 1}},
-)
 SCREEN, ROBUST, PROTOCOL, PATHS, CONTINUOUS = range(5)
 STAGES = (Stage(7, {"Sox2": 1}, beta=1), Stage(9, beta=2), Stage(5, medium={"LIF": 0}, beta=1))
 RANK_2 = {"Tcf3": 0, "Sox2": 1}
@@ -432,6 +427,25 @@ def random_changes(seed, count):
         option("T", 0.8),
     ]
     return draw.sample(kinds, count)
+
+
+def all_in_view(page):
+    for card in page.state.cards:
+        if type(card).__module__.startswith(cards.__name__):
+            card.activate(True)
+    return page.state
+
+
+@pytest.mark.slow
+def test_under_random_settings_every_file_is_what_its_card_shows():
+    def reopen(state):
+        other = quick(Planner(MODEL))
+        Share(other.state).load(Share(state).link)
+        return [all_in_view(other)]
+
+    state, changes = all_in_view(quick(Planner(MODEL))), random_changes(0, 15)
+    exports.check_changes(state, changes[:-1], figures=0)
+    exports.check_changes(state, changes[-1:], reopen)
 
 
 @pytest.mark.slow

@@ -1,14 +1,14 @@
 from .comparison import AppliedAdvice as AppliedAdvice
 from .comparison import BeforeAfter as BeforeAfter
 from .continuous import ContinuousView as ContinuousView
-from .orders import OrderView as OrderView
 from .page import Planner as Planner
 from .paths import BarrierMatrix as BarrierMatrix
 from .paths import PathView as PathView
 from .paths import TreeView as TreeView
 from .plan import Plan as Plan
+from .protocol import OrderView as OrderView
 from .protocol import ProtocolView as ProtocolView
-from .robustness import RobustnessView as RobustnessView
+from .screen import RobustnessView as RobustnessView
 from .screen import ScreenView as ScreenView
 from .settings import PlanSettings as PlanSettings
 from .target import TargetPicker as TargetPicker

@@ -13,25 +13,17 @@ from ...figures import screens
 from ...figures.charts.common import colours_of
 from ...figures.labels import percent
 from ...planner import before_after, screen_fates
+from ..explorer import results
 from ..explorer.part import Part
-from ..explorer.results import fates as fates_of
 from ..explorer.scene import Scene
 from ..framework.exports import Maker, files
 from ..framework.markup import Panel, bar, swatch, tag
-from ..framework.scene import derived
 from .pieces import chips, figure_cells, in_words
 from .plan import Plan
 from .questions import asking, colours, from_to, setup, target, target_name
 from .screen import MARBLES
 
 _ROWS = 5
-
-
-@derived
-def _comparison(scene: Scene) -> pd.DataFrame:
-    plan = scene.settings.plan
-    question = asking(scene, "beta", "stays").replace(n=MARBLES)  # so that it agrees with a screen
-    return before_after(question, target(scene), plan.applied, release=plan.release)
 
 
 class BeforeAfter(Part):
@@ -61,7 +53,9 @@ class BeforeAfter(Part):
         return [self.panel]
 
     def compute(self, scene: Scene) -> pd.DataFrame | None:
-        return _comparison(scene)
+        plan = scene.settings.plan
+        question = asking(scene, "beta", "stays").replace(n=MARBLES)  # to agree with the screen
+        return before_after(question, target(scene), plan.applied, release=plan.release)
 
     def draw(self, table: pd.DataFrame) -> None:
         plan, fates = self.scene.settings.plan, screen_fates(table)
@@ -126,7 +120,7 @@ class AppliedAdvice(BeforeAfter):
         return *super().build(), self.reason
 
     def compute(self, scene: Scene) -> pd.DataFrame | None:
-        return _comparison(scene) if scene.settings.plan.applied else None
+        return super().compute(scene) if scene.settings.plan.applied else None
 
     def draw_controls(self, scene: Scene) -> None:
         self.layout.display = None if scene.settings.plan.applied else "none"
@@ -151,8 +145,8 @@ def _reason(scene: Scene, planned: str) -> Markup:
         return Markup()
     # Holding genes renumbers the attractors, so only a cell type can be looked up in both.
     below = "The fates below differ"
-    if name in now.model.named_states() and name in fates_of(scene).index:
-        below = f"The fates below give {percent(fates_of(scene)[name])}"
+    if name in now.model.named_states() and name in results.fates(scene).index:
+        below = f"The fates below give {percent(results.fates(scene)[name])}"
     return tag(
         "p.cg-verdict",
         f"The plan brings {planned} to {name}, if {' and '.join(there)}. ",

@@ -82,7 +82,7 @@ class ContinuousView(Part):
         self.noise = self.option("cell noise", Slider(0, 1, 0.05, value=0.3, label="Cell noise"))
         self.turn = self.option("turn", Slider(-180, 180, 10, value=0, label="Turn"))
         self.picker, self.notes = Panel(self.handler(self._pick)).add_class("cg-lasting"), Panel()
-        self.maps, self.profiles = ChartView(315, columns=2), ChartView(210, columns=2)
+        self.maps, self.profiles = ChartView(300, columns=2), ChartView(195, columns=2)
         sliders = box("cg-halves cg-lasting", self.T, self.noise, self.turn)
         return sliders, self.picker, self._notice, self.maps, self.profiles, self.notes
 

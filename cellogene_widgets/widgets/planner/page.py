@@ -12,12 +12,10 @@ from ..explorer.state import ExplorerState
 from ..framework.layout import box, tabs
 from .comparison import BeforeAfter
 from .continuous import ContinuousView
-from .orders import OrderView
 from .paths import BarrierMatrix, PathView, TreeView
 from .plan import Plan
-from .protocol import ProtocolView
-from .robustness import RobustnessView
-from .screen import ScreenView
+from .protocol import OrderView, ProtocolView
+from .screen import RobustnessView, ScreenView
 from .target import TargetPicker
 
 

@@ -33,7 +33,7 @@ class PathView(Part):
     title = "Paths"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.chart = ChartView(250, columns=2)
+        self.chart = ChartView(240, columns=2)
         return [self.chart]
 
     @property
@@ -49,8 +49,8 @@ class PathView(Part):
     def draw(self, paths: dict[str, pd.DataFrame]) -> None:
         scene, beta, drawn = self.scene, self.scene.settings.beta, []
         for kind, table in paths.items():
-            chart = charts.path(table, colours(scene))
-            drawn.append(replace(chart, title=f"{kind.capitalize()}. {chart.caption}", caption=""))
+            chart, title = charts.path(table, colours(scene)), kind.capitalize()
+            drawn.append(replace(chart, title=title, caption=f"{title}: {chart.caption}"))
         if max(map(len, paths.values())) > _STEPS_SIDE_BY_SIDE:
             self.chart.add_class("cg-stacked")
         else:
@@ -80,9 +80,10 @@ class PathView(Part):
 @derived
 def _tree(scene: Scene) -> Tree:
     """Return the tree of all attractors, or if not all are known, of those on show."""
-    found = setup(scene).land.attractors
-    shown = [name for name in colours(scene) if name in found][:_SAMPLED_LEAVES]
-    return tree(setup(scene).question, None if found.complete else shown)
+    question, found = setup(scene).question, setup(scene).land.attractors
+    if found.complete:
+        return tree(question)
+    return tree(question, [name for name in colours(scene) if name in found][:_SAMPLED_LEAVES])
 
 
 class TreeView(Part):

@@ -6,13 +6,10 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from ...figures.screens import UNPERTURBED, label, leaders, reached
-from ...model.state_names import note_of
+from ...figures.screens import UNPERTURBED, label, leaders
 from ...model.states import Values
 from ..framework.cards import Card
-from ..framework.markup import Panel, menu, pager, tag, titled_table
-
-SIZES = [("Single genes", 1), ("Up to pairs", 2), ("Up to triples", 3)]
+from ..framework.markup import Panel, pager, tag, titled_table
 
 
 class Ranking(Panel):
@@ -79,37 +76,6 @@ def chips(perturbation: Values) -> Markup:
         for gene, on in perturbation.items()
     ]
     return tag("span", genes or UNPERTURBED)
-
-
-def perturbation_names(rows: pd.DataFrame) -> list[Markup]:
-    """Write each row of a screen as `chips`, noting where held genes contradict the target."""
-    usual = note_of(rows.attrs["target"])
-    return [
-        chips(held) + (tag("div.cg-differs", f"→ {name}") if note_of(name) != usual else "")
-        for held, name in zip(rows.perturbation, reached(rows), strict=True)
-    ]
-
-
-def gene_editor(values: Values, genes: Iterable[str], action: list[Any], prompt: str) -> Markup:
-    """Build chips that send [*action, "-gene"] to remove one, and a menu of "1gene" and "0gene"."""
-    held = (
-        tag(
-            "button.cg-on" if on else "button",
-            f"{label({gene: on})} ×",
-            action=[*action, f"-{gene}"],
-            title="Remove",
-        )
-        for gene, on in values.items()
-    )
-    options = [(f"{on}{g}", label({g: on})) for g in genes if g not in values for on in (1, 0)]
-    more = menu([("", prompt), *options], "", action, prompt) if options else None
-    return tag("div.cg-chips", held, more)
-
-
-def edited(values: Values, choice: str) -> dict[str, int]:
-    """Return gene values after what a `gene_editor` sent."""
-    rest = {gene: on for gene, on in values.items() if gene != choice[1:]}
-    return rest if choice[0] == "-" else rest | {choice[1:]: int(choice[0])}
 
 
 def in_words(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""A protocol: its stages, which can be edited, and the cell types against time."""
+"""A protocol with its cell types against time, and the best order of some factors."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,20 +13,24 @@ from ...core.errors import ConvergenceError, InputError, whole_number
 from ...core.limits.planner_page import MAX_PAGE_STAGES, MAX_PAGE_STEPS
 from ...figures import charts
 from ...figures.labels import percent
+from ...figures.screens import label, points, sequence
 from ...landscape import OTHER, NotExact
 from ...landscape.question import check_beta
-from ...planner import Stage, expected_steps, time_course
-from ..explorer.part import Part
+from ...model.states import Values
+from ...planner import Stage, best_order, expected_steps, time_course
+from ..explorer.part import JobPart, Part
 from ..explorer.scene import Scene
 from ..framework.cards import Unavailable
 from ..framework.chart import ChartView
-from ..framework.markup import Panel, tag, titled_table
+from ..framework.exports import Maker, files
+from ..framework.jobs import Job
+from ..framework.markup import Panel, bar, menu, tag, titled_table
 from ..framework.scene import derived
-from .pieces import edited, gene_editor
+from .pieces import Ranking, figure_cells
 from .plan import Plan
 from .questions import asking, colours, setup, suggested_factors, target, target_name
 
-HELD_STEPS, RELEASED_STEPS = 20, 40
+_HELD_STEPS, _RELEASED_STEPS = 20, 40
 _READOUTS = [("Show what cells are now", "state"), ("Show what cells are committed to", "fate")]
 _OTHER_MEANS = {
     "state": "cells that noise has, for the moment, moved off every attractor. Most fall back: "
@@ -34,14 +38,15 @@ _OTHER_MEANS = {
     "fate": "cells that noise would stop outside every attractor.",
 }
 _WORTH_EXPLAINING = 0.01
+_ORDERS_A_PAGE = 6
 
 
 def _stages(scene: Scene) -> list[Stage]:
     """Return the user's protocol, or else one that holds some genes and then releases them."""
     now = scene.settings
     return list(now.plan.stages) or [
-        Stage(HELD_STEPS, now.plan.applied or suggested_factors(scene), beta=now.beta),
-        Stage(RELEASED_STEPS, beta=now.beta),
+        Stage(_HELD_STEPS, now.plan.applied or suggested_factors(scene), beta=now.beta),
+        Stage(_RELEASED_STEPS, beta=now.beta),
     ]
 
 
@@ -112,7 +117,7 @@ class ProtocolView(Part):
         if kind == "reset":
             stages = []
         elif kind == "add":
-            stages.append(Stage(HELD_STEPS, beta=stages[-1].beta))
+            stages.append(Stage(_HELD_STEPS, beta=stages[-1].beta))
         elif rows != len(stages):
             return  # the rows on screen are not yet these, so another stage would be changed
         elif kind == "remove":
@@ -128,7 +133,7 @@ def _entered(stage: Stage, field: str, text: str) -> Any:
         return whole_number("A stage's steps", float(text or 0), 1, MAX_PAGE_STEPS)
     if field == "beta":
         return check_beta(float(text) if text else text)
-    return edited(getattr(stage, field), text)
+    return _edited(getattr(stage, field), text)
 
 
 def _row(scene: Scene, at: int, rows: int, stage: Stage) -> Markup:
@@ -143,10 +148,108 @@ def _row(scene: Scene, at: int, rows: int, stage: Stage) -> Markup:
     controls = [
         number("steps", stage.steps, 1),
         number("beta", stage.beta, 0.05),
-        gene_editor(
+        _gene_editor(
             stage.perturbation, setup(scene).free, ["perturbation", at, rows], "Hold a gene…"
         ),
-        gene_editor(stage.medium, medium, ["medium", at, rows], "Change…"),
+        _gene_editor(stage.medium, medium, ["medium", at, rows], "Change…"),
         tag("button", "Remove", action=["remove", at, rows], disabled=rows < 2),
     ]
     return tag("tr", tag("th", str(at + 1)), (tag("td", each) for each in controls))
+
+
+def _factors(scene: Scene) -> dict[str, int]:
+    """Return the chosen factors, or else the applied genes, with suggestions if they are few."""
+    plan = scene.settings.plan
+    if plan.factors:
+        return plan.factors
+    return plan.applied if len(plan.applied) > 1 else suggested_factors(scene) | plan.applied
+
+
+class OrderView(JobPart):
+    """Tries every order of some factors.
+
+    Attributes
+    ----------
+    table : DataFrame or None
+        As `planner.best_order` reports it.
+    """
+
+    title, verb, waiting = "Best order", "Try", "Trying every order…"
+    restarts, expected = True, (Unavailable, NotExact)
+
+    def build(self) -> Iterable[ipw.Widget]:
+        lengths = [(f"{n} steps each", n) for n in (2, 5, 10, 20, 50)]
+        ways = [("Keep earlier factors", True), ("One at a time", False)]
+        self.steps = self.option("order steps", ipw.Dropdown(options=lengths, value=5))
+        self.keep = self.option("order keeps", ipw.Dropdown(options=ways))
+        self.factors = Panel(self.handler(self._edit)).add_class("cg-lasting")
+        self.ranking = Ranking(self, "order", _ORDERS_A_PAGE, self._load)
+        return self.factors, self.bar(self.steps, self.keep), self._notice, self.ranking
+
+    def work(self, scene: Scene, job: Job) -> pd.DataFrame:
+        return best_order(
+            asking(scene, "beta", "stays"),
+            target(scene),
+            _factors(scene),
+            steps=self.steps.value,
+            keep=self.keep.value,
+            partial=job.show,
+        )
+
+    def draw_controls(self, scene: Scene) -> None:
+        self.factors.html = _gene_editor(_factors(scene), setup(scene).free, [], "Add a factor…")
+        self.caption("Exact, after all are released. Click an order to make it the protocol.")
+
+    def draw(self, table: pd.DataFrame) -> None:
+        rows = self.ranking.page_of(table)
+        colour = colours(self.scene)[target_name(self.scene)]
+        cells = (
+            [
+                sequence(order),
+                figure_cells(percent(chance), points(gain)),
+                tag("td.cg-spread", style=bar([(colour, chance)])),
+            ]
+            for order, chance, gain in zip(rows.order, rows.probability, rows.gain, strict=True)
+        )
+        self.ranking.show(["Order", "Arrive", "Gain", ""], rows, cells)
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
+
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.orders(table, ax=ax)
+
+    def exports(self) -> dict[str, Maker]:
+        def in_words(table: pd.DataFrame) -> pd.DataFrame:
+            return table[["probability", "gain"]].set_index(table.order.map(sequence))
+
+        return files("best-order", in_words, self.to_figure)
+
+    def _edit(self, choice: str) -> None:
+        Plan(self.state).factors = _edited(_factors(self.state.scene), choice)
+
+    def _load(self, order: list[str]) -> None:
+        stages = dict(zip(self.result.order, self.result.stages, strict=True))[tuple(order)]
+        Plan(self.state).stages = (*stages, Stage(_RELEASED_STEPS, beta=stages[-1].beta))
+
+
+def _gene_editor(values: Values, genes: Iterable[str], action: list[Any], prompt: str) -> Markup:
+    """Build chips that send [*action, "-gene"] to remove one, and a menu of "1gene" and "0gene"."""
+    held = (
+        tag(
+            "button.cg-on" if on else "button",
+            f"{label({gene: on})} ×",
+            action=[*action, f"-{gene}"],
+            title="Remove",
+        )
+        for gene, on in values.items()
+    )
+    options = [(f"{on}{g}", label({g: on})) for g in genes if g not in values for on in (1, 0)]
+    more = menu([("", prompt), *options], "", action, prompt) if options else None
+    return tag("div.cg-chips", held, more)
+
+
+def _edited(values: Values, choice: str) -> dict[str, int]:
+    """Return gene values after what a `_gene_editor` sent."""
+    rest = {gene: on for gene, on in values.items() if gene != choice[1:]}
+    return rest if choice[0] == "-" else rest | {choice[1:]: int(choice[0])}

@@ -81,20 +81,17 @@ def _within_reach(scene: Scene) -> list[Attractor]:
 
 @derived
 def _on_show(scene: Scene) -> dict[str, Any]:
-    land = setup(scene).land
+    land, chosen = setup(scene).land, scene.settings.plan.target
     named = {name: name for name in map(land.name, land.model.named_states())}
     attractors = [*_within_reach(scene), *figures.colours(land)]
+    if chosen in land.attractors:
+        attractors.append(land.attractors[chosen])
     return named | {each.name: each for each in attractors if each.name not in named}
 
 
-@derived
 def targets(scene: Scene) -> dict[str, Any]:
     """Return name → state, for the named states and the attractors on show, less the start."""
-    found, chosen = setup(scene).land.attractors, scene.settings.plan.target
-    offered = dict(_on_show(scene))
-    if chosen not in offered and chosen in found:
-        offered[chosen] = found[chosen]
-    return {name: state for name, state in offered.items() if name != start_name(scene)}
+    return {name: state for name, state in _on_show(scene).items() if name != start_name(scene)}
 
 
 @derived

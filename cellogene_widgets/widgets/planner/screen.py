@@ -1,4 +1,4 @@
-"""The screen: a ranking and a map of pairs. A click applies a perturbation."""
+"""The screen, for the model's logic and over many valid logics. A click applies a perturbation."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,26 +8,37 @@ import pandas as pd
 from markupsafe import Markup
 
 from ... import figures
+from ...core.compute import checkpoint
 from ...figures import charts, screens
 from ...figures.charts.common import colours_of
 from ...figures.labels import percent
-from ...planner import screen, screen_fates
+from ...figures.palette import INK, PALE, paler
+from ...inference import Ensemble, ensemble
+from ...landscape import NotExact
+from ...model.state_names import note_of
+from ...planner import screen, screen_ensemble, screen_fates
 from ..explorer.part import JobPart
 from ..explorer.scene import Scene
+from ..finder.settings import network_key
+from ..framework.cards import Unavailable
 from ..framework.chart import ChartView
 from ..framework.exports import Maker, files
 from ..framework.jobs import Job
 from ..framework.layout import box
 from ..framework.markup import Panel, bar, swatch, tag
-from .pieces import SIZES, Ranking, figure_cells, in_words, perturbation_names
+from .pieces import Ranking, chips, figure_cells, in_words
 from .plan import Plan
-from .questions import asking, colours, from_to, target
+from .questions import asking, colours, from_to, setup, target, target_name
 
 MARBLES = 500
+_SIZES = [("Single genes", 1), ("Up to pairs", 2), ("Up to triples", 3)]
 _METHODS = [("Exact if quick", "auto"), ("Exact", "exact"), ("Sampled", "sampled")]
 _ROWS = 12
 _NONE = 0.0005  # is shown as no cells
 _VISIBLE = 0.002  # of a stacked bar
+_MEDIAN_WIDTH = 0.004
+_TRUST = "Trust what helps, by a point or more, under most logics."
+_SPREAD = "From 0 to 100%: nine logics in ten, half, and the median"
 
 
 class ScreenView(JobPart):
@@ -43,11 +54,11 @@ class ScreenView(JobPart):
     restarts = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.size = self.option("screen size", ipw.Dropdown(options=SIZES, value=2))
+        self.size = self.option("screen size", ipw.Dropdown(options=_SIZES, value=2))
         self.method = self.option("screen method", ipw.Dropdown(options=_METHODS))
         apply = Plan(self.state).apply
         self.ranking, self.notes = Ranking(self, "perturbation", _ROWS, apply), Panel()
-        self.pairs = ChartView(410, self.on_result(lambda _, held: apply(held)), caption=False)
+        self.pairs = ChartView(385, self.on_result(lambda _, held: apply(held)), caption=False)
         heading = ipw.HTML(tag("h4", "Pairs, with single genes on the diagonal"))
         left, right = ipw.VBox([self.ranking, self.notes]), ipw.VBox([heading, self.pairs])
         return self.bar(self.size, self.method), self._notice, box("cg-beside", left, right)
@@ -80,7 +91,7 @@ class ScreenView(JobPart):
                 _roadblock(row.roadblock, shares, paint),
             ]
             for name, (_, row), (_, shares) in zip(
-                perturbation_names(rows), rows.iterrows(), fates.iterrows(), strict=True
+                _names(rows), rows.iterrows(), fates.iterrows(), strict=True
             )
         )
         titles = ["Perturbation", "Arrive", "Gain", "All fates", "Most stuck in"]
@@ -117,3 +128,108 @@ def _roadblock(name: str, fates: pd.Series, paint: dict[str, str]) -> Markup:
     if fates[name] == 0:  # every cell arrives
         return tag("td")
     return tag("td", swatch(paint[name], name), f" {percent(fates[name])}")
+
+
+class RobustnessView(JobPart):
+    """Shows which perturbations help under most of the logics that fit the cell types.
+
+    Attributes
+    ----------
+    table : DataFrame or None
+        As `planner.screen_ensemble` reports it.
+    """
+
+    title, verb, waiting = "Robust advice", "Screen", "Drawing valid logics, and screening each…"
+    restarts, expected = True, (Unavailable, NotExact)
+
+    def build(self) -> Iterable[ipw.Widget]:
+        self._sample: tuple[list[Any], Ensemble] | None = None
+        counts = [(f"{n} valid logics", n) for n in (20, 50, 200)]
+        self.size = self.option("robust advice size", ipw.Dropdown(options=_SIZES, value=2))
+        self.logics = self.option("valid logics", ipw.Dropdown(options=counts))
+        self.ranking = Ranking(self, "perturbation", _ROWS, Plan(self.state).apply)
+        self.notes = Panel()
+        return self.bar(self.size, self.logics), self._notice, self.ranking, self.notes
+
+    def work(self, scene: Scene, job: Job) -> pd.DataFrame:
+        setup(scene).require_exact("A screen over many logics")  # before any logic is drawn
+        return screen_ensemble(
+            asking(scene, "beta", "stays"),
+            self._logics(scene),
+            target(scene),
+            size=self.size.value,
+            release=scene.settings.plan.release,
+            progress=job.progress,
+            partial=job.show,
+        )
+
+    def draw_controls(self, scene: Scene) -> None:
+        self.caption(_TRUST)
+
+    def draw(self, table: pd.DataFrame) -> None:
+        rows, scene = self.ranking.page_of(table), self.scene
+        colour = colours(scene)[target_name(scene)]
+        cells = (
+            [
+                name,
+                figure_cells(
+                    percent(row["mean"], row.error), screens.points(row.gain), f"{row.helps:.0%}"
+                ),
+                _spread(row, colour),
+            ]
+            for name, (_, row) in zip(_names(rows), rows.iterrows(), strict=True)
+        )
+        titles = ["Perturbation", "Mean", "Gain", "Helps in", _SPREAD]
+        self.ranking.show(titles, rows, cells, scene.settings.plan.applied)
+        assert self._sample
+        source = f"Over {table.attrs['logics']:,} logics, sampled: {self._sample[1].distribution}."
+        notes = [source, "Means are ± one standard error.", *screens.lost_logics(table)]
+        self.notes.html = tag("p.cg-help", " ".join(notes))
+        self.caption(f"{_TRUST} Click one to apply it.", f"Robust advice {from_to(scene)}")
+
+    def to_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table
+
+    def to_figure(self, table: pd.DataFrame, ax: Any = None) -> Any:
+        return figures.plot.screen_ensemble(table, ax=ax)
+
+    def exports(self) -> dict[str, Maker]:
+        return files("robust-advice", in_words, self.to_figure)
+
+    def _logics(self, scene: Scene) -> Ensemble:
+        """Draw the valid logics, or return the last ones if the same were asked for."""
+        now, count = scene.settings, self.logics.value
+        if not now.model.named_states(predicted=False):
+            raise Unavailable(
+                "Valid logics are those that hold the cell types, and there are none."
+            )
+        key = [*network_key(now), count]
+        if not self._sample or self._sample[0] != key:
+            drawn = ensemble(now.model, n=count, **now.search.asked(now.model))
+            checkpoint()  # a sample that was cut short is not kept
+            self._sample = key, drawn
+        return self._sample[1]
+
+
+def _spread(row: pd.Series, colour: str) -> Markup:
+    """Build a table cell with a box plot of a row's quantiles."""
+    p5, p25, p50, p75, p95 = row["5%":"95%"]
+    parts = [
+        (PALE, p5),
+        (paler(colour), p25 - p5),
+        (colour, max(0, p50 - p25 - _MEDIAN_WIDTH)),
+        (INK, _MEDIAN_WIDTH),
+        (colour, p75 - p50),
+        (paler(colour), p95 - p75),
+    ]
+    hint = f"Median {percent(p50)}; nine logics in ten from {percent(p5)} to {percent(p95)}"
+    return tag("td.cg-spread", style=bar(parts), title=hint)
+
+
+def _names(rows: pd.DataFrame) -> list[Markup]:
+    """Write each row of a screen as `chips`, noting where held genes contradict the target."""
+    usual = note_of(rows.attrs["target"])
+    return [
+        chips(held) + (tag("div.cg-differs", f"→ {name}") if note_of(name) != usual else "")
+        for held, name in zip(rows.perturbation, screens.reached(rows), strict=True)
+    ]
