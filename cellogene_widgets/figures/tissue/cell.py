@@ -58,7 +58,8 @@ def state_graph(network: Model, pinned: Values | None = None) -> Chart:
         names = [cycle_name(cycle, network, 3) for cycle in cycles]
         shown.append(Text(centres.real, centres.imag - 1.17, names))
     x, y = Axis(-_BASIN / 2, _BASIN * (columns - 0.5)), Axis(1 - _BASIN * (rows[-1] + 1), 1.1)
-    return Chart(x, y, shown, question=caption_of(graph), equal=True, size=SIZE)
+    how = "Without noise, states flow inward, and then clockwise round a cycle."
+    return Chart(x, y, shown, caption=how, question=caption_of(graph), equal=True, size=SIZE)
 
 
 def _radial(following: pd.Series, cycle: tuple[int, ...]) -> dict[int, complex]:

@@ -23,6 +23,7 @@ from .colours import NAMED_TYPES, colour
 from .lattice import lattice
 
 _POINTS, _TRACES = 500, 100  # the most that are drawn
+_WHISKERS = "Whiskers are one standard error."
 
 
 def commonest(table: pd.DataFrame) -> list[int]:
@@ -41,11 +42,11 @@ def composition(shares: pd.DataFrame) -> Chart:
 
 def variability(recordings: Sequence[tissue.Recording]) -> list[Chart]:
     """Show each recording's shares over time, and then each one's last lattice (Fig. 6)."""
-    caption = variability_caption(recordings)
-    above = [
-        replace(composition(each.composition()), title=f"T = {each.settings.T:g}", question=caption)
-        for each in recordings
-    ]
+    question, above = variability_caption(recordings), []
+    for each in recordings:
+        chart = composition(each.composition())
+        narrow = chart.x._replace(ticks=chart.x.ticks[1::2])
+        above.append(replace(chart, x=narrow, title=f"T = {each.settings.T:g}", question=question))
     return above + [replace(lattice(r.lattice, r.settings), size=cell.SIZE) for r in recordings]
 
 
@@ -82,7 +83,7 @@ def sweep(table: pd.DataFrame, kernel: Sequence[str] = (), planned: Any = None) 
             label = f"{kernel[at] if kernel else f'gene {at + 1}'} orders"
             where = x[steepest : steepest + 2].mean()
             shown.append(Line(where, [0, 1], INK, 1, dashed=at > 0, label=label))
-    return _chart(table, axis, axes.shares("Share of cells"), shown, title=title)
+    return _chart(table, axis, axes.shares("Share of cells"), shown, title=title, caption=_WHISKERS)
 
 
 def paper_sweeps(table: pd.DataFrame, kernel: Sequence[str] = ()) -> list[Chart]:

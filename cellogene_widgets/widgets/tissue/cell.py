@@ -98,8 +98,7 @@ def _outputs(network: Model, gene: str) -> str:
 class StateGraph(_NetworkCard, ChartCard):
     """Draws the state-transition graph."""
 
-    title, height = "State transitions", 200
-    help = "Without noise. States flow inward, then clockwise round a cycle."
+    title, height = "State transitions", 180
 
     def charts(self, network: Model) -> list[Chart]:
         return [cell.state_graph(network)]

@@ -25,7 +25,7 @@ class Figure4(RunCard, ChartCard):
     """Runs the paper's six sweeps with a kernel of one gene."""
 
     title, uses, columns, height = "Six sweeps with one kernel gene", ("seed",), 3, 190
-    help = "Each runs from right to left. Whiskers are one standard error."
+    help = "Each runs from right to left."
     full_run = "The paper's full protocol"
     r: ClassVar[int] = 1
 
