@@ -81,10 +81,6 @@ def transition_temperatures(
     progress : callable, optional
         Called with the result so far, after each side.
 
-    Returns
-    -------
-    Transitions
-
     Examples
     --------
     >>> found = cg.tissue.transition_temperatures(cg.cases.tissue(), sides=8, steps=4000)

@@ -156,10 +156,6 @@ def dynamic_kernel(
     steps, seed : int
         For the sampled path.
 
-    Returns
-    -------
-    DynamicKernel
-
     Examples
     --------
     >>> found = cg.tissue.dynamic_kernel(cg.cases.tissue(), {(1, 2): 0.003, (2, 1): 0.001})

@@ -13,7 +13,7 @@ from ..core.limits.tissue import MAX_SIDE, MAX_TISSUES
 from .cell_types import without_c0
 from .checks import seeds, series
 from .settings import Settings, Source, labelled
-from .sweeps import Progress, Schedule, describe_points, points, span
+from .sweeps import Progress, Schedule, span
 
 
 def ensemble(
@@ -48,21 +48,31 @@ def ensemble(
     >>> sorted(set(ends.type))
     [3, 4]
     """
-    n, now = (
-        whole_number("The number of tissues", n, 1, MAX_TISSUES),
-        Settings.of(network, **settings),
-    )
-    path = points(span(3, 1) if T is None else T, now.h0 if h0 is None else h0)
-    now = now.changed(T=path[0][0], h0=path[0][1])
-    schedule = Schedule(now, path, steps, 1, "count")
-    require_memory(32 * n * 2 ** len(now.r), "This table", "Take fewer tissues.")
-    schedules = [schedule.seeded(seed) for seed in seeds(now.seed, n)]
-    shares, fates = map(np.array, zip(*run(_end, schedules, "Tissues", executor), strict=True))
+    schedule = _schedule(network, T, h0, steps, **settings)
+    shares, fates = _ends(schedule, n, executor)
     table = without_c0(shares).drop(columns="c0").rename_axis("tissue")
     table.insert(0, "type", fates)
-    how = f"{describe_points(*np.transpose(path))}; {counted(steps, 'step')} a point"
-    labelled(table, now, f"Simulated: {now.describe('T', 'h0')}; {how}.").attrs["sweep"] = how
-    return table
+    return labelled(table, schedule.settings, f"{_describe(schedule)}.")
+
+
+def _schedule(
+    network: Source, T: Any = None, h0: Any = None, steps: int = 300, **settings: Any
+) -> Schedule:
+    T = span(3, 1) if T is None else T
+    return Schedule.through(Settings.of(network, **settings), T, h0, steps, 1, "count")
+
+
+def _describe(schedule: Schedule, *without: str) -> str:
+    settings, steps = schedule.settings.describe("T", "h0", *without), schedule.equilibrate
+    return f"Simulated: {settings}; {schedule.path}; {counted(steps, 'step')} a point"
+
+
+def _ends(schedule: Schedule, n: int, executor: Executor | None) -> tuple[NDArray[Any], ...]:
+    """Return each tissue's shares of the types, and its fate."""
+    n = whole_number("The number of tissues", n, 1, MAX_TISSUES)
+    require_memory(32 * n * 2 ** len(schedule.settings.r), "This table", "Take fewer tissues.")
+    schedules = [schedule.seeded(seed) for seed in seeds(schedule.settings.seed, n)]
+    return tuple(map(np.array, zip(*run(_end, schedules, "Tissues", executor), strict=True)))
 
 
 def _end(schedule: Schedule) -> tuple[NDArray[np.float64], int]:
@@ -77,7 +87,9 @@ def colony_size(
     network: Source,
     sides: Any = (4, 6, 8, 12, 16, 20),
     *,
+    n: int = 100,
     progress: Progress = None,
+    executor: Executor | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Measure how the choice of fate depends on the size of the colony.
@@ -88,8 +100,8 @@ def colony_size(
     sides : sequence of int
     progress : callable, optional
         Called with the table so far, after each side.
-    **options
-        As for `ensemble`, including ``seed`` and ``executor``.
+    n, executor, **options
+        As for `ensemble`.
 
     Returns
     -------
@@ -105,19 +117,18 @@ def colony_size(
     from scipy.stats import binomtest  # slow to import
 
     sides = series("the side", sides, lambda side: whole_number("A side", side, 2, MAX_SIDE))
-    seed, rows = options.get("seed", Settings.of(network).seed), []
-    for side, own_seed in zip(sides, seeds(seed, len(sides)), strict=True):
-        options.update(side=side, seed=own_seed)
-        ends = ensemble(network, **options)
-        for w in range(1, ends.shape[1]):
-            count = int((ends.type == w).sum())
-            interval = binomtest(count, len(ends)).proportion_ci(method="wilson")
-            rows.append((side, w, count, count / len(ends), *interval))
-        now = ends.attrs["settings"].changed(seed=seed)
-        caption = (
-            f"Simulated: {now.describe('T', 'h0', 'side')}; {ends.attrs['sweep']}; "
-            f"{counted(len(ends), 'tissue')} of each size, with 95% intervals."
-        )
+    schedules, rows = [_schedule(network, **options | {"side": side}) for side in sides], []
+    for schedule, seed in zip(
+        schedules, seeds(schedules[0].settings.seed, len(sides)), strict=True
+    ):
+        now, fates = schedule.settings, _ends(schedule.seeded(seed), n, executor)[1]
+        for w, count in enumerate(
+            np.bincount(fates, minlength=1 + 2 ** len(now.r))[1:].tolist(), 1
+        ):
+            interval = binomtest(count, len(fates)).proportion_ci(method="wilson")
+            rows.append((now.side, w, count, count / len(fates), *interval))
+        tissues = counted(len(fates), "tissue")
+        caption = f"{_describe(schedule, 'side')}; {tissues} of each size, with 95% intervals."
         columns = ["side", "type", "tissues", "share", "low", "high"]
         table = labelled(pd.DataFrame(rows, columns=columns), now, caption)
         if progress:

@@ -91,10 +91,6 @@ def variability(
     progress : callable, optional
         Called with the recordings so far.
 
-    Returns
-    -------
-    list of Recording
-
     Examples
     --------
     >>> hot, _, cold = cg.tissue.variability(cg.cases.tissue())
@@ -124,10 +120,6 @@ def paper_self_tuning(network: Model, *, full: bool = False, **options: Any) -> 
         each with ten times the visits and ten times the Euler step.
     **options
         As for `self_tune`, including ``seed``, ``progress`` and ``executor``.
-
-    Returns
-    -------
-    SelfTuning
 
     Examples
     --------

@@ -152,10 +152,6 @@ class Recording:
         rank : int, optional
             The paper's K. By default, as `number_of_types` finds, up to 16.
         seed : int
-
-        Returns
-        -------
-        Factors
         """
         from sklearn.decomposition import NMF  # slow to import
         from sklearn.exceptions import ConvergenceWarning

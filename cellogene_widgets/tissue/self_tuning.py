@@ -106,10 +106,6 @@ def self_tune(
         Any of `Settings`. With a network the defaults are the paper's: ``T=2.8`` at the start,
         ``q=0.02``, ``visits=10``, ``alpha=0.8`` and ``dt=5e-7``.
 
-    Returns
-    -------
-    SelfTuning
-
     Examples
     --------
     >>> run = cg.tissue.self_tune(cg.cases.tissue(), 1, 5000, side=8, visits=30, dt=1e-3)

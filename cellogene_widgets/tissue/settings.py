@@ -195,7 +195,7 @@ def describe_values(values: Mapping[str, int]) -> str:
 
 def describe_network(network: Model, pinned: Mapping[str, int] | None = None) -> str:
     """Name a network, with the genes that it holds and those that are pinned."""
-    text = network.name
+    text = network.title
     for what, values in (("holding", network.fixed), ("pinning", pinned)):
         if values:
             text += f" ({what} {describe_values(values)})"

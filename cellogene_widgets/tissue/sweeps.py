@@ -44,6 +44,17 @@ class Schedule:
         whole_number("The steps between samples", self.every, 1, MAX_STEPS)
         check_method(self.method, self.settings)
 
+    @staticmethod
+    def through(settings: Settings, T: Any, h0: Any, *lengths: Any) -> "Schedule":
+        """Make a sweep through values of T and h₀, where None is that of the settings."""
+        path = points(settings.T if T is None else T, settings.h0 if h0 is None else h0)
+        return Schedule(replace(settings, T=path[0][0], h0=path[0][1]), path, *lengths)
+
+    @property
+    def path(self) -> str:
+        """Its points, in words."""
+        return describe_points(*np.transpose(self.points))
+
     def seeded(self, seed: int, **changes: Any) -> "Schedule":
         """Return a copy for another tissue."""
         return replace(self, settings=replace(self.settings, seed=seed), **changes)
@@ -123,11 +134,9 @@ def sweep(
     [0.0, 1.0]
     """
     now = Settings.of(network, **settings)
-    path = points(now.T if T is None else T, now.h0 if h0 is None else h0)
-    now = now.changed(T=path[0][0], h0=path[0][1])
-    schedule = Schedule(now, path, equilibrate, sample, method, every)
-    caption = schedule.describe(describe_points(*np.transpose(path)))
-    return run_sweeps([schedule], now, caption, progress, executor)
+    schedule = Schedule.through(now, T, h0, equilibrate, sample, method, every)
+    caption = schedule.describe(schedule.path)
+    return run_sweeps([schedule], schedule.settings, caption, progress, executor)
 
 
 def phase_diagram(

@@ -95,7 +95,7 @@ def distribution(
     kernel, types = () if r is None else check_kernel(network, r), np.zeros(len(x), int)
     if kernel:  # s − 1 has the first gene in its highest bit
         types = 1 + read_bits(x - 1, [network.free[::-1].index(gene) for gene in kernel])
-        coloured = pd.Series(y).groupby(types).sum().nlargest(_COLOURED_TYPES).index
+        coloured = np.argsort(-np.bincount(types, y))[:_COLOURED_TYPES]
         types = np.where(np.isin(types, coloured), types, 0)  # the rarest types are grey
     shown: list[Mark] = []
     for w in np.unique(types):
@@ -115,8 +115,10 @@ def distribution(
 
 def likeliest(network: Model, shares: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Return the paper's s and the share of each state that gets a stem."""
-    shown = shares[shares > 0].nlargest(_STEMS)
-    return tissue.paper_number(shown.index, network), shown.to_numpy()
+    values = shares.to_numpy()
+    shown = np.argpartition(-values, min(_STEMS, len(values)) - 1)[:_STEMS]
+    shown = shown[values[shown] > 0]
+    return tissue.paper_number(shares.index[shown], network), values[shown]
 
 
 def stem_width(network: Model) -> float:

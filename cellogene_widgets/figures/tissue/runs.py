@@ -1,5 +1,7 @@
 """Tissues over time and over their parameters (Figs. 4 to 8)."""
 
+import heapq
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -28,9 +30,13 @@ _WHISKERS = "Whiskers are one standard error."
 
 def commonest(table: pd.DataFrame) -> list[int]:
     """Return the types to draw: all that occur, or the commonest of many."""
-    peaks = table.filter(regex=r"^c\d+$").max()
-    peaks = peaks.drop("c0") if peaks.get("c0") == 0 else peaks
-    return sorted(int(name[1:]) for name in peaks.nlargest(NAMED_TYPES).index)
+    names = [name for name in table.columns if re.fullmatch(r"c\d+", name)]
+    peaks = dict(
+        zip((int(name[1:]) for name in names), table[names].to_numpy().max(0), strict=True)
+    )
+    if peaks.get(0) == 0:  # as when cells are counted
+        del peaks[0]
+    return sorted(heapq.nlargest(NAMED_TYPES, peaks, key=peaks.__getitem__))
 
 
 def composition(shares: pd.DataFrame) -> Chart:
