@@ -50,7 +50,7 @@ def random_network(n: int = 6, k: int = 2, p: float = 0.5, seed: int = 0) -> Mod
         {gene: str(rule) for gene, rule in logic.items()},
         medium=[],
         name=f"Random network (n = {n}, k = {k}, p = {p:g}, seed {seed})",
-        provenance="Drawn at random. Large networks like it are "
+        provenance=f"Random, with k = {k}, p = {p:g} and seed {seed}. Large networks like it are "
         f"ordered below k = {critical_connectivity(p):.3g}, and chaotic above.",
     )
 

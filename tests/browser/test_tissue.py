@@ -73,10 +73,10 @@ def test_the_symmetry_breaking_dashboard(browser, address):
     click_phase(page, T=1, h0=1.25)
     expect(box(page, "T")).to_have_value("1")
     expect(box(page, "h0")).to_have_value("1.25")
-    for name, text in {"T": "1.9", "J": "0.85", "q": "0.033", "side": "50"}.items():
+    for name, text in {"T": "1.9", "J": "0.855", "q": "0.033", "side": "50"}.items():
         type_in(page, name, text)
     expect(page.locator(STATUS)).to_contain_text("50 × 50")
-    assert "T = 1.9, h₀ = 1.25, J = 0.85, q = 0.033" in lattice_table(page).question[0]
+    assert "T = 1.9, h₀ = 1.25, J = 0.855, q = 0.033" in lattice_table(page).question[0]
 
     blank, first = page.evaluate(OUTLINE), paint(page, 0.1, 0.4)
     expect(box(page, "h")).to_have_value("1.5")
@@ -98,7 +98,7 @@ def test_the_symmetry_breaking_dashboard(browser, address):
     for picture in (first, blank):
         button(page, "Undo").click()
         outline_becomes(page, picture)
-    expect(box(page, "J")).to_have_value("0.85")
+    expect(box(page, "J")).to_have_value("0.855")
 
     button(page, "Pause").click()
     for card, words in {"Figure4": "x1 orders", "Decompositions": "factor 1"}.items():

@@ -49,6 +49,7 @@ def test_the_number_of_types(T, numbers):
     assert cells.record(10_000).number_of_types().tolist() == numbers
 
 
+@pytest.mark.slow
 def test_nnmf_finds_the_types_in_pooled_tissues():
     recordings = []
     for x1, x2 in itertools.product((0, 1), repeat=2):

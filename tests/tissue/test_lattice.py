@@ -56,6 +56,7 @@ def test_vector_passes_flip_the_same_cells_as_visits_one_by_one(side, T, J, h0, 
 
 
 @pytest.mark.parametrize(("visits", "J"), [(4, 0.4), (2, 0.4), (3, -0.4)])
+@pytest.mark.slow
 def test_a_tiny_tissue_matches_exact_enumeration(visits, J):
     physics, psi = {"T": 1.6, "J": J, "h0": 0.9, "h": 0.5}, np.array([[1, 0], [-1, 1]])
     exact = exact_tiny(visits, 0.8**2, 0.2, psi.ravel(), **physics)

@@ -170,6 +170,12 @@ def test_a_refused_choice_says_why_and_keeps_the_tissue(store):
     assert "up to 20 free genes" in picker.error and store.simulation.tissue is cells
 
 
+def test_a_new_random_network_is_never_the_one_that_a_link_brought():
+    picker = w.NetworkPicker(tissue.random_network(seed=0))
+    picker.random.click()
+    assert picker.state.tissue.network == tissue.random_network(seed=1)
+
+
 def test_without_distributions_the_tissue_still_runs(store):
     states, shares = w.StateDistribution(store), w.Composition(store)
     store.open(tissue.random_network(40))
@@ -188,11 +194,12 @@ def test_without_distributions_the_tissue_still_runs(store):
 def test_a_link_and_the_python_hold_the_network_settings_and_signal(side):
     store = w.TissueStore(tissue.random_network(5, 3, seed=4), side=side, start={"x3": 1}, seed=3)
     store.update(r=["x4", "x2", "x1"], psi={"x4": "ring", "x1": "on"})
-    store.update(r=["x4", "x2"])
+    store.update(r=["x2", "x4"], gene="x2")
     w.Lattice(store).paint([[0.3, 0.3]])
     share, other = Share(store), Share(w.TissueStore(NET, side=4))
     other.load(share.link)
     assert running(other.state) == running(store) and len(running(store).psi) == 3
+    assert other.state.settings.target == "x2"
     exec(share.python.rpartition("\n")[0], names := {})
     written = tissue.Settings.of(names["network"], **names["settings"])
     assert written.network.logic == store.tissue.network.logic

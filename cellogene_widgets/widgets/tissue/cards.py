@@ -61,15 +61,15 @@ class TissueCard(Card):
         return now.only(*names)
 
     def question(self, answer: Answer) -> str:
-        return self.describe(answer.result)
+        return self.settings_in_words(answer.result)
 
-    def describe(self, result: Any) -> str:
+    def settings_in_words(self, result: Any) -> str:
         """Say all that a result depends on."""
         return caption_of(result)
 
     def explain(self, result: Any) -> None:
         """Set the line of help above a result."""
-        self.caption(f"{self.help} {self.describe(result)}")
+        self.caption(f"{self.help} {self.settings_in_words(result)}")
 
 
 class ChartCard(TissueCard):

@@ -36,7 +36,7 @@ class _NetworkCard(TissueCard):
     def compute(self, scene: Any) -> Model:
         return scene.settings.tissue.network
 
-    def describe(self, network: Model) -> str:
+    def settings_in_words(self, network: Model) -> str:
         return describe_network(network)
 
     def explain(self, result: Any) -> None:

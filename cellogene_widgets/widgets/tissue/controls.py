@@ -73,7 +73,7 @@ class Controls(_Sliders):
     def draw(self, scene: Any) -> None:
         now, running = scene.settings.tissue, self.state.simulation.tissue.settings
         genes = now.network.free
-        self.sliders["r"].slider.max = min(len(genes), MAX_LIVE_KERNEL)
+        self.sliders["r"].set_high(min(len(genes), MAX_LIVE_KERNEL))
         super().draw(scene)
         # The slider stays at the T that was chosen: one that moved by itself could not be typed in.
         helps = {
@@ -109,7 +109,8 @@ class SignalControls(_Sliders):
 
     def draw(self, scene: Any) -> None:
         super().draw(scene)
-        genes = [(gene, f"ψ acts on {gene}") for gene in scene.settings.tissue.r]
+        now = scene.settings.tissue
+        genes = [(g, f"Paint {g} (has ψ)" if g in now.signals else f"Paint {g}") for g in now.r]
         patterns = [("", "Pattern…"), *((name, name.capitalize()) for name in PATTERNS)]
         self.menus.html = tag(
             "p",

@@ -41,7 +41,7 @@ class Variability(RunCard, ChartCard):
         blanks = [Chart(Axis(0, 1), Axis(0, 1)) for _ in range(self.columns - count)]
         return [*charts[:count], *blanks, *charts[count:]]
 
-    def describe(self, recordings: list[Recording]) -> str:
+    def settings_in_words(self, recordings: list[Recording]) -> str:
         return runs.variability_caption(recordings)
 
     def to_table(self, recordings: list[Recording]) -> pd.DataFrame:

@@ -44,8 +44,11 @@ class NetworkPicker(TissueCard):
         self._about.value, self.notes.value = toolbar.about(network), toolbar.notes(network)
 
     def _random(self) -> None:
-        self.state.open(random_network(self.n.value, self.k.value, self.p.value, self._draws))
-        self._draws += 1
+        network = self.state.tissue.network
+        while network.name == self.state.tissue.network.name:  # after a reload, the count restarts
+            network = random_network(self.n.value, self.k.value, self.p.value, self._draws)
+            self._draws += 1
+        self.state.open(network)
 
     def _open(self, opened: Opened) -> None:
         self.state.open(opened.model.with_provisional_signs())

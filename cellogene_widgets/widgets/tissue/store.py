@@ -131,15 +131,17 @@ class TissueStore(Store):
         psi = {
             gene: each.pattern or each.cells.translate(_TO_SIGNS).decode() for gene, each in now.psi
         }
-        return {"network": to_data(now.network), "settings": _numbers(now), "psi": psi}
+        plain = {"network": to_data(now.network), "settings": _numbers(now), "psi": psi}
+        return plain | {"gene": settings.gene}
 
     def from_data(self, data: dict[str, Any], positions: dict[str, Any]) -> Choices:
-        check_fields("link", data, {"network": dict, "settings": dict, "psi": dict})
+        data = {"gene": ""} | data  # format 1 has none
+        check_fields("link", data, {"network": dict, "settings": dict, "psi": dict, "gene": str})
         now = Settings.of(from_data(data["network"]), **data["settings"])
         check_genes(data["psi"], now.network.free)
         psi = tuple((gene, _read_signal(text)) for gene, text in data["psi"].items())
         Scene(Choices(now))  # refuses a large lattice before any signal is stretched to it
-        return Choices(replace(now, psi=psi).changed())
+        return Choices(replace(now, psi=psi).changed(), data["gene"])
 
     def python(self) -> str:
         usual = _numbers(Settings.of(self.tissue.network))
