@@ -6,7 +6,7 @@ A required state's *home* is the medium and the attractors in which it holds. Tw
 
 import math
 from collections import defaultdict
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 
@@ -23,18 +23,16 @@ _SCORE_DESCENTS = 100
 
 
 class Assessment(NamedTuple):
-    """What the ranking shows of one logic.
+    """What the ranking shows of one logic beside its score.
 
     Attributes
     ----------
-    score : float
     merged : str
         The required states that share an attractor, as in "MEF / iPSC". Empty if none do.
     staying : dict
         Required state → the share of its cells that stay untreated, and its standard error.
     """
 
-    score: float
     merged: str
     staying: dict[str, tuple[float, float]]
 
@@ -59,62 +57,26 @@ class _Home(NamedTuple):
     found: list[int]
 
 
-class Assessor:
-    """Assesses logics that meet some evidence, and remembers the answers. Threads may share it."""
+class Homes:
+    """Each required state's home under one logic: in the first medium in which it holds."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self.evidence, self.required = evidence, required_states(evidence)
-        self._exact = len(evidence.space.moving) <= MAX_SCORED_GENES and not evidence.large
-        self.score_name = "Score" if self._exact else "Recovery (sampled)"
-        self._scores: dict[Model, float] = {}
-        self._assessments: dict[tuple[Model, float], Assessment] = {}
+    def __init__(self, evidence: Evidence, model: Model) -> None:
+        self._required = {each.name: each for each in required_states(evidence)}
+        self._model, self._exact = model, has_basins(evidence)
+        self._typed = model.with_cell_types({n: each.values for n, each in self._required.items()})
+        self._lands: dict[frozenset, Landscape] = {}
+        self._homes: dict[str, _Home] = {}
+        for name, state in self._required.items():
+            for medium in state.media(open_free=evidence.large):
+                land = self._landscape(medium)
+                self._homes[name] = _Home(medium, land, land.attractors.fitting(state.values))
+                if self._homes[name].found:
+                    break
 
-    def score(self, model: Model) -> float:
-        """Return the paper's score or, of a large network, how well the required states recover."""
-        if model not in self._scores:
-            self._scores[model] = self._score(self._homes(model))
-        return self._scores[model]
-
-    def assess(self, model: Model, beta: float, scored: bool = True) -> Assessment:
-        """Assess a logic, each state in its own medium. Unless ``scored``, the score is NaN."""
-        if (model, beta) not in self._assessments:
-            homes = self._homes(model)
-            self._assessments[model, beta] = _assess(self.evidence.space.model, homes, beta)
-            if scored and model not in self._scores:
-                self._scores[model] = self._score(homes)
-        return self._assessments[model, beta]._replace(
-            score=self.score(model) if scored else math.nan
-        )
-
-    def question(self, model: Model, name: str) -> Question:
-        """Return the question that starts from a required state, in the medium where it holds."""
-        states = {each.name: each for each in self.required}
-        if name not in states:
-            raise unknown("required state", name, states)
-        media = list(states[name].media(self.evidence.large))
-        medium = media[0] if len(media) == 1 else self._homes(model)[name].medium
-        named = model.named_states().get(name)
-        same = named is not None and states[name].values.items() <= named.items()
-        return Question(model, name if same else states[name].values, fixed=medium)
-
-    def cell_types(self, model: Model) -> pd.DataFrame:
-        """Tell where each required state holds."""
-        homes, free = self._homes(model), self._landscape(model, {})
-        rows = {
-            each.name: [
-                switches(homes[each.name].medium) or "free",
-                bool(homes[each.name].found),
-                bool(free.attractors.fitting(each.values)),
-            ]
-            for each in self.required
-        }
-        index = pd.Index(list(rows), name="cell type")
-        return pd.DataFrame(list(rows.values()), index, ["medium", "holds", "holds_if_free"])
-
-    def _score(self, homes: dict[str, _Home]) -> float:
-        """Add up the required states' scores. One with open genes counts its best attractor."""
+    def score(self) -> float:
+        """Add up the states' scores. One with open genes counts its best attractor."""
         total = 0.0
-        for _, land, found in (home for home in homes.values() if home.found):
+        for _, land, found in (home for home in self._homes.values() if home.found):
             if self._exact:
                 basins, states = land.basin_sizes @ [0.25, 0.75], land.attractors.states_of
                 total += max(math.ldexp(basins[at], 1 - len(states(at))) for at in found)
@@ -123,43 +85,53 @@ class Assessor:
                 total = round(total + recovery(land.attractors[found[0]], n=_SCORE_DESCENTS), 9)
         return total
 
-    def _landscape(self, model: Model, medium: dict[str, int]) -> Landscape:
-        if self._exact and len(model.free) - len(medium) <= MAX_SCORED_GENES:
-            return model.landscape(medium, "exact")
-        return SampledLandscape(model, model.fixed | medium, descents=1)
+    def assessment(self, beta: float) -> Assessment:
+        """Tell which states are merged, and how many cells stay."""
+        residents: dict[Landscape, dict[str, list[int]]] = defaultdict(dict)
+        for name, home in self._homes.items():
+            residents[home.land][name] = home.found
+        staying: dict[str, Any] = {}
+        groups = set()
+        for land, found in residents.items():
+            staying |= zip(found, land.staying(found, beta).to_numpy().tolist(), strict=True)
+            groups |= _sharing(land, found)
+        order, name_of = list(self._homes), self._model.state_name
+        merged = sorted(sorted(map(order.index, group)) for group in groups)
+        return Assessment(
+            "; ".join(" / ".join(str(name_of(order[at])) for at in group) for group in merged),
+            {name_of(name): tuple(staying[name]) for name in order},
+        )
 
-    def _homes(self, model: Model) -> dict[str, _Home]:
-        """Find each required state in the first medium in which it holds."""
-        model = model.with_cell_types({each.name: each.values for each in self.required})
-        lands: dict[frozenset, Landscape] = {}
-        homes = {}
-        for state in self.required:
-            for medium in state.media(self.evidence.large):
-                if (key := frozenset(medium.items())) not in lands:
-                    lands[key] = self._landscape(model, medium)
-                found = lands[key].attractors.fitting(state.values)
-                homes[state.name] = _Home(medium, lands[key], found)
-                if found:
-                    break
-        return homes
+    def cell_types(self) -> pd.DataFrame:
+        """See `Found.cell_types`."""
+        free, rows = self._landscape({}).attractors, []
+        for name, (medium, _, found) in self._homes.items():
+            if_free = free.fitting(self._required[name].values)
+            rows.append([switches(medium) or "free", bool(found), bool(if_free)])
+        index = pd.Index(list(self._homes), name="cell type")
+        return pd.DataFrame(rows, index, ["medium", "holds", "holds_if_free"])
+
+    def question(self, name: str) -> Question:
+        """Return the question that starts from a state, in its medium."""
+        if name not in self._homes:
+            raise unknown("required state", name, self._homes)
+        values, named = self._required[name].values, self._model.named_states()
+        start = name if name in named and values.items() <= named[name].items() else values
+        return Question(self._model, start, fixed=self._homes[name].medium)
+
+    def _landscape(self, medium: dict[str, int]) -> Landscape:
+        if (key := frozenset(medium.items())) not in self._lands:
+            model = self._typed
+            if self._exact and len(model.free) - len(medium) <= MAX_SCORED_GENES:
+                self._lands[key] = model.landscape(medium, "exact")
+            else:
+                self._lands[key] = SampledLandscape(model, model.fixed | medium, descents=1)
+        return self._lands[key]
 
 
-def _assess(network: Model, homes: dict[str, _Home], beta: float) -> Assessment:
-    residents = defaultdict(list)
-    for name, home in homes.items():
-        residents[home.land].append(name)
-    staying: dict[str, list[float]] = {}
-    groups = set()
-    for land, names in residents.items():
-        staying |= dict(zip(names, land.staying(names, beta).to_numpy().tolist(), strict=True))
-        groups |= _sharing(land, {name: homes[name].found for name in names})
-    order, name_of = list(homes), network.state_name
-    merged = sorted(sorted(map(order.index, group)) for group in groups)
-    return Assessment(
-        math.nan,
-        "; ".join(" / ".join(str(name_of(order[at])) for at in group) for group in merged),
-        {name_of(name): (staying[name][0], staying[name][1]) for name in order},
-    )
+def has_basins(evidence: Evidence) -> bool:
+    """Tell whether the score is the paper's. Otherwise it is how well the states recover."""
+    return len(evidence.space.moving) <= MAX_SCORED_GENES and not evidence.large
 
 
 def _sharing(land: Landscape, residents: dict[str, list[int]]) -> set[frozenset[str]]:
@@ -186,14 +158,14 @@ def _agree(a: Values, b: Values, but: Values | tuple = ()) -> bool:
 # Until the pages have moved to `Found`:
 def score(evidence: Evidence, model: Model) -> float:
     """Return the score."""
-    return Assessor(evidence).score(model)
+    return Homes(evidence, model).score()
 
 
 def score_name(evidence: Evidence) -> str:
     """Return its name."""
-    return Assessor(evidence).score_name
+    return "Score" if has_basins(evidence) else "Recovery (sampled)"
 
 
 def assess(evidence: Evidence, model: Model, beta: float) -> Assessment:
     """Assess a logic."""
-    return Assessor(evidence).assess(model, beta)
+    return Homes(evidence, model).assessment(beta)

@@ -261,7 +261,7 @@ class Ensemble:
         >>> import cellogene_widgets as cg
         >>> fates = cg.ensemble(cg.cases.toy(), n=5).fates("red", fixed={"A": 0})
         >>> fates.attrs["question"].caption()
-        'from red; under each of 5 logics; A knocked out; β = 1; 3 stays; exact'
+        'from red (A OFF); under each of 5 logics; A knocked out; β = 1; 3 stays; exact'
         """
         space = self.found.evidence.space
         question = self._question(start, settings if beta is None else settings | {"beta": beta})

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,11 @@ from ..landscape import Question
 from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
-from .assessment import Assessment, Assessor
+from .assessment import Assessment, Homes, has_basins
 from .captions import record_of
 from .evidence.constraint import Evidence
 from .evidence.problem import Problem
+from .evidence.states import required_states
 from .rules.options import POOL
 
 
@@ -65,6 +66,8 @@ class Found:
 
     Attributes
     ----------
+    evidence : Evidence
+        The logics that were searched, and the constraints on them.
     logics : list of dict
         Gene → rule text, for each distinct valid logic, in the order found.
     exists : bool or None
@@ -86,7 +89,7 @@ class Found:
     seconds : float
     """
 
-    _assessor: Assessor = field(compare=False)
+    evidence: Evidence = field(compare=False)
     logics: list[dict[str, str]]
     exists: bool | None
     complete: bool
@@ -97,16 +100,13 @@ class Found:
     stopped: str
     candidates: int
     seconds: float = field(compare=False)
+    # Position → score, and (position, β) → assessment. The results of one search share it.
+    _known: dict[Any, Any] = field(compare=False)
 
     @cached_property
     def models(self) -> list[Model]:
         """The valid logics, as models."""
         return [self.model(at) for at in range(len(self.logics))]
-
-    @property
-    def evidence(self) -> Evidence:
-        """The logics that were searched, and the constraints on them."""
-        return self._assessor.evidence
 
     @property
     def problem(self) -> Problem:
@@ -121,7 +121,7 @@ class Found:
     @property
     def score_name(self) -> str:
         """What `score` measures: "Score", the paper's, or "Recovery (sampled)"."""
-        return self._assessor.score_name
+        return "Score" if has_basins(self.evidence) else "Recovery (sampled)"
 
     def model(self, at: int) -> Model:
         """Return the model with the logic at one position."""
@@ -129,11 +129,14 @@ class Found:
 
     def score(self, at: int) -> float:
         """Return one logic's score, as in `ranking`."""
-        return self._assessor.score(self.model(at))
+        at = range(len(self.logics))[at]  # −1 is another logic in a later result
+        if at not in self._known:
+            self._known[at] = self._homes(at).score()
+        return self._known[at]
 
     def assessment(self, at: int, beta: float | None = None) -> Assessment:
-        """Return all that `ranking` shows of one logic."""
-        return self._assessor.assess(self.model(at), self._beta(beta))
+        """Return what else `ranking` shows of one logic."""
+        return self._assess(range(len(self.logics))[at], self._beta(beta), also_score=False)
 
     def cell_types(self, at: int) -> pd.DataFrame:
         """Tell in which medium each required state holds, under one logic.
@@ -150,11 +153,11 @@ class Found:
         >>> cg.search(cg.cases.pluripotency(), n=1).cell_types(0).medium["LIF+CH"]
         'LIF ON, CH ON, PD OFF'
         """
-        return self._assessor.cell_types(self.model(at))
+        return self._homes(at).cell_types()
 
     def question(self, at: int, state: str) -> Question:
         """Return the `Question` that starts from a required state in its medium, for a logic."""
-        return self._assessor.question(self.model(at), state)
+        return self._homes(at).question(state)
 
     def ranking(
         self,
@@ -194,23 +197,20 @@ class Found:
         >>> steady = ranking[(ranking.merged == "") & (ranking["red stays"] > 0.9)]
         """
         network, beta = self.evidence.space.model, self._beta(beta)
-        assessed: list[Assessment] = []
-
-        def assess(at: int) -> Assessment:
-            return self._assessor.assess(self.model(at), beta, scored=by is None)
-
+        assess = partial(self._assess, beta=beta, also_score=by is None)
+        ranked: list[tuple[float, Assessment]] = []
         with (
             suppress(KeyboardInterrupt, Cancelled),
             closing(run(assess, range(len(self.logics)), "Ranking")) as results,
         ):
             for at, each in enumerate(results):
                 # A user's function is called here, since it may not be safe in threads.
-                assessed.append(each._replace(score=float(by(self.model(at)))) if by else each)
+                ranked.append((float(by(self.model(at))) if by else self.score(at), each))
                 if progress:
-                    progress(len(assessed) / len(self.logics))
-        scores = np.array([each.score for each in assessed])
+                    progress(len(ranked) / len(self.logics))
+        scores, assessed = np.array([score for score, _ in ranked]), [each for _, each in ranked]
         columns: dict[str, Any] = {"score": scores, "merged": [each.merged for each in assessed]}
-        for name in (network.state_name(each.name) for each in self._assessor.required):
+        for name in (network.state_name(each.name) for each in required_states(self.evidence)):
             shares, errors = np.reshape([each.staying[name] for each in assessed], (-1, 2)).T
             columns[name + " stays"] = shares
             if errors.any():
@@ -219,15 +219,30 @@ class Found:
         table = pd.concat([pd.DataFrame(columns), rules], axis=1).rename_axis("model")
         table.columns = name_index([*columns, *rules.columns])
         order = np.argsort(-scores, kind="stable")
-        faults = ", and ".join(assessed[order[0]].faults()) if assessed else ""
+        cautions = []
+        if len(ranked) < len(table):
+            cautions.append(f"Only {len(ranked):,} of the {len(table):,} logics are ranked.")
+        if ranked and (faults := ", and ".join(assessed[order[0]].faults())):
+            cautions.append(f"The first logic is valid, but {faults} (β = {beta:g}).")
         table.attrs = {
             "score": self.score_name if by is None else "Score",
             "beta": beta,
-            "caution": f"The first logic is valid, but {faults} (β = {beta:g})." if faults else "",
+            "caution": " ".join(cautions),
             "ranked": len(assessed),
             "question": record_of(self.evidence.space, beta),
         }
         return table.iloc[[*order, *range(len(order), len(table))]]
+
+    def _homes(self, at: int) -> Homes:
+        return Homes(self.evidence, self.model(at))
+
+    def _assess(self, at: int, beta: float, also_score: bool) -> Assessment:
+        if (at, beta) not in self._known:
+            homes = self._homes(at)
+            if also_score and at not in self._known:  # while its landscapes are at hand
+                self._known[at] = homes.score()
+            self._known[at, beta] = homes.assessment(beta)
+        return self._known[at, beta]
 
     def _beta(self, beta: float | None) -> float:
         return Question(self.evidence.space.model, beta=beta).beta

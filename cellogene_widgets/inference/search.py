@@ -28,7 +28,6 @@ from ..core.compute import Cancelled, cancel_when, checkpoint, require_memory, r
 from ..core.errors import InputError, whole_number
 from ..core.limits.search import MAX_LOGICS, MAX_SPLITTING_GENES, MAX_TABLE_INPUTS
 from ..model import Model
-from .assessment import Assessor
 from .evidence.constraint import Evidence
 from .evidence.states import gather
 from .found import Found, Share
@@ -195,7 +194,7 @@ class Search:
         self.runs: list[Run] = []
         self.searched_locally = False
         self._space, self._until_drawn = evidence.space, until_drawn
-        self._assessor = Assessor(evidence)
+        self._known: dict[Any, Any] = {}
         # For each gene: a tree, or a truth table → the text and the tree that stand for its rule.
         self._forms: list[dict[bytes, tuple[str, Trees]]] = [{} for _ in self._space.options]
         self._candidates = self._hits = 0
@@ -235,7 +234,7 @@ class Search:
         """Return the result so far."""
         genes = [each.gene for each in self._space.options]
         return Found(
-            self._assessor,
+            self.evidence,
             [dict(zip(genes, texts, strict=True)) for texts in self.logics],
             exists=True if self.logics else False if self._complete else None,
             complete=self._complete,
@@ -246,6 +245,7 @@ class Search:
             stopped=stopped,
             candidates=self._candidates,
             seconds=time.monotonic() - self._began,
+            _known=self._known,
         )
 
     def chances(self) -> list[float] | None:

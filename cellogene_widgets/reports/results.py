@@ -1,5 +1,6 @@
 """The results of a job, as a folder and as one HTML page."""
 
+import math
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -65,22 +66,14 @@ class Results:
         """Return a page that needs no other file. Long tables are cut short in it."""
         body = [Markup("<p>{}</p>").format(line) for line in self.summary]
         for name in dict.fromkeys([*self.captions, *self.figures, *self.tables]):
-            title, caption = (
-                (name[:1].upper() + name[1:]).replace("-", " "),
-                self.captions.get(name, ""),
-            )
+            title = (name[:1].upper() + name[1:]).replace("-", " ")
+            caption = self.captions.get(name, "")
             body.append(Markup("<section><h2>{}</h2><p>{}</p>").format(title, caption))
             if name in self.figures:
                 image = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
                 body.append(image.format(title, b64encode(self._images[name]).decode()))
             if name in self.tables:
-                table = self.tables[name].to_html(
-                    max_rows=_SHOWN_ROWS,
-                    max_cols=_SHOWN_COLUMNS,
-                    na_rep="",
-                    float_format="{:.4g}".format,
-                )
-                body.append(Markup(table))
+                body.append(_as_html(self.tables[name]))
             body.append(Markup("</section>"))
         return str(_PAGE.format(title=self.title, body=Markup("\n").join(body)))
 
@@ -96,3 +89,10 @@ class Results:
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *self.summary])
+
+
+def _as_html(table: pd.DataFrame) -> Markup:
+    if (missing := table.isna()).any(axis=None):  # pandas would print None and <NA> as such
+        table = table.astype(object).mask(missing, math.nan)
+    shown: dict[str, Any] = {"max_rows": _SHOWN_ROWS, "max_cols": _SHOWN_COLUMNS}
+    return Markup(table.to_html(na_rep="", float_format="{:.4g}".format, **shown))

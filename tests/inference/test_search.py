@@ -144,6 +144,7 @@ def test_an_interrupted_search_returns_what_it_found():
         ({"effect_alone": {"A": ["C"]}}, "regulators of A"),
         ({"effect_alone": ["A"], "operators": ["UBAND"]}, "No rule for A passes"),
         ({"monotonic": True}, 'Did you mean "monotone"'),
+        ({"forbiden": ["red"]}, 'Did you mean "forbidden"'),
         ({"n": 0}, "n must be a whole number"),
         ({"budget": -1}, "budget"),
     ],

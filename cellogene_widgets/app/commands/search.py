@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
         prepare_folder(out, inputs(options), ["report.html", "logics.csv"])
     results, found = Results(model.name), None
     with _cluster(options.scheduler) as executor:
-        question = {
+        arguments = {
             "operators": options.operators or (asked and asked.operators),
             "pinned": asked.pinned if asked else (),
             "medium": options.medium or ("free" if asked else "held"),
@@ -72,8 +72,8 @@ def run(options: argparse.Namespace) -> None:
             "executor": executor,
         }
         if asked:
-            lgn.add_census(results, model, asked, question)
-        question |= {
+            lgn.add_census(results, model, asked, arguments)
+        arguments |= {
             "required": options.require,
             "forbidden": options.forbid,
             "max_plateau": options.max_plateau,
@@ -81,11 +81,11 @@ def run(options: argparse.Namespace) -> None:
         }
         if constrained:
             usual = lgn.logics_wanted(asked) if asked else 100
-            found = search(model, n=usual if options.n is None else options.n, **question)
+            found = search(model, n=usual if options.n is None else options.n, **arguments)
             lgn.add_logics(results, found)
         print(*results.summary, sep="\n")
         if found and found.exists is False and options.repairs:
-            table = repairs(model, **question).drop(columns="model")
+            table = repairs(model, **arguments).drop(columns="model")
             if undecided := table.fits.isna().sum():
                 print(f"{undecided:,} changes of one edge were not decided.")
             table = table.dropna().drop(columns="fits")

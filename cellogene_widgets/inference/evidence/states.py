@@ -11,11 +11,12 @@ from ...landscape import Attractor, Mixture, Question
 from ...landscape.starts import StateReader
 from ...model import Model
 from ...model.states import decode, describe, encode, is_collection, parse_bits
-from ..rules.options import Operators
+from ..rules.options import LIMITS, Operators
 from ..rules.space import LogicSpace
 from .attractors import InAttractor, NotInAttractor
 from .constraint import Constraint, Evidence
 
+_OPTIONS = ["forbidden", "max_plateau", "constraints", "weights", *LIMITS]
 _States = dict[tuple[int, int], str]
 """(the mask of genes that are ON, and of those that are open) → name."""
 
@@ -33,6 +34,8 @@ def gather(
     **limits: Any,
 ) -> Evidence:
     """Check a user's arguments, which `search` describes."""
+    for name in limits.keys() - _OPTIONS:
+        raise unknown("option", name, _OPTIONS)
     space = LogicSpace.checked(model, operators, medium, seed, **limits)
     further = _check_constraints(constraints)
     excluded = _states(model, forbidden, "Forbidden")
