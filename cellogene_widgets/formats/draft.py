@@ -116,10 +116,8 @@ class Draft:
         options: dict = {"name": name, "provenance": f"Read as {self.kind}"} | self.options
         model = Model.from_edges(edges, self.genes, self.rules, **options)
         if names := {old: self.gene(new) for old, new in self.names.items() if old in self.genes}:
-            model, self.rules = (
-                model.renamed(names),
-                {names.get(g, g): r for g, r in self.rules.items()},
-            )
+            model = replace(model.renamed(names), provenance=model.provenance)  # it is no edit
+            self.rules = {names.get(gene, gene): rule for gene, rule in self.rules.items()}
         if keep is not None:
             model = self._cut(model, keep)
         self._describe(model)

@@ -8,7 +8,7 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.app.commands import main
 
-from ..model.test_expression import counts
+from ..model.samples import counts
 from ..shared import shared
 
 

@@ -16,20 +16,7 @@ from cellogene_widgets.formats.matrix import read_matrix
 from cellogene_widgets.model.expression import METHODS
 
 from ..formats.tables import workbook
-
-MODEL = cg.cases.myeloid()
-TRUTH = MODEL.cell_types
-
-
-def counts(seed=0):
-    """Genes × samples: three noisy replicates of each cell type."""
-    random = np.random.default_rng(seed)
-    columns = {
-        f"{name}_rep{at}": np.round(2 ** random.normal(3 + 6 * row.astype(int), 0.1))
-        for name, row in TRUTH.iterrows()
-        for at in (1, 2, 3)
-    }
-    return pd.DataFrame(columns, TRUTH.columns)
+from .samples import MODEL, TRUTH, counts
 
 
 @pytest.mark.parametrize("method", METHODS)

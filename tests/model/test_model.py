@@ -175,3 +175,9 @@ def test_named_states_do_not_outlive_their_genes():
 def test_edits_keep_the_import_report():
     model = cg.read("source,target,sign\nA,B,1\nA,B,1\n")
     assert model.report and model.renamed({"A": "Z"}).with_edge("B", "Z", 1).report == model.report
+
+
+def test_a_reader_that_gives_genes_their_full_names_edits_nothing(tmp_path):
+    cg.write(cg.Model.from_rules({"PU.1": "!GATA1", "GATA1": "!PU.1"}), tmp_path / "model.sbml")
+    model = cg.read(tmp_path / "model.sbml")
+    assert "PU.1" in model.genes and model.edits == ()

@@ -9,7 +9,8 @@ import cellogene_widgets as cg
 from cellogene_widgets import widgets
 from cellogene_widgets.widgets.editor.genes import blank_model
 
-from .editing import counts, reopened, upload
+from ..model.samples import counts
+from .editing import reopened, upload
 from .exports import check_changes, errors, face, read_csv, svg_text
 
 DATABASE = "source,target,sign\n" + "".join(f"G{at % 7},G{at},1\n" for at in range(300))
@@ -106,15 +107,16 @@ def test_cell_types_and_predicted_states_are_edited():
     assert state.settings.start == "rose"
     panel.choose("rename", "blue", value="green")
     assert "name of its own" in editor.error
-    panel.click("kind", "blue")
-    panel.click("remove", "green")
-    panel.click("gene", "green", "A")  # it has gone
+    panel.choose("rename", "green", value="lime")
+    assert list(state.model.predicted.index) == ["lime"]
+    panel.click("remove", "lime")
+    panel.click("gene", "lime", "A")  # it has gone
     editor.add.click()
     assert not errors(state)
     named = state.model.named_states()
-    assert list(state.model.predicted.index) == ["blue"] and len(editor.table) == 2
+    assert list(named) == list(editor.table.index) and len(named) == 3
     assert named["blue"] == {"B": 1, "C": 1, "D": 0, "E": 1}
-    assert named[editor.table.index[1]] == named["rose"] == cg.cases.toy().named_states()["red"]
+    assert named[editor.table.index[2]] == named["rose"] == cg.cases.toy().named_states()["red"]
 
 
 def test_naming_attractors_loses_none_and_starts_in_the_first():
@@ -146,8 +148,8 @@ def test_undo_and_redo_cover_the_table_and_every_choice(view):
     state, shown = view.state, [view.binarized]
     choices = [
         (["threshold", "SCL"], "995"),
-        (["menu", "threshold_method"], "4"),
-        (["menu", "log"], "2"),
+        (["menu", "method"], '"pooled"'),
+        (["menu", "log"], "false"),
         (["sample", "Erythrocyte_rep1"], ""),
         (["automatic", "SCL"], None),
     ]
@@ -207,12 +209,13 @@ def test_a_table_or_a_choice_that_cannot_be_used_changes_nothing():
     view.load(counts() - 100, margin=0.12, groups=dict.fromkeys(counts().columns[:6], "some"))
     before = view.state.settings
     assert list(view.table.index) == ["some"]
-    use(view, "menu", "log", value="1")
+    use(view, "menu", "log", value="true")
     assert "below 0" in view.error and view.state.settings == before
     upload(view, "other.csv", counts().rename(lambda gene: gene + "x"))
     assert "none of the network's genes" in view.error and view.state.settings == before
 
 
+@pytest.mark.slow
 def test_the_simulated_example_says_so_in_its_files():
     view = widgets.ExpressionView(cg.cases.toy())
     table, question = read_csv(view.file("cell-types-from-expression.csv"))
@@ -246,18 +249,18 @@ def test_every_export_is_what_the_page_shows(seed):
         return state
 
     def choose_(**changes):
-        return lambda state: state.update(editor=state.settings.editor.changed(**changes))
+        return lambda state: state.update(editor=state.settings.editor.with_options(**changes))
 
     rng, model = random.Random(seed), cg.cases.myeloid()
     gene, other = rng.sample(model.genes, 2)
     changes = [
         lambda state: state.hold(gene, rng.randrange(2)),
         lambda state: state.edit(state.model.with_edge(gene, other, rng.choice([1, -1]))),
-        choose_(thresholds={gene: rng.uniform(1000, 2000)}),
+        lambda state: state.update(editor=widgets.EditorSettings(thresholds={gene: 1500})),
         choose_(margin=rng.choice([0.3, 0.5])),
-        choose_(threshold_method=rng.choice(["median", "pooled"])),
+        choose_(method=rng.choice(["median", "pooled"])),
         choose_(log=False),
-        choose_(regrouped={"Simulated A_1": "Simulated B"}),
+        choose_(groups=False),
         lambda state: state.undo(),
     ]
     rng.shuffle(changes)
@@ -323,7 +326,8 @@ def test_the_page_asks_which_column_holds_the_cell_types():
     use(view, "column", "columns", 12)
     choose(view.panel, "groups", "their names; merge nothing")
     assert list(view.table.index) == [*counts().columns, "Total"]
-    assert not errors(view.state) and reopened(view.state)[0].settings.editor.groups is False
+    assert not errors(view.state)
+    assert reopened(view.state)[0].settings.editor.options["groups"] is False
 
 
 def test_a_maboss_network_opens_together_with_its_settings():
@@ -333,6 +337,23 @@ def test_a_maboss_network_opens_together_with_its_settings():
     assert (bar.state.model.name, bar.state.model.logic) == ("mine", {"A": "FALSE"})
     bar.upload.act({"a.bnd": network, "b.bnd": network})
     assert "Choose one file" in bar.error and bar.state.wait(120)
+
+
+def test_a_file_given_to_the_command_can_be_read_in_another_way(tmp_path):
+    (tmp_path / "mine.csv").write_text("source,target,sign\nA,B,1\n")
+    bar = widgets.explore_file(tmp_path / "mine.csv").toolbar
+    bar.notes.click("columns")
+    choose(bar.columns.panel, "source", "target")
+    bar.columns.panel.click("open")
+    assert bar.state.model.logic == {"A": "B"} and not errors(bar.state)
+
+
+def test_a_long_list_of_genes_is_paged_and_searched():
+    genes = widgets.GeneEditor(cg.Model.from_edges([], [f"G{at}" for at in range(26)]))
+    genes.panel.click("page", 25)
+    assert "26 to 26 of 26" in face(genes)
+    genes.find.value = "g2"
+    assert genes.panel.html.count("Name of") == 7
 
 
 def test_an_lgn_file_sets_the_question(tmp_path):

@@ -14,13 +14,12 @@ from ...model import Model
 from ...model.states import Values
 from ..explorer.part import Part
 from ..explorer.scene import Scene
-from ..framework.markup import Panel, tag
+from ..framework.markup import VALUE_LOOKS, tag
 from ..framework.upload import Upload
 from .genes import name_input, remove_button
-from .paging import Pages
+from .paging import PagedPanel
 
 _ROWS, _COLUMNS, _GENES_IN_NAME = 25, 40, 2
-_LOOKS = {1: ("cg-on", "ON"), 0: ("cg-off", "off"), None: ("cg-either", "any")}
 _NEXT = {1: 0, 0: None, None: 1}
 _PREDICTED = "It names an attractor and can be a start, but need not hold"
 
@@ -32,7 +31,6 @@ class CellTypeEditor(Part):
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._pages = Pages(_ROWS)
         self.add = self.button_for(
             "Add a cell type",
             lambda: add_cell_types(self, [self.state.scene.start_values]),
@@ -42,7 +40,7 @@ class CellTypeEditor(Part):
             "Add the attractors", self._add_attractors, tooltip="Those that have no name yet"
         )
         self.upload = cell_type_upload(self)
-        self.panel = Panel(self.handler(self._act))
+        self.panel = PagedPanel(self, self.handler(self._act), _ROWS)
         buttons = ipw.HBox([self.add, self.add_attractors, self.upload]).add_class("cg-job")
         return buttons, self._notice, self.panel
 
@@ -56,9 +54,9 @@ class CellTypeEditor(Part):
         return ""  # the file opens again as cell types
 
     def draw(self, model: Model) -> None:
-        observed, states = _split(model)[0], model.named_states()
+        observed, states = model.named_states(predicted=False), model.named_states()
         names = list(states)[-_COLUMNS:]
-        genes, pager = self._pages.cut(model.genes)
+        genes, pager = self.panel.cut(model.genes)
         heads = (_head(name, name in observed) for name in names)
         rows = (
             tag(
@@ -83,18 +81,13 @@ class CellTypeEditor(Part):
 
     def _act(self, *action: Any) -> None:
         model, renamed = self.state.model, {}
-        states, predicted = model.named_states(), set(_split(model)[1])
+        states = model.named_states()
+        predicted = states.keys() - model.named_states(predicted=False)
         match action:
-            case ("page", first):
-                self._pages.first = first
-                self.redraw()
-                return
             case ("remove", name):
                 del states[name]
             case ("gene", name, gene):
                 states[name][gene] = _NEXT[states[name].get(gene)]  # type: ignore[assignment]
-            case ("kind", name):
-                predicted ^= {name}
             case ("rename", name, text):
                 new = text.strip()
                 if not new or new in states.keys() - {name}:
@@ -120,9 +113,9 @@ def cell_type_upload(part: Part) -> Upload:
 def add_cell_types(part: Part, states: Iterable[Values]) -> None:
     """Add cell types to a part's model, each under a name of its own."""
     model = part.state.model
-    observed, predicted = _split(model)
+    observed, taken = model.named_states(predicted=False), model.named_states()
     for values in states:
-        observed[_new_name(values, {*observed, *predicted})] = values
+        observed[_new_name(values, {*observed, *taken})] = values
     part.state.edit(model.with_cell_types(observed), background=True)
 
 
@@ -134,22 +127,14 @@ def _new_name(values: Values, taken: Collection[str]) -> str:
     return next(name for name in chain(by_genes, numbered) if name not in taken)
 
 
-def _split(model: Model) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Return the observed cell types, and the predicted states."""
-    observed = model.named_states(predicted=False)
-    return observed, {n: on for n, on in model.named_states().items() if n not in observed}
-
-
 def _head(name: str, observed: bool) -> Markup:
-    kind, other = ("observed", "predicted") if observed else ("predicted", "observed")
-    hint = f"Make it {other}" if observed else f"{_PREDICTED}. Click to make it {other}."
-    switch = tag("button.cg-plain.cg-help", kind, action=["kind", name], title=hint)
+    kind = tag("span.cg-help", None if observed else "predicted", title=_PREDICTED)
     remove = remove_button(["remove", name], f"Remove {name}")
-    return tag("th", name_input(name), tag("div", switch, remove))
+    return tag("th", name_input(name), tag("div", kind, remove))
 
 
 def _cell(name: str, gene: str, value: int | None) -> Markup:
-    look, word = _LOOKS[value]
+    look, word = VALUE_LOOKS[value]
     label = f"{gene} in {name}: {word}"
     return tag(
         "td", tag(f"button.cg-repeats.{look}", word, action=["gene", name, gene], aria_label=label)

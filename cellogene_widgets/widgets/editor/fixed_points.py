@@ -10,8 +10,8 @@ from ...formats.draft import CYCLES
 from ...inference.fixed_points import fixed_points, list_fixed_points, signed_network
 from ..explorer.part import Part
 from ..explorer.scene import Scene
-from ..framework.markup import Panel, gene_cells, gene_heads, tag
-from .paging import Pages
+from ..framework.markup import gene_cells, gene_heads, tag
+from .paging import PagedPanel
 
 _ROWS, _LISTED_POINTS, _COLUMNS = 10, 500, 60
 
@@ -30,11 +30,11 @@ class FixedPoints(Part):
     def __init__(
         self, source: Any, on_convert: Callable[[], None] = lambda: None, **options: Any
     ) -> None:
-        self._on_convert, self._pages = on_convert, Pages(_ROWS)
+        self._on_convert = on_convert
         super().__init__(source, **options)
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.panel = Panel(self.on_result(self._act))
+        self.panel = PagedPanel(self, self.on_result(self._act), _ROWS)
         return [self.panel]
 
     def compute(self, scene: Scene) -> pd.DataFrame | None:
@@ -66,8 +66,8 @@ class FixedPoints(Part):
         if len(genes) > _COLUMNS:  # those that tell the fixed points apart come first
             genes = points.nunique().nlargest(_COLUMNS).index
             help += f" {_COLUMNS} of the genes are shown."
-        names, pager = self._pages.cut(list(points.index))
-        shown: dict = points.loc[list(names)].to_dict("index")
+        names, pager = self.panel.cut(list(points.index))
+        shown: dict = points.loc[names].to_dict("index")
         rows = (
             tag(
                 "tr",
@@ -83,12 +83,8 @@ class FixedPoints(Part):
         self.panel.html = table + pager + tag("p.cg-buttons", convert) if shown else ""
         self.caption(help)
 
-    def _act(self, points: pd.DataFrame, *action: Any) -> None:
-        match action:
-            case ("convert",):
-                self.convert()
-            case ("start", values):
-                self.change(start=values)
-            case ("page", first):
-                self._pages.first = first
-                self.redraw()
+    def _act(self, points: pd.DataFrame, kind: str, values: Any = None) -> None:
+        if kind == "convert":
+            self.convert()
+        else:
+            self.change(start=values)

@@ -15,7 +15,7 @@ from ..explorer.controls.hold import hold_switch
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, chip, static, tag, titled_table
-from .paging import Pages
+from .paging import PagedPanel
 
 _ROWS, _SUGGESTED_GENES = 25, 2000
 _PLACEHOLDER = "Gene 1"
@@ -50,13 +50,12 @@ class GeneEditor(Part):
     instant = True
 
     def build(self) -> Iterable[ipw.Widget]:
-        self._pages = Pages(_ROWS)
         self.about = Panel(self.handler(self._act))
         self.form = EdgeForm()
         self.form.on_msg(lambda _, fields, buffers: self.handler(self.add)(*fields))
         self.find = ipw.Text(placeholder="Find a gene").add_class("cg-find")
-        self.on_value(self.find, lambda _: self._act("page", 0))
-        self.panel = Panel(self.handler(self._act))
+        self.on_value(self.find, lambda _: self.panel.act("page", 0))
+        self.panel = PagedPanel(self, self.handler(self._act), _ROWS)
         return self.about, self.form, self._notice, self.find, self.panel
 
     def draw(self, scene: Scene) -> None:
@@ -67,10 +66,10 @@ class GeneEditor(Part):
         many = len(genes) > _ROWS
         self.find.layout.display = None if many else "none"
         wanted = self.find.value.strip().lower() if many else ""
-        shown, pager = self._pages.cut([gene for gene in genes if wanted in gene.lower()])
+        shown, pager = self.panel.cut([gene for gene in genes if wanted in gene.lower()])
         rows = (_row(model, gene, held.get(gene)) for gene in shown)
         table = titled_table(["Gene", "Medium", "Held", "Regulated by", ""], rows)
-        self.panel.html = tag("div", _case_warning(genes), table if genes else None, pager)
+        self.panel.html = tag("div", _case_warning(genes), table, pager) if genes else ""
         self.caption("A new name adds a gene. Click a regulator to flip its sign.")
 
     def add(self, source: str, sign: int = 1, target: str = "") -> None:
@@ -87,9 +86,6 @@ class GeneEditor(Part):
     def _act(self, *action: Any) -> None:
         model = self.state.model
         match action:
-            case ("page", first):
-                self._pages.first = first
-                self.redraw()
             case ("hold", gene, value):
                 self.state.hold(gene, value, background=True)
             case ("name", name):

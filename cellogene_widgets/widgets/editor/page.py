@@ -17,7 +17,7 @@ from ..framework.markup import Panel, tag
 from .cell_types import CellTypeEditor
 from .columns import ColumnChooser
 from .expression import ExpressionView
-from .genes import GeneEditor
+from .genes import GeneEditor, is_blank
 
 _EXAMPLE = """source,target,sign
 GATA1,GATA1,activates
@@ -69,9 +69,9 @@ class NextStep(Part):
     def draw(self, scene: Scene) -> None:
         model = scene.settings.model
         self.layout.display = "none" if model.named_states() else None
-        if not any(map(model.regulators, model.genes)):
-            self.panel.html = tag("p.cg-verdict", _FIRST_STEP)
-        elif not model.named_states():
+        if is_blank(model):  # the style sheet then hides the results
+            self.panel.html = tag("p.cg-verdict.cg-blank", _FIRST_STEP)
+        else:
             found = counted(len(scene.landscape.attractors), "attractor")
             button = tag("button.cg-primary", "Make them cell types", action=["name"])
             text = f"This network has {found} and no cell types. Add more edges, or:"

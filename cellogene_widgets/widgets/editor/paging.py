@@ -1,25 +1,30 @@
 """Showing a long list page by page."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
-from ..framework.markup import pager
+from ..framework.cards import Card
+from ..framework.markup import Panel, pager
 
-Row = TypeVar("Row")
 
+class PagedPanel(Panel):
+    """A card's panel that shows ``size`` rows from ``first`` on, and turns the pages itself."""
 
-@dataclass
-class Pages:
-    """Which ``size`` rows of a list are in view. Its buttons send ["page", the new ``first``]."""
+    def __init__(self, card: Card, act: Callable[..., None], size: int) -> None:
+        def turn_or_act(kind: str, *arguments: Any) -> None:
+            if kind == "page":
+                (self.first,) = arguments
+                card.redraw()
+            else:
+                act(kind, *arguments)
 
-    size: int
-    first: int = 0
+        super().__init__(turn_or_act)
+        self.size, self.first = size, 0
 
-    def cut(self, rows: Sequence[Row]) -> tuple[Sequence[Row], Markup]:
+    def cut(self, rows: Sequence[Any]) -> tuple[list[Any], Markup]:
         """Return the rows in view and the buttons. If the list has shrunk, it is the last page."""
         last_page = max(len(rows) - 1, 0) // self.size
-        self.first = min(self.first, last_page * self.size)
-        return rows[self.first : self.first + self.size], pager(self.first, self.size, len(rows))
+        first = self.first = min(self.first, last_page * self.size)
+        return list(rows[first : first + self.size]), pager(first, self.size, len(rows))
