@@ -40,8 +40,8 @@ from .explorer.views.primer import FalseSymmetry as FalseSymmetry
 from .explorer.views.primer import MarbleStep as MarbleStep
 from .explorer.views.primer import OperatorTable as OperatorTable
 from .finder.ensemble import EnsembleView as EnsembleView
-from .finder.ensemble import PrevalenceChart as PrevalenceChart
 from .finder.form import SearchForm as SearchForm
 from .finder.page import LogicFinder as LogicFinder
+from .finder.prevalence import PrevalenceChart as PrevalenceChart
 from .finder.search import SearchRun as SearchRun
 from .finder.settings import Question as Question

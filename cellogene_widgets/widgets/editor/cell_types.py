@@ -115,7 +115,7 @@ def add_cell_types(part: Part, states: Iterable[Values]) -> None:
     model = part.state.model
     observed, taken = model.named_states(predicted=False), model.named_states()
     for values in states:
-        observed[_new_name(values, {*observed, *taken})] = values
+        observed[_new_name(values, {*observed, *taken})] = dict(values)
     part.state.edit(model.with_cell_types(observed), background=True)
 
 

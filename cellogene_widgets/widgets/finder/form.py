@@ -1,17 +1,18 @@
 """The form that says what to search for."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 import ipywidgets as ipw
 from markupsafe import Markup
 
-from ...core.errors import InputError
-from ...formats import read_cell_types
+from ...core.errors import InputError, counted
 from ...model import Model, Operator
+from ...model.states import switches
+from ..editor.cell_types import add_cell_types, cell_type_upload
 from ..explorer.part import Part
 from ..explorer.scene import Scene
+from ..explorer.settings import Settings
 from ..framework.markup import Panel, chip, menu, swatch, tag
 from .settings import ROLES, SearchSettings
 
@@ -22,7 +23,7 @@ _FILTERS = [
     ("monotone", "both (monotone)"),
 ]
 _MEDIA = [("held", "held, as for a cell"), ("free", "free, as in the paper")]
-_MAX_SECTIONS = 30
+_SHOWN_GENES = 30
 _PLATEAUS = (1, 2, 4, 8, 16, 64)
 
 
@@ -34,24 +35,20 @@ class SearchForm(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.panel = Panel(self.handler(self._act))
-        self.upload = self.upload_button(
-            "Open cell types…", "A row for each cell type, a column for each gene", self._open_types
-        )
-        self.add_start = ipw.Button(description="Add the start", tooltip="Make it a cell type")
-        self.add_start.on_click(self.handler(lambda _: self._add_start()))
+        self.upload = cell_type_upload(self)
+        self.add_start = self.button_for("Add the start", self._add_start, tooltip="As a cell type")
         return ipw.HBox([self.upload, self.add_start]).add_class("cg-job"), self._notice, self.panel
 
     def draw(self, scene: Scene) -> None:
         model, asked = scene.settings.model, scene.settings.search
         roles = [(role, role) for role in ROLES]
-        plateaus = sorted({*_PLATEAUS, asked.max_plateau or 1})
-        plateau = [
-            ("0", "any size"),
-            *((str(n), f"at most {n} state{'s' * (n > 1)}") for n in plateaus),
-        ]
+        sizes = sorted({*_PLATEAUS, asked.max_plateau or 1})
+        plateau = [("0", "any size")] + [(str(n), f"at most {counted(n, 'state')}") for n in sizes]
         joined = [gene for gene in model.genes if len(model.regulators(gene)) > 1]
         shared = {asked.filters.get(gene, "none") for gene in joined} or {"none"}
-        filters = _FILTERS + [("", "gene by gene")] * (len(shared) > 1)
+        filters, chosen = _FILTERS, shared.pop()
+        if shared:
+            filters, chosen = [*_FILTERS, ("", "gene by gene")], ""
         self.panel.html = tag(
             "div.cg-form",
             (
@@ -63,65 +60,73 @@ class SearchForm(Part):
                 for name, role in asked.all_roles(model).items()
             ),
             tag("h4", "Judged with"),
-            _row("The medium", _MEDIA, asked.medium, ["medium", None]),
-            _row("Plateaus", plateau, str(asked.max_plateau or 0), ["plateau", None]),
+            _row("The medium", _MEDIA, asked.medium, ["medium"]),
+            _row("Plateaus", plateau, str(asked.max_plateau or 0), ["plateau"]),
+            _held(scene.settings),
             tag("h4", "Which rules may genes have?"),
             _operators(asked.operators, None),
-            _row(
-                "Plausibility", filters, "" if len(shared) > 1 else shared.pop(), ["filter", None]
-            ),
+            _row("Plausibility", filters, chosen, ["filter", None]),
             tag("h4", "Gene by gene"),
             _gene_list(model, asked, joined, scene.settings.gene),
         )
         self.caption("A required state must lie in an attractor; a forbidden one must not.")
 
-    def _act(self, kind: str, subject: Any, value: str) -> None:
-        model, asked = self.state.model, self.state.settings.search
-        changes: dict[str, Any]
-        if kind == "gene":
-            self.change(gene=value)
-            return
-        if kind == "role":
-            changes = {"roles": asked.roles | {subject: value}}
-        elif kind == "medium":
-            changes = {"medium": value}
-        elif kind == "plateau":
-            changes = {"max_plateau": int(value) or None}
-        elif kind == "pin":
-            changes = {
-                "pinned": set(asked.pinned) - {subject}
-                | ({subject} if value == "pinned" else set())
-            }
-        elif kind == "filter":
-            genes = model.genes if subject is None else [subject]
-            filters = asked.filters | dict.fromkeys(genes, value)
-            changes = {"filters": {gene: each for gene, each in filters.items() if each != "none"}}
-        elif kind == "alone":
-            chosen = set(asked.effect_alone.get(subject, ())) ^ {value}
-            changes = {"effect_alone": asked.effect_alone | {subject: chosen}}
-        elif subject is None:
-            changes = {"operators": set(asked.operators) ^ {value}}
-        else:
-            own = asked.own_operators | {
-                subject: set(asked.own_operators.get(subject, asked.operators)) ^ {value}
-            }
-            changes = {
-                "own_operators": {g: o for g, o in own.items() if set(o) != set(asked.operators)}
-            }
-        self.change(search=replace(asked, **changes))
-
-    def _open_types(self, content: bytes, name: str) -> None:
-        model = read_cell_types(self.state.model, content, name)
-        self.change(model=model, start=next(iter(model.named_states())))
+    def _act(self, *action: Any) -> None:
+        now = self.state.settings
+        match action:
+            case ("gene", gene):
+                self.change(gene=gene)
+            case ("hold",):
+                self.change(model=now.model.with_fixed(now.held), fixed={})
+            case _:
+                self.change(search=_changed(now.search, now.model, action))
 
     def _add_start(self) -> None:
-        model = self.state.model
-        types, taken = model.named_states(predicted=False), model.named_states()
-        for known, values in taken.items():
-            if values == self.state.scene.start_values:
-                raise InputError(f"The start is {known} already. Choose another in the explorer.")
-        name = next(f"Type {n}" for n in range(1, len(taken) + 2) if f"Type {n}" not in taken)
-        self.change(model=model.with_cell_types(types | {name: self.state.scene.start_values}))
+        start = self.state.scene.start_values
+        for name, values in self.state.model.named_states().items():
+            if values == start:
+                raise InputError(f"The start is {name} already. Choose another in the explorer.")
+        add_cell_types(self, [start])
+
+
+def _changed(asked: SearchSettings, model: Model, action: tuple[Any, ...]) -> SearchSettings:
+    """Return the settings after a control was used. A gene of None stands for all."""
+    match action:
+        case ("role", name, role):
+            return asked.changed(roles=asked.roles | {name: role})
+        case ("medium", mode):
+            return asked.changed(medium=mode)
+        case ("plateau", size):
+            return asked.changed(max_plateau=int(size) or None)
+        case ("pin", gene, "pinned"):
+            return asked.changed(pinned={*asked.pinned, gene})
+        case ("pin", gene, _):
+            return asked.changed(pinned=set(asked.pinned) - {gene})
+        case ("filter", gene, kind):
+            filters = asked.filters | dict.fromkeys(model.genes if gene is None else [gene], kind)
+            return asked.changed(filters={g: each for g, each in filters.items() if each != "none"})
+        case ("alone", gene, source):
+            sources = set(asked.effect_alone.get(gene, ())) ^ {source}
+            return asked.changed(effect_alone=asked.effect_alone | {gene: sources})
+        case ("operator", None, name):
+            return asked.changed(operators=set(asked.operators) ^ {name})
+        case ("operator", gene, name):
+            toggled = set(asked.own_operators.get(gene, asked.operators)) ^ {name}
+            own, usual = asked.own_operators | {gene: toggled}, set(asked.operators)
+            return asked.changed(own_operators={g: o for g, o in own.items() if set(o) != usual})
+    return asked
+
+
+def _held(settings: Settings) -> list[Markup]:
+    """Say which held genes the search holds too: those of the model, and not those of the page."""
+    notes, own = [], settings.model.fixed
+    if own:
+        notes.append(tag("p.cg-help", f"The search holds {switches(own, 8)}."))
+    if settings.fixed:
+        text = f"The search ignores the page's {switches(settings.fixed, 8)}. "
+        button = tag("button.cg-plain.cg-differs", "Hold in the search too", action=["hold"])
+        notes.append(tag("p.cg-help", text, button))
+    return notes
 
 
 def _row(label: str, options: list[tuple[str, str]], chosen: str, action: list[Any]) -> Markup:
@@ -144,12 +149,12 @@ def _gene_list(
     model: Model, asked: SearchSettings, genes: list[str], selected: str
 ) -> list[Markup]:
     """Build each gene's section; of many genes, a menu and the sections that matter."""
-    if len(genes) <= _MAX_SECTIONS:
+    if len(genes) <= _SHOWN_GENES:
         return [_gene(model, asked, gene) for gene in genes]
-    special = [*asked.pinned, *asked.own_operators, *asked.effect_alone][:_MAX_SECTIONS]
+    special = [*asked.pinned, *asked.own_operators, *asked.effect_alone][:_SHOWN_GENES]
     shown = [gene for gene in dict.fromkeys([selected, *special]) if gene in genes]
     choices = [("", "choose"), *zip(genes, genes, strict=True)]
-    chooser = _row("Gene", choices, selected if selected in genes else "", ["gene", None])
+    chooser = _row("Gene", choices, selected if selected in genes else "", ["gene"])
     return [chooser, *(_gene(model, asked, gene) for gene in shown)]
 
 

@@ -5,8 +5,9 @@ import ipywidgets as ipw
 from ...model import Model
 from ..explorer.state import ExplorerState
 from ..framework.layout import box, tabs
-from .ensemble import EnsembleView, PrevalenceChart
+from .ensemble import EnsembleView
 from .form import SearchForm
+from .prevalence import PrevalenceChart
 from .search import SearchRun
 
 
@@ -28,6 +29,7 @@ class LogicFinder(ipw.VBox):
         self._answers = [self.search, self.prevalence, self.ensemble]
         titles = ["Valid logics", "Prevalence", "What the data settle"]
         self._tabs = tabs(dict(zip(titles, self._answers, strict=True)))
+        self.state.remember("find tab", self._tabs, "selected_index")
         columns = box("cg-column cg-controls", self.form), box("cg-column cg-results", self._tabs)
         super().__init__([box("cg-body", *columns)], _dom_classes=["cg-explorer", "cg-finder"])
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any, Self
 
-from ...core.errors import InputError, unknown
+from ...core.errors import counted, listing, unknown
 from ...inference.rules.space import PAPER_OPERATORS, check_operators
 from ...model import Model
 from ...model.states import check_genes
 from ..explorer.section import Edit, Section
+from ..framework.cards import Unavailable
 
 ROLES = ("required", "ignored", "forbidden")
 FILTERS = ("monotone", "repressors_never_raise", "activators_never_lower")
@@ -66,8 +68,7 @@ class SearchSettings(Section):
             return tuple(each.name for each in check_operators(operators))
 
         named = model.named_states()
-        return replace(
-            self,
+        return self.changed(
             roles={name: role for name, role in self.roles.items() if name in named},
             operators=names(self.operators),
             own_operators={gene: names(each) for gene, each in self.own_operators.items()},
@@ -91,6 +92,30 @@ class SearchSettings(Section):
             effect_alone=alone,
         )
 
+    def describe(self, scene: Any, names: Collection[str]) -> str:
+        model = scene.settings.model
+        roles = ("required", "forbidden") if "roles" in names else ()
+        lists = {
+            **{role: self._with_role(role, model) for role in roles},
+            "operators": self.operators,
+            **{f"operators of {gene}": own for gene, own in self.own_operators.items()},
+            "pinned": [f"{gene} = {model.rules.get(gene)}" for gene in self.pinned],
+            **{kind.replace("_", " "): self._filtered(kind) for kind in FILTERS},
+            **{f"effect alone on {gene}": each for gene, each in self.effect_alone.items()},
+        }
+        words = [f"{what}: {listing(items, 12)}" for what, items in lists.items() if items]
+        if "medium" in names:
+            words.append(f"medium {self.medium}")
+        if "max_plateau" in names and self.max_plateau:
+            words.append(f"plateaus of at most {counted(self.max_plateau, 'state')}")
+        return "; ".join(words)
+
+    def _with_role(self, role: str, model: Model) -> list[str]:
+        return [name for name, each in self.all_roles(model).items() if each == role]
+
+    def _filtered(self, kind: str) -> list[str]:
+        return [gene for gene, each in self.filters.items() if each == kind]
+
     def all_roles(self, model: Model) -> dict[str, str]:
         """Return the role of each named state."""
         observed = dict.fromkeys(model.named_states(predicted=False), "required")
@@ -98,15 +123,14 @@ class SearchSettings(Section):
 
     def limits(self, model: Model) -> dict[str, Any]:
         """Return the arguments that say which logics count."""
-        operators: Any = (
-            {None: self.operators, **self.own_operators} if self.own_operators else self.operators
-        )
+        operators: Any = self.operators
+        if self.own_operators:
+            operators = {None: self.operators, **self.own_operators}
+        rules = model.rules
         limits = {
-            "pinned": {gene: rule for gene, rule in model.logic.items() if gene in self.pinned}
-            if self.pinned
-            else {},
+            "pinned": {gene: str(rules[gene]) for gene in self.pinned if gene in rules},
             "effect_alone": self.effect_alone,
-            **{kind: [g for g, each in self.filters.items() if each == kind] for kind in FILTERS},
+            **{kind: self._filtered(kind) for kind in FILTERS},
         }
         return {"operators": operators} | {name: value for name, value in limits.items() if value}
 
@@ -114,23 +138,25 @@ class SearchSettings(Section):
         """Return `arguments`, if they ask for anything."""
         arguments = self.arguments(model)
         if not (arguments["required"] or arguments["forbidden"]):
-            raise InputError("Require a cell type first: open a table of them, or add the start.")
+            raise Unavailable("Require a cell type first: open a table of them, or add the start.")
         return arguments
 
     def arguments(self, model: Model) -> dict[str, Any]:
         """Return the arguments of `search`."""
-        roles = self.all_roles(model)
-        states = {role: [name for name in roles if roles[name] == role] for role in ROLES[::2]}
-        return (
-            states | self.limits(model) | {"medium": self.medium, "max_plateau": self.max_plateau}
-        )
+        return {
+            "required": self._with_role("required", model),
+            "forbidden": self._with_role("forbidden", model),
+            **self.limits(model),
+            "medium": self.medium,
+            "max_plateau": self.max_plateau,
+        }
 
 
 Question = SearchSettings  # its name in `cg.widgets`
 
 
 def network_key(settings: Any) -> list[Any]:
-    """Return what a search depends on: all of the model but its rules, and what is asked."""
+    """Return what a search depends on: the model but for its rules, and last what is asked."""
     model = settings.model
     wiring = [(gene, model.regulators(gene)) for gene in model.genes]
     return [

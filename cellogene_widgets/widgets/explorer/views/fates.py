@@ -33,11 +33,6 @@ def _conditions(result: Any, *, beta: bool = True) -> str:
     return f"{how.capitalize()}; {question.caption(*names)}"
 
 
-def conditions(scene: Scene) -> str:
-    """Say how the marbles move."""
-    return scene.settings.asking("locked", "beta", "stays").caption("locked", "beta", "stays")
-
-
 class _Fates(Part):
     """A part whose result is some fates, which carry their question. Its figure is their chart."""
 
