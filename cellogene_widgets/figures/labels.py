@@ -10,12 +10,6 @@ from ..landscape import intervals
 from ..model.state_names import StateName, plain
 
 
-def margins(fates: pd.Series) -> pd.Series:
-    """Return how far each fate's 95 % interval reaches on its longer side: 0 if it is exact."""
-    ends = intervals(fates)[["low", "high"]].to_numpy()
-    return pd.Series(abs(ends.T - fates.to_numpy()).max(axis=0), fates.index)
-
-
 def basis(fates: pd.Series | pd.DataFrame) -> str:
     """Say whether fates are exact, or else how many marbles they rest on and their worst error."""
     if not (marbles := fates.attrs.get("marbles")):

@@ -179,8 +179,9 @@ def test_bands_and_curves_are_the_fates():
     chart, strength = described("basin_strength", "reprogramming")
     assert np.allclose([thickness(each) for each in marks(chart, Area)], strength.bands.T)
     chart, table = described("noise_scan")
-    assert np.allclose([line.y for line in chart.marks], table.T)
-    assert len({line.shape for line in chart.marks}) == table.shape[1]
+    assert np.allclose([line.y for line in marks(chart, Line)], table.T)
+    assert len({line.shape for line in marks(chart, Line)}) == table.shape[1]
+    assert max(texts(chart), key=lambda text: text[1])[2] == table.iloc[-1].idxmax()
     assert charts.noise_scan(table, now=1.5).marks[-1].x == 1.5
     chart, table = described("time_course")
     shown = table.loc[:, table.max() >= 0.0005]

@@ -142,11 +142,11 @@ def test_many_fills_and_pixels_become_pictures():
 def test_panels_have_one_legend_and_one_caption():
     line = Line([0, 1], [0, 1], COLOURS[0], dashed=True, label="<b>")
     chart = Chart(Axis(0, 1), Axis(0, 1), [line], caption="Note.", question="Asked.", title="T")
-    view = ChartView(columns=2, question=True)
+    view = ChartView(columns=2)
     view.show([chart, chart])
     assert len(view.children) == 3 and words(view) == {"T"}
     notes = view.children[-1]
-    assert (notes.legend, notes.caption) == ([["dashed", "<b>", COLOURS[0]]], "Note. Asked.")
+    assert (notes.legend, notes.caption) == ([["dashed", "<b>", COLOURS[0]]], "Note.")
     bare = ChartView(title=False, legend=False, caption=False)
     bare.show(chart)
     assert not (words(bare) or bare.children[-1].legend or bare.children[-1].caption)

@@ -33,10 +33,10 @@ def sentences(*notes: str) -> str:
     return " ".join(note if note.endswith(".") else f"{note}." for note in notes if note)
 
 
-def asked(result: Any, model: Model | None = None) -> str:
-    """Put in words the question that a result answers. Without one, name the model if known."""
+def asked(result: Any) -> str:
+    """Put in words the question that a result answers, if it has one."""
     if (question := question_of(result)) is None:
-        return "" if model is None else f"{model.title}."
+        return ""
     return ": ".join(filter(None, [question.model.title, question.caption()])) + "."
 
 

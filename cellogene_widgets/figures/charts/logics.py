@@ -228,7 +228,7 @@ def _state_bars(table: pd.DataFrame, states: Sequence[Values], model: Model, lab
         [named.get(name, GREY) for name in table["name"]],
         label,
         caption=sentences(f"#: rank. {DOTS}" if len(table) else "There are none"),
-        question=asked(table, model),
+        question=asked(table),
         most=most,
     )
     left = -most * (0.05 + len(genes) / 18)

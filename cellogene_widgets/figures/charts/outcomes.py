@@ -15,9 +15,9 @@ from ...core.errors import InputError, counted
 from ...core.limits.figures import MAX_COLOURED
 from ...landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING, intervals
 from .. import axes, marks
-from ..chart import COLUMN, WIDE, Axis, Chart, Line, Mark, Shape, Text
+from ..chart import COLUMN, WIDE, Axis, Chart, Dots, Line, Mark, Shape, Text
 from ..checks import check_result, check_table
-from ..labels import basis, margins, percent, short
+from ..labels import basis, percent, short
 from ..palette import INK, PALE, WHITE
 from ..strength import BasinStrength
 from .common import POOLS, Colours, asked, colours_of, sentences, share_bars
@@ -50,15 +50,16 @@ def fates(series: pd.Series, colours: Colours = None) -> Chart:
     if rare := _rare(shares):
         shares = _pooled(shares.to_frame().T, rare).iloc[0]
         shares.attrs = series.attrs
+    ends = intervals(shares)[["low", "high"]].to_numpy().T if sampled else None
     return share_bars(
         [short(name) for name in shares.index],
         shares,
-        margins(shares) if sampled else 0,
+        0 if ends is None else abs(ends - shares.to_numpy()).max(axis=0),
         list(colours_of(shares.index, colours).values()),
         _probability(series),
         caption=sentences(_errors(series)),
         question=asked(series),
-        whiskers=intervals(shares)[["low", "high"]].to_numpy().T if sampled else None,
+        whiskers=ends,
     )
 
 
@@ -252,16 +253,19 @@ def noise_scan(table: pd.DataFrame, colours: Colours = None, *, now: float | Non
     order = np.argsort(shown.index)
     betas, curves = shown.index.to_numpy(float)[order], shown.to_numpy()[order].T
     paint = colours_of(shown.columns, colours)
-    lines = [
-        Line(betas, curve, colour, 2, shape=shape, label=short(name))
-        for curve, (name, colour), shape in zip(curves, paint.items(), cycle(get_args(Shape)))
-    ]
+    x = axes.linear(betas[0], betas[-1], "β (larger is less noise)")
+    # Each curve is named at its end, beside its marker.
+    beside, heights = x.high + 0.04 * (x.high - x.low), axes.spread(curves[:, -1], 0.065, 0, 1)
+    shapes: list[Mark] = [Text(beside, heights, _shortened(shown.columns), (9, 0), "left")]
+    for at, (colour, shape) in enumerate(zip(paint.values(), cycle(get_args(Shape)))):
+        shapes.append(Line(betas, curves[at], colour, 2, shape=shape))
+        shapes.append(Dots(beside, heights[at], colour, shape=shape))
     if now is not None:
-        lines.append(Line(now, [0, 1], INK, 1, dashed=True))
+        shapes.append(Line(now, [0, 1], INK, 1, dashed=True))
     return Chart(
-        axes.linear(betas[0], betas[-1], "β (larger is less noise)"),
+        x._replace(high=beside),
         axes.shares(_probability(table)),
-        lines,
+        shapes,
         caption=sentences(_errors(table), "" if now is None else f"Dashed: β = {now:g}"),
         question=asked(table),
         size=_size_with_legend(shown.columns, 18),

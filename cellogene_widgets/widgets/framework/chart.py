@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
-from itertools import compress
 from typing import Any
 
 import anywidget
@@ -46,8 +45,8 @@ class ChartView(ipw.VBox):
         Is given the key of the shape that is clicked, if the charts still have that key.
     columns : int
         The most charts side by side.
-    title, legend, caption, question : bool
-        Whether to show these.
+    title, legend, caption : bool
+        Whether to show these. The question is left to the card.
     margins : dict, optional
         The least pixels "left", "right", "top" or "bottom" of the axes. Margins grow to hold the
         text and never shrink, since bqplot waits 300 ms before it lays out a new one.
@@ -77,13 +76,11 @@ class ChartView(ipw.VBox):
         title: bool = True,
         legend: bool = True,
         caption: bool = True,
-        question: bool = False,
         margins: dict[str, int] | None = None,
     ) -> None:
         self.charts: list[Chart] = []
         self._height, self._margins, self._on_click = height, margins or {}, on_click
         self._title, self._legend, self._caption = title, legend, caption
-        self._question = question
         self._plots: list[_Plot] = []
         self._keys: dict[str, Any] = {}
         self._notes = _Notes()
@@ -118,8 +115,7 @@ class ChartView(ipw.VBox):
         with self._notes.hold_sync():
             self._notes.targets = targets
             self._notes.legend = _legend(charts) if self._legend else []
-            words = compress(words_of(charts), (self._caption, self._question))
-            self._notes.caption = " ".join(words).strip()
+            self._notes.caption = words_of(charts)[0] if self._caption else ""
 
     def click(self, key: Any) -> None:
         """Do what a click on the shape with this key does: nothing, if it has gone."""

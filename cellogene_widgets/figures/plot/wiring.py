@@ -1,3 +1,0 @@
-"""The old home of `network`."""
-
-from .results import network as network
