@@ -8,6 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from .. import charts
+from ..chart import Chart
 from .render import draw
 
 _AX = inspect.Parameter("ax", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Axes | None)
@@ -17,7 +18,11 @@ _ABOUT_AX = "\nax : Axes, optional\n\nReturns\n-------\nAxes\n\nExamples\n"
 def __getattr__(name: str) -> Callable[..., Axes]:
     if name not in dir(charts):
         raise AttributeError(f"There is no chart {name!r}.")
-    describe = getattr(charts, name)
+    return globals().setdefault(name, printed(getattr(charts, name)))
+
+
+def printed(describe: Callable[..., Chart]) -> Callable[..., Axes]:
+    """Turn a function that returns a chart into one that also takes ``ax`` and draws there."""
 
     @wraps(describe, assigned=("__name__", "__qualname__"))
     def plot(*arguments: Any, ax: Axes | None = None, **options: Any) -> Axes:
@@ -27,5 +32,4 @@ def __getattr__(name: str) -> Callable[..., Axes]:
     parameters = sorted([*signature.parameters.values(), _AX], key=lambda each: each.kind)
     vars(plot)["__signature__"] = signature.replace(parameters=parameters, return_annotation=Axes)
     plot.__doc__ = (inspect.getdoc(describe) or "").replace("\n\nExamples\n", _ABOUT_AX)
-    globals()[name] = plot
     return plot
