@@ -460,7 +460,10 @@ class Landscape(ABC):
 
     def moving(self, question: Question) -> tuple[int, ...]:
         """Return the bits of the genes that can flip. Locking a held gene changes nothing."""
-        return tuple(bit for bit, gene in enumerate(self.genes) if gene not in question.locked)
+        locked = set(question.locked)
+        if not locked:
+            return tuple(range(len(self.genes)))
+        return tuple(bit for bit, gene in enumerate(self.genes) if gene not in locked)
 
     @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def marbles(

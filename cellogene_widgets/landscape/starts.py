@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -47,7 +48,7 @@ class StateReader:
     @lazy
     def genes(self) -> tuple[str, ...]:
         """The free genes. Gene i is bit i of a state."""
-        return tuple(gene for gene in self.model.genes if gene not in self.held)
+        return tuple(filterfalse(self.held.__contains__, self.model.genes))
 
     def checked(self, start: Any) -> Any:
         """Do as `portable` does, but keep an array of integers as it is."""
