@@ -11,6 +11,7 @@ from cellogene_widgets import planner
 from cellogene_widgets.planner import Stage
 from cellogene_widgets.widgets import ExplorerState
 from cellogene_widgets.widgets.explorer import link
+from cellogene_widgets.widgets.framework.link import pack, unpack
 
 from ..networks import random_model
 from ..oracles import plain
@@ -115,7 +116,7 @@ def test_a_link_and_copied_python_keep_the_weights():
 def test_a_link_without_counts_starts_from_each_state_once():
     starts = [{"A": 1, "B": 0}, {"A": 1, "B": 0}, {"A": 0, "B": 0}, {"A": 1, "C": 1, "D": 0}]
     state = ExplorerState(cg.cases.toy(), fixed={"A": 1})
-    old = link.pack(link.unpack(link.encode(state.settings)) | {"start": starts})
+    old = pack(unpack(link.encode(state.settings)) | {"start": starts})
     expected = state.landscape.fates().loc[state.landscape.states(starts)].mean()
     state.set(link.parse(old)[0])
     assert np.allclose(cg.widgets.FateBars(state).table[expected.index], expected, atol=1e-6)
@@ -123,9 +124,9 @@ def test_a_link_without_counts_starts_from_each_state_once():
 
 @pytest.mark.parametrize("start", [[], [[{}, 0]], [[{}, 1.5]], [[{}]], [["nobody", 1]], [{}, 3]])
 def test_a_link_with_bad_counts_is_refused(start):
-    data = link.unpack(link.encode(ExplorerState(cg.cases.toy()).settings))
+    data = unpack(link.encode(ExplorerState(cg.cases.toy()).settings))
     with pytest.raises(cg.InputError, match="link"):
-        link.parse(link.pack(data | {"start": start}))
+        link.parse(pack(data | {"start": start}))
 
 
 def test_a_matrix_without_gene_names_is_refused():

@@ -4,6 +4,7 @@ A link holds the whole model, so it does not depend on the examples of the relea
 """
 
 from dataclasses import asdict
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -20,7 +21,7 @@ from ...landscape import Attractor, ListedAttractor, Mixture
 from ...model import Model
 from ...model.states import Values, check_genes, check_values
 from ..finder.settings import SearchSettings
-from ..framework.link import faults_reported, pack, unpack
+from ..framework.link import faults_reported, pack, read
 from .scene import Scene
 from .settings import SECTIONS, Settings
 
@@ -49,10 +50,7 @@ def encode(settings: Settings, positions: dict[str, Any] | None = None) -> str:
 
 def parse(text: str) -> tuple[Settings, dict[str, Any]]:
     """Read what `encode` wrote, checking it as any input."""
-    data = unpack(text)
-    with faults_reported():
-        positions = dict(data.pop("page", {})) if isinstance(data, dict) else {}
-        return from_data(data, positions), positions
+    return read(text, from_data)
 
 
 def to_data(settings: Settings, colours: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -64,13 +62,18 @@ def to_data(settings: Settings, colours: tuple[str, ...] = ()) -> dict[str, Any]
         steps = np.diff(start.states, prepend=0).tolist()
         plateau = {"genes": start.genes, "fixed": start.fixed, "steps": steps}
     return {name: getattr(settings, name, None) for name in _KINDS} | {
-        "model": document.to_data(settings.model),
+        "model": _model_data(settings.model, settings.model.provenance),
         "start": "" if plateau else _counted(start),
         "plateau": plateau,
         "colours": list(colours),
         "view": asdict(view) if isinstance(view, Projection) else view,
         **{name: getattr(settings, name).to_data() for name in SECTIONS},
     }
+
+
+@lru_cache(2)  # most changes keep the model. Equal ones may differ in their mark of being edited
+def _model_data(model: Model, provenance: str) -> dict[str, Any]:
+    return document.to_data(model)
 
 
 def from_data(data: Any, positions: dict[str, Any]) -> Settings:

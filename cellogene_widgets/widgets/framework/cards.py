@@ -91,7 +91,7 @@ class Card(ipw.VBox):
         self._compute_version = self._draw_version = 0
         self._own_options: dict[str, ipw.Widget] = {}
         self._failure: Exception | None = None
-        self._refusal: tuple[Exception, Any] | None = None
+        self._refusal: Exception | None = None
         self._notice = ipw.HTML().add_class("cg-notice")
         place = len(self.state.cards)  # before any cards that it is built of
         body = list(self.build())
@@ -267,14 +267,14 @@ class Card(ipw.VBox):
     @property
     def error(self) -> str:
         """The message that the card shows about refused input or a failed result, if any."""
-        error = self._refusal[0] if self._refusal else self._failure
+        error = self._refusal or self._failure
         if error is None or isinstance(error, InputError | ConvergenceError | Warning):
             return str(error or "")
         return f"Something went wrong: {error!r}"
 
     def report(self, error: Exception | None) -> None:
         """Show an error until the next change, or clear the last one."""
-        self._refusal = None if error is None else (self._logged(error), self.state.scene)
+        self._refusal = None if error is None else self._logged(error)
         self._show_error()
 
     def tell(self, text: str) -> None:
@@ -399,30 +399,27 @@ class Card(ipw.VBox):
         if answer.result is answer.scene:  # a result that is the scene moves on with it
             answer.result = scene
         answer.scene = self.scene = scene
-        if not self._is_drawn(scene):
-            self._draw_answer(answer, scene)
+        self._draw_answer(answer, scene)
 
     def _draw_answer(self, answer: Answer | None, scene: Any) -> None:
+        if self._drawn and self._widgets_show(answer, scene):
+            self._drawn.scene = scene  # so that the old one can be freed
+            return
         drawn = Answer(scene, (answer, self._draw_version))
         self._drawn = None  # if drawing is cancelled halfway, nothing is known to be shown
         self._answered(drawn, self._draw_widgets, answer)
         self._drawn = drawn
-        self._show_failure(drawn.error or (answer.error if answer else None))
-        if self._refusal and self._refusal[1] is not scene and scene is self.state.scene:
-            self._refusal = None
+        error = drawn.error or (answer.error if answer else None)
+        self._failure = None if isinstance(error, self.expected) else error
+        self._set_class("cg-failed", error is not None)
+        if error:
+            self.caption("" if self._failure else str(error))
         self._show_error()
 
     def _draw_widgets(self, answer: Any) -> None:
         self.draw_controls(self.scene)
         if not answer.error:
             self.draw(answer.result)
-
-    def _show_failure(self, error: Exception | None) -> None:
-        expected = isinstance(error, self.expected)
-        self._failure = None if expected else error
-        self._set_class("cg-failed", error is not None)
-        if error:
-            self.caption(str(error) if expected else "")
 
     def _answered(self, answer: Answer, function: Callable[[Any], Any], argument: Any) -> Answer:
         """Call a function, and note in ``answer`` what it reads and what it returns or raises."""

@@ -205,8 +205,7 @@ class JobCard(Card):
     def _show_job(self, scene: Any) -> None:
         self._answer = job = self._job_for(scene)
         self.scene = job.scene if job and not self._still_holds(job, scene) else scene
-        if not self._widgets_show(job, self.scene):
-            self._draw_answer(job, self.scene)
+        self._draw_answer(job, self.scene)
         self._show_status(job)
         self.dim()
 

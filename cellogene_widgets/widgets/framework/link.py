@@ -7,7 +7,7 @@ import base64
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pprint import pformat
@@ -45,6 +45,14 @@ def unpack(text: str, name: str = "state") -> Any:
         if not stream.eof:
             raise ValueError
         return json.loads(content)
+
+
+def read(text: str, from_data: Callable[..., Any], name: str = "state") -> tuple[Any, dict]:
+    """Return a link's settings, as ``from_data`` reads them, and its controls' positions."""
+    data = unpack(text, name)
+    with faults_reported():
+        positions = dict(data.pop("page", {})) if isinstance(data, dict) else {}
+        return from_data(data, positions), positions
 
 
 @contextmanager

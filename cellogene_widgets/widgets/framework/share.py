@@ -74,10 +74,7 @@ class Share(Card):
             self.browser.history, self.browser.unsaved = self._history(), self.state.unsaved()
 
     def _read(self, text: str) -> tuple[Any, dict[str, Any]]:
-        data = link.unpack(text, self.state.link_name)
-        with link.faults_reported():
-            positions = dict(data.pop("page", {})) if isinstance(data, dict) else {}
-            return self.state.from_data(data, positions), positions
+        return link.read(text, self.state.from_data, self.state.link_name)
 
     def _history(self) -> dict[str, Any]:
         """Write the nearest steps as links, with each step as two places in a list of them."""

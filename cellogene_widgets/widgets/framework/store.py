@@ -191,7 +191,6 @@ class Store(traitlets.HasTraits):
 
     def reset(self, *, background: bool = False) -> None:
         """Go back to how the page was opened. This can be undone."""
-        self._forget_refusals()
         self.set(self.history.opening, background=background)
 
     def _scene_for(self, settings: Any, opens: bool = False) -> BaseScene:
@@ -205,16 +204,12 @@ class Store(traitlets.HasTraits):
     def _go_to(self, step: Step, past: tuple[Step, ...], future: tuple[Step, ...]) -> None:
         scene = self._scene_for(step.settings, opens=step.opening is not self.history.opening)
         self._last_drag = None, 0.0
-        self._forget_refusals()
         self._show(scene, History(step.opening, past, future))
-
-    def _forget_refusals(self) -> None:
-        for card in self.cards:
-            card.report(None)
 
     def _show(self, scene: BaseScene, history: History) -> None:
         self.history, self.scene = history, scene
         for card in self.cards:
+            card.report(None)
             card.notice()
 
     # Controls that choose a view, such as tabs: a link keeps them, and Undo leaves them alone
