@@ -261,7 +261,7 @@ def test_a_cell_type_that_needs_its_medium_says_so_and_a_click_holds_it():
 def test_advice_about_a_large_other_works(settings):
     bars = widgets.FateBars(widgets.ExplorerState(MODEL, **settings))
     before = bars.table["Other"]
-    advice = re.search(r"(\d+)% would with (?:β = ([\d.]+)|(\d+) stays)", face(bars))
+    advice = re.search(r"(\d+)% with (?:β = ([\d.]+)|(\d+) stays)", face(bars))
     assert before > 0.25 and "Raise" not in face(bars) and (advice or "locked" in settings)
     if advice:
         bars.state.update(**{"beta": float(advice[2])} if advice[2] else {"stays": int(advice[3])})

@@ -79,10 +79,8 @@ def _advice(scene: Scene, fates: pd.Series) -> str:
         )
     if fates[OTHER] > _LARGE_OTHER and (found := results.less_other(scene)):
         tried, other = found
-        changed = "beta" if tried.beta != scene.settings.beta else "stays"
-        return (
-            f"Other stop outside every attractor: {other:.0%} would with {tried.caption(changed)}."
-        )
+        change = tried.caption("beta" if tried.beta != scene.settings.beta else "stays")
+        return f"Other, outside every attractor, falls to {other:.0%} with {change}."
     if is_grouped(scene.landscape):
         return f"{LIKE}X: the rest of X's group. Other: in no attractor."
     return "Other: cells that stop outside every attractor."

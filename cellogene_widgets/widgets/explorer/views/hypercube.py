@@ -70,9 +70,9 @@ class HypercubeView(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.canvas = Canvas()
-        self.canvas.on_msg(lambda _, corner, buffers: self.choose(corner))
+        self.canvas.on_msg(self.handler(lambda _, corner, buffers: self.choose(corner)))
         self.legend = Panel(self.handler(self._set_view))
-        self.state.observe(lambda _: self._show_marbles(), "tracks")
+        self.state.observe(self._tracks_changed, "tracks")
         self._projection: Projection | None = None
         return [ipw.HBox([self.canvas, self.legend])]
 
@@ -84,9 +84,6 @@ class HypercubeView(Part):
 
     def choose(self, corner: int) -> None:
         """Start from a corner, as a click does."""
-        self.handler(self._start_at)(corner)
-
-    def _start_at(self, corner: int) -> None:
         drawn = self.scene
         current = drawn.landscape is self.state.landscape  # the picture may be of one that has gone
         if current and corner < len(drawn.hypercube.states):
@@ -108,6 +105,10 @@ class HypercubeView(Part):
         self.legend.html = _legend(scene, low, high)
         held = scene.settings.asking("fixed").caption("fixed")
         self.caption(f"With {held}. {_help(cube.projection)}" if held else _help(cube.projection))
+
+    def _tracks_changed(self, change: Any) -> None:
+        with self._lock:
+            self._show_marbles()
 
     def _show_marbles(self) -> None:
         scene, tracks = self.scene, self.state.tracks

@@ -31,6 +31,7 @@ _FRAME_SECONDS = 0.13
 class _Rolled(NamedTuple):
     repeats: pd.DataFrame
     exact: pd.Series | None
+    tracks: pd.DataFrame
 
 
 class MarbleRun(JobPart):
@@ -56,7 +57,8 @@ class MarbleRun(JobPart):
     def activate(self, active: bool) -> None:
         if not active:  # the marbles leave the hypercube, and roll anew when it is next opened
             self.invalidate()
-            self._seen, self.state.tracks = False, None
+            with self._lock:
+                self._seen, self.state.tracks = False, None
         super().activate(active)
 
     def work(self, scene: Scene, job: Job) -> None:
@@ -72,22 +74,22 @@ class MarbleRun(JobPart):
         labels: dict[str, Any] = {"attractors": names, "grouped": is_grouped(land)}
         rolling, frames = _SLOW_PACE if exact is None else _PACE
         tracks = land.trajectories(question, n=rolling, **labels)
-        job.progress(0)  # which ends the work if it is outdated
-        self.state.tracks = tracks
         # A seed's first marbles are the same in a run of any length, so the sample only grows.
         sizes = np.unique(np.geomspace(2, self.size.value, frames).round().astype(int))
         for frame, n in enumerate(sizes, 1):
             due = time.monotonic() + _FRAME_SECONDS
             repeats = land.marble_repeats(question, n=n, **labels)
-            job.show(_Rolled(repeats, exact), frame / len(sizes))
+            job.show(_Rolled(repeats, exact, tracks), frame / len(sizes))
             time.sleep(max(0, due - time.monotonic()))
 
     def draw_controls(self, scene: Scene) -> None:
         if self.result is None:
-            self.state.tracks = self.state.tracks if self.running else None
+            self.state.tracks = None
             self.caption("Simulates cells one by one.", f"Marbles from {scene.start_name}")
 
     def draw(self, rolled: _Rolled) -> None:
+        if self.state.tracks is not rolled.tracks:
+            self.state.tracks = rolled.tracks
         self.view.show(self._chart(rolled))
         asked = rolled.repeats.attrs["question"]
         text = (
@@ -108,4 +110,5 @@ class MarbleRun(JobPart):
         return answer.scene.describe(names, question_of(answer.result.repeats))
 
     def _chart(self, rolled: _Rolled) -> Chart:
-        return charts.marbles(*rolled, self.scene.colours(rolled.repeats.index))
+        colours = self.scene.colours(rolled.repeats.index)
+        return charts.marbles(rolled.repeats, rolled.exact, colours)

@@ -28,7 +28,8 @@ class NetworkView(Part):
     def draw(self, scene: Scene) -> None:
         chart = _chart(scene, letters=10)
         self.view.show(chart)
-        self.caption(f"{chart.caption} Click a gene.")
+        note = chart.caption.partition("Arrow")[0]  # which genes are drawn, if not all
+        self.caption(f"{note}→ activates, red ⊣ represses. Click a gene.")
 
     def to_table(self, scene: Scene) -> pd.DataFrame:
         return scene.settings.model.edges.set_index("source")
