@@ -16,7 +16,7 @@ from .explorer.controls.hold import GenePicker as GenePicker
 from .explorer.controls.hold import MediumToggles as MediumToggles
 from .explorer.controls.operators import OperatorPicker as OperatorPicker
 from .explorer.controls.operators import RuleList as RuleList
-from .explorer.controls.share import Share as Share
+from .explorer.controls.toolbar import Share as Share
 from .explorer.controls.toolbar import Toolbar as Toolbar
 from .explorer.page import Explorer as Explorer
 from .explorer.page import explore as explore

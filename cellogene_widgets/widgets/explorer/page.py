@@ -23,8 +23,7 @@ from . import link
 from .controls.cell import NoiseSlider, StartPicker, WalkOptions
 from .controls.hold import GenePicker, MediumToggles
 from .controls.operators import OperatorPicker, RuleList
-from .controls.share import Share
-from .controls.toolbar import Toolbar
+from .controls.toolbar import Share, Toolbar
 from .state import ExplorerState
 from .views.attractors import AttractorTable
 from .views.fates import AttractorFates, BasinStrengthPlot, FateBars, NoisePlot, TransferGrid
@@ -131,26 +130,18 @@ class Explorer(ipw.VBox):
                 "Between media": self.transfers,
             }
         )
-        controls = [
-            self.start,
-            self.noise,
-            self.medium,
-            self.gene,
-            self.operators,
-            self.rules,
-            self.walk,
-        ]
+        cells, genes = (
+            (self.start, self.noise, self.medium),
+            (self.gene, self.operators, self.rules),
+        )
         main = box("cg-main", self.hypercube, box("cg-column cg-side", beside, self.network))
-        results = [self.advice, main, self.attractors, self.fixed_points, below]
-        self._results = box("cg-column cg-results", *results)
-        self._body = box("cg-body", box("cg-column cg-controls", *controls), self._results)
-        self._in_view = [
-            self.hypercube,
-            self.attractors,
-            self.fixed_points,
-            self.network,
-            self.advice,
-        ]
+        self._body = box(
+            "cg-body",
+            box("cg-column cg-controls", *cells, *genes, self.walk),
+            box(
+                "cg-column cg-results", self.advice, main, self.attractors, self.fixed_points, below
+            ),
+        )
         self.page = ipw.ToggleButtons(options=list(_PAGES))
         self.page.observe(self._turn, "value")
         self.share, bar = Share(state), self.toolbar
@@ -197,9 +188,10 @@ class Explorer(ipw.VBox):
     def _turn(self, change: Any) -> None:
         old, new = (getattr(self, _PAGES[name]) for name in (change.old, change.new))
         self.children: tuple[ipw.Widget, ...] = tuple(dict.fromkeys([*self.children, new]))
+        views = self.hypercube, self.attractors, self.fixed_points, self.network, self.advice
         for page, active in ((old, False), (new, True)):
             page.layout.display = None if active else "none"
-            for part in self._in_view if page is self._body else [page]:
+            for part in views if page is self._body else [page]:
                 part.activate(active)
 
     def __repr__(self) -> str:

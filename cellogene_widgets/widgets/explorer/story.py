@@ -8,8 +8,7 @@ import ipywidgets as ipw
 from ...model import Model
 from ..framework.layout import row
 from .controls.cell import NoiseSlider
-from .controls.share import Share
-from .controls.toolbar import Toolbar
+from .controls.toolbar import Share, Toolbar
 from .part import Part
 from .state import ExplorerState
 

@@ -173,11 +173,6 @@ def titled_table(titles: list[str], rows: Iterable[Markup]) -> Markup:
     return tag("table.cg-list", tag("thead", head), tag("tbody", rows))
 
 
-def signed(number: int, plus: bool = False) -> str:
-    """Write a whole number with a true minus sign."""
-    return f"{number:{'+' if plus and number else ''},}".replace("-", "−")
-
-
 def shorten(text: str, most: int) -> str:
     """Cut a label that would not fit. A name and its note are each cut by themselves."""
     if isinstance(text, StateName):

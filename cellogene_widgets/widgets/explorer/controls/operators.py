@@ -13,12 +13,13 @@ from markupsafe import Markup
 
 from .... import figures
 from ....core.errors import InputError
+from ....figures.labels import short
 from ....inference.keeps import trees_keep
 from ....inference.rules.options import listed
 from ....inference.rules.trees import from_rule
 from ....model import Boolean, Input, Join, Model, Operator, Rule, rules
 from ...finder.settings import network_key
-from ...framework.markup import Panel, menu, shorten, tag
+from ...framework.markup import Panel, menu, tag
 from ..part import Part
 from ..scene import Scene
 
@@ -179,7 +180,7 @@ def _tree(scene: Scene, gene: str, rule: Rule) -> Markup:
 
 def _summary(rule: Rule, without: Input) -> str:
     genes = [leaf.gene for leaf in rules.inputs(rule) if leaf is not without]
-    return shorten(genes[0] if len(genes) == 1 else f"the group {', '.join(genes)}", 60)
+    return short(genes[0] if len(genes) == 1 else f"the group {', '.join(genes)}", 60)
 
 
 def _truth_table(model: Model, gene: str) -> Markup:

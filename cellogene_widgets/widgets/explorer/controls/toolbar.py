@@ -16,6 +16,7 @@ from ....model.rewrite import NEUTRAL
 from ...editor.chooser import GeneChooser, is_database
 from ...editor.columns import ColumnChooser, network_upload
 from ...editor.genes import blank_model
+from ...framework import share
 from ...framework.cards import UndoButtons
 from ...framework.markup import Panel, menu, report_list, tag
 from .. import link
@@ -142,6 +143,10 @@ class Toolbar(Part):
         if now.fixed:
             lost = f"{lost} The genes held on this page are not in it: .json keeps them.".lstrip()
         return name, content, lost
+
+
+class Share(share.Share, Part):
+    """Copies the page as a link or as Python. Under Voilà it keeps the page's state in the URL."""
 
 
 def _files(model: Model) -> Iterable[tuple[str, str]]:

@@ -13,11 +13,12 @@ from markupsafe import Markup
 from .... import figures
 from ....core.errors import listing
 from ....figures.hypercube import ring_title
+from ....figures.labels import number, short
 from ....figures.palette import ENERGY_RAMP
 from ....figures.projection import MAX_DIMENSIONS, Projection
 from ....landscape.energy.sampled.words import state_bits
 from ....model.states import Values
-from ...framework.markup import Panel, menu, shorten, signed, static, swatch, tag
+from ...framework.markup import Panel, menu, static, swatch, tag
 from ..part import Part
 from ..scene import Scene
 
@@ -53,7 +54,7 @@ class Canvas(anywidget.AnyWidget):
                 "drops": cube.drops.tolist(),
                 "owners": [name and [str(name), scene.colour(name)] for name in cube.owners],
                 "attractors": [
-                    [str(each.name), colour, shorten(each.name, 20)]
+                    [str(each.name), colour, short(each.name, 20)]
                     for each, colour in scene.shown.items()
                 ],
                 # Bit i tells whether a corner is in the basin of attractor i.
@@ -170,11 +171,11 @@ def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
     def sector(at: int, group: Values) -> Markup:
         turns = f"#fff {at / count}turn, #1f2933 0 {(at + 1) / count}turn, #fff 0"
         names = [gene if on else f"not {gene}" for gene, on in group.items()]
-        number = "" if isinstance(scene.settings.view, str) else f"{at + 1}: "
+        place = "" if isinstance(scene.settings.view, str) else f"{at + 1}: "
         return tag(
             "li",
             tag("i", style=f"background:conic-gradient({turns})"),
-            tag("span", number, listing(names, most), title=listing(names, _HOVERED_GENES)),
+            tag("span", place, listing(names, most), title=listing(names, _HOVERED_GENES)),
         )
 
     rest = [
@@ -192,7 +193,7 @@ def sector_key(scene: Scene, low: int, high: int) -> list[Markup]:
         tag("ul", (sector(at, group) for at, group in enumerate(projection.groups))),
         *rest,
         tag("h4", "Colour: energy"),
-        tag("div.cg-ramp", signed(low), ramp, signed(high)),
+        tag("div.cg-ramp", number(low), ramp, number(high)),
     ]
 
 

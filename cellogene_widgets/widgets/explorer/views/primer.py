@@ -8,11 +8,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from ....core.errors import counted, whole_number
-from ....figures.labels import percent
+from ....figures.labels import number, percent
 from ....figures.palette import energy_colours
 from ....figures.projection import MAX_DIMENSIONS, Projection
 from ....model import Model, Operator
-from ...framework.markup import Panel, bar, signed, tag, titled_table
+from ...framework.markup import Panel, bar, tag, titled_table
 from ..part import Part
 from ..scene import Scene
 
@@ -40,10 +40,10 @@ class OperatorTable(Part):
     def draw(self, scene: Scene) -> None:
         operator = Operator[self.menu.value]
         rows = (
-            tag("tr", tag("th", signed(a, True)), (_EFFECTS[int(operator(a, b))] for b in _EFFECTS))
+            tag("tr", tag("th", _signed(a)), (_EFFECTS[int(operator(a, b))] for b in _EFFECTS))
             for a in _EFFECTS
         )
-        self.panel.html = titled_table([operator.name, *(signed(b, True) for b in _EFFECTS)], rows)
+        self.panel.html = titled_table([operator.name, *(_signed(b) for b in _EFFECTS)], rows)
         self.caption("One input's effect down the side, the other's along the top.")
 
 
@@ -71,7 +71,7 @@ class FalseSymmetry(Part):
                     (
                         tag(
                             "td.cg-energy",
-                            signed(level, True),
+                            _signed(level),
                             style=f"background:{colour};color:{'#fff' if level < 1 else '#000'}",
                         )
                         for level, colour in zip(
@@ -160,7 +160,7 @@ class MarbleStep(Part):
             tag(
                 "tr",
                 tag("th", label),
-                tag("td", signed(change, True)),
+                tag("td", _signed(change)),
                 tag("td.cg-bar", percent(p), style=bar([("#52606d", p)])),
             )
             for label, change, p in zip(
@@ -171,3 +171,7 @@ class MarbleStep(Part):
         self.caption(
             f"Each move has the weight exp(−β × change), with β = {scene.settings.beta:g}."
         )
+
+
+def _signed(value: int) -> str:
+    return f"+{value}" if value > 0 else number(value)
