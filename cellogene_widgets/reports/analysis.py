@@ -8,7 +8,6 @@ import pandas as pd
 from .. import figures
 from ..core.compute import run
 from ..core.errors import counted, listing
-from ..core.limits.landscape import QUICK_GENES as MAX_EXACT_GENES  # noqa: F401
 from ..figures.attractors import holding
 from ..figures.labels import percent
 from ..inference.fixed_points import list_fixed_points
@@ -101,10 +100,8 @@ def _add_network(results: Results, land: Landscape) -> None:
         results.summary.append(f"Fixed points: {count}. Cycles have no counterpart in a landscape.")
 
 
-def add_attractors(results: Results, question: Any, beta: float | None = None) -> None:
+def add_attractors(results: Results, question: Question) -> None:
     """Add the attractors, their basins, and whether the cell types hold."""
-    if isinstance(question, Landscape):
-        question = question.question.on(question)
     land = question.landscape
     listed = [land.attractors[at] for at in range(min(len(land.attractors), _LISTED))]
     index = name_index((each.name for each in listed), "attractor")
@@ -113,8 +110,6 @@ def add_attractors(results: Results, question: Any, beta: float | None = None) -
         about["differs"] = notes
     values = [each.values | land.fixed for each in listed]
     genes = pd.DataFrame(values, index, land.model.genes, "Int64")
-    for gene in genes.columns[genes.isna().any()]:  # pandas would print its own pd.NA as <NA>
-        genes[gene] = genes[gene].to_numpy(object, na_value=float("nan"))
     table = results.tables["attractors"] = pd.concat([about, genes], axis=1)
     table.attrs["question"] = land.question
     caption = "A gene without a value varies on the attractor's plateau."

@@ -63,7 +63,7 @@ def test_no_signature_has_a_beta_of_its_own():
     owners = cg.Landscape, cg.SampledLandscape, Ensemble, planner
     calls = [call for owner in owners for _, call in inspect.getmembers(owner, inspect.isfunction)]
     found = [inspect.signature(call).parameters.get("beta") for call in [*calls, Stage]]
-    assert {each.default for each in found if each} == {None, inspect.Parameter.empty}
+    assert {each.default for each in found if each} == {None}
 
 
 def test_the_default_ignores_the_method_the_memory_and_the_held_genes(monkeypatch):
