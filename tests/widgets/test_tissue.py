@@ -226,6 +226,15 @@ def test_a_damaged_link_changes_nothing(store, fault):
     assert running(store) == store.tissue == before
 
 
+def test_a_link_holds_the_cards_own_controls(store):
+    sweep, switching = w.Sweep(store, active=False), w.SwitchingKernel(store, active=False)
+    sweep.over.value, sweep.last.value, switching.up.value = "h0", 0.5, 0.123
+    Share(other := w.TissueStore(NET, side=4)).load(Share(store).link)
+    sweep = w.Sweep(other, active=False)
+    assert (sweep.over.value, sweep.last.value) == ("h0", 0.5)
+    assert "1 → 2: 0.123" in finished(w.SwitchingKernel(other)).result.caption
+
+
 def test_a_quick_run_follows_the_settings_and_an_asked_one_is_kept(store):
     sweep = w.Sweep(store, active=False)
     sweep.by.value = 1
