@@ -1,6 +1,8 @@
 """Numbers and names as plots write them."""
 
+import re
 from functools import lru_cache
+from string import digits
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -35,11 +37,23 @@ def number(value: float) -> str:
 
 
 def short(name: object, most: int = 25) -> str:
-    """Cut the middle out of a long name: related names tend to differ at an end."""
+    """Cut the middle out of a long name, since related names tend to differ at an end.
+
+    A bracket at the end gives way first. No number is cut in two, as it would read as another.
+    """
     if isinstance(name, StateName):
         return f"{short(plain(name), most)} ({short(name.note, 41)})"
-    text, half = str(name), (most - 1) // 2
-    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+    text, half = str(name), max(0, (most - 1) // 2)
+    if len(text) <= most:
+        return text
+    if (bracket := re.fullmatch(r"(.+) \((.+)\)", text)) and len(bracket[1]) + 4 <= most:
+        return f"{bracket[1]} ({short(bracket[2], most - len(bracket[1]) - 3)})"
+    head, tail = text[:half], text[len(text) - half :]
+    if text[half].isdigit():
+        head = head.rstrip(digits)
+    if text[-half - 1].isdigit():
+        tail = tail.lstrip(digits)
+    return f"{head}…{tail}"
 
 
 @lru_cache(maxsize=4096)

@@ -8,6 +8,7 @@ import pytest
 import cellogene_widgets as cg
 from cellogene_widgets.figures import axes, basin_strength, charts, plot
 from cellogene_widgets.figures.chart import Area, Dots, Line, Polygons, points
+from cellogene_widgets.figures.labels import short
 from cellogene_widgets.figures.marks import cells, stacked_bars
 from cellogene_widgets.figures.palette import INK, WHITE
 
@@ -66,6 +67,20 @@ def test_axes_have_a_few_round_ticks_and_labels_are_spread_in_order(seed):
     places = random.random(8)
     moved = axes.spread(places, 0.1, 0, 1)[np.argsort(places)]
     assert np.diff(moved).min() > 0.1 - 1e-9 and moved[0] > -1e-9 and moved[-1] < 1 + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("name", "most", "expected"),
+    [
+        ("Primitive endoderm, day 4", 13, "Primit… day 4"),
+        ("Attractor 306 (medium held)", 25, "Attractor 306 (medi…held)"),
+        ("Attractor 306 (medium held)", 17, "Attractor 306 (…)"),
+        ("Attractor 306 of the second list", 25, "Attractor … second list"),
+        ("Attractor 12345", 9, "Attr…"),
+    ],
+)
+def test_a_shortened_name_never_reads_as_another_number(name, most, expected):
+    assert short(name, most) == expected
 
 
 def test_a_logarithmic_axis():

@@ -88,6 +88,14 @@ def test_margins_hold_the_names_and_never_shrink():
     assert view.children[0].fig_margin == margins
 
 
+def test_a_name_near_the_edge_widens_the_margin_and_a_long_title_does_not():
+    view, name = ChartView(), "Attractor 306 (medi…held)"
+    view.show(Chart(Axis(0, 1, "x" * 80), Axis(0, 1), title="t" * 80))
+    assert view.children[0].fig_margin["right"] < 10
+    view.show(Chart(Axis(0, 1), Axis(0, 1), [Text(0.87, 0.2, name)]))
+    assert view.children[0].fig_margin["right"] > 30
+
+
 def test_a_chart_grows_to_hold_its_rows():
     view = ChartView(100)
     view.show(Chart(axes.shares(), axes.rows([f"g{at}" for at in range(30)])))

@@ -209,16 +209,16 @@ def _picture(rows: list[_Row]) -> bytes:
 def margins_of(chart: Chart, height: int) -> dict[str, int]:
     """Return the pixels around the axes that hold all text, even if the chart is narrow."""
     needed = np.zeros(4)
-    across, up = 200, 0.6 * height  # the least pixels within the axes
+    across, up = 200 if chart.equal else 300, 0.6 * height  # the least pixels within the axes
     for mark in chart.marks:
         if isinstance(mark, Text | Dots):
-            x, y = _fractions(chart, mark)
+            x, y = np.round(_fractions(chart, mark), 9)
             room = np.column_stack([x * across, y * up, (1 - x) * across, (1 - y) * up])
             reach = _reaches(mark, len(x)) - room
-            if isinstance(mark, Text) and mark.align == "center" and not mark.angle:
-                reach[(x > 0.1) & (x < 0.9), ::2] = 0  # a wider chart would waste that room
-            elif isinstance(mark, Text) and mark.align == "center":
-                reach[:, 1::2] = 0  # the label of the y axis
+            # A title or an axis's label runs along a whole side, so margins would not help it.
+            reach[x == 0, 2] = 0
+            reach[x == 0.5, ::2] = 0
+            reach[y == 0.5, 1::2] = 0
             needed = np.fmax(needed, np.fmax.reduce(reach, initial=0))
     steps = np.ceil(needed / _MARGIN_STEP).astype(int) * _MARGIN_STEP
     return dict(zip(("left", "bottom", "right", "top"), steps.tolist(), strict=True))
