@@ -91,17 +91,19 @@ JOBS = [exact, sampled, search, census_and_proofs, splitting, large_search, plan
 JOBS += [tissues, tera]
 
 
-def results(job):
-    return [np.asarray(each).ravel().tolist() for each in job()]
+def results():
+    return {job.__name__: [np.asarray(each).ravel().tolist() for each in job()] for job in JOBS}
 
 
-@pytest.mark.parametrize("job", JOBS)
-def test_plain_python_gives_the_compiled_results(job, pytestconfig):
-    code = f"from {__name__} import *; print(json.dumps(results({job.__name__})))"
+@pytest.mark.slow
+def test_plain_python_gives_the_compiled_results(pytestconfig):
+    code = f"from {__name__} import *; print(json.dumps(results()))"
     output = subprocess.check_output(
         [sys.executable, "-W", "error::RuntimeWarning", "-c", code],
         cwd=pytestconfig.rootpath,
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
     )
-    for plain, compiled in zip(json.loads(output), results(job), strict=True):
-        assert plain == compiled or plain == pytest.approx(compiled, abs=1e-5, nan_ok=True)
+    in_plain_python = json.loads(output)
+    for job, found in results().items():
+        for plain, compiled in zip(in_plain_python[job], found, strict=True):
+            assert plain == compiled or plain == pytest.approx(compiled, abs=1e-5, nan_ok=True), job

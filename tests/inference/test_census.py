@@ -53,6 +53,7 @@ def test_trees_drawn_without_a_catalogue_have_the_same_distribution(monkeypatch)
     )
 
 
+@pytest.mark.slow
 def test_prevalences_of_the_paper():
     table = cg.prevalence(cg.cases.pluripotency(), medium="free", n=40_000)
     assert table.cell_type.iloc[0] == "2i+LIF"

@@ -183,7 +183,6 @@ def test_the_plain_checks_of_attractors_equal_the_definition(seed):
         assert all(each.holds(logic) for each in evidence.constraints) == expected
 
 
-@pytest.mark.slow
 def test_the_plain_checks_work_at_any_size():
     land = NETWORK.landscape()
     inside = land.values(land.attractors[0].state)

@@ -14,6 +14,7 @@ from ..oracles.logics import identity, is_valid, plain_logics
 
 
 @pytest.mark.parametrize("weights", ["trees", "rules"])
+@pytest.mark.slow
 def test_an_ensemble_has_the_distribution_that_it_states(weights):
     toy, operators = cg.cases.toy(), ["UBAND", "OBOR"]
     required = [toy.named_states()[name] for name in ("blue", "red", "green")]

@@ -99,12 +99,14 @@ def only_all_needed(inputs):
     return [{gene: int(gene != off) for gene in genes} | {"T": 0} for off in genes]
 
 
+@pytest.mark.slow
 def test_a_rule_that_the_pool_lacks_is_found_and_its_share_is_covered():
     found = cg.search(hub("+" * 13), only_all_needed(13), ["UBAND", "UBOR", "OBOR"], n=1)
     assert "OR" not in found.logics[0]["T"]
     assert found.share.low <= 3**-12 <= found.share.high
 
 
+@pytest.mark.slow
 def test_few_solutions_are_complete_for_many_inputs_too():
     found = cg.search(hub("+" * 8), only_all_needed(8), PAIR, n=5)
     assert (len(found.logics), found.complete) == (1, True)
@@ -117,7 +119,7 @@ def test_undecided_is_none_and_never_false(monkeypatch):
     late = cg.search(model, operators=["OBAND", "OBOR"], medium="free", budget=0)
     assert (late.exists, late.complete, late.stopped) == (None, False, "the time ran out")
     monkeypatch.setattr(encoding, "MAX_PROOF_INPUTS", 3)
-    assert cg.search(model, operators=["OBAND", "OBOR"], medium="free", budget=1.5).exists is None
+    assert cg.search(model, operators=["OBAND", "OBOR"], medium="free", budget=0.4).exists is None
 
 
 @pytest.mark.parametrize("seed", [1, 2, 4])

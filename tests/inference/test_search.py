@@ -19,6 +19,7 @@ from ..oracles.logics import identity, is_valid, plain_logics
 from .examples import PAIR, SIX
 
 
+@pytest.mark.slow
 def test_the_toy_search_equals_the_authors():
     found = cg.search(cg.cases.toy(), ["blue", "red"], PAIR, n=1024)
     assert (len(found.models), found.complete) == (594, True)
@@ -30,6 +31,7 @@ def test_the_toy_search_equals_the_authors():
 
 
 @pytest.mark.parametrize(("case", "share"), [("pluripotency", 150e-6), ("reprogramming", 5.2e-6)])
+@pytest.mark.slow
 def test_valid_shares_of_the_cases(case, share):
     model = getattr(cg.cases, case)()
     found = cg.search(model, medium="free", n=60)
@@ -38,6 +40,7 @@ def test_valid_shares_of_the_cases(case, share):
     assert found.share.low / 1.15 < share < found.share.high * 1.15
 
 
+@pytest.mark.slow
 def test_one_logic_in_a_trillion_with_a_known_share():
     # Each of eight genes reads the same four inputs, so they are independent.
     edges = [(f"in{i}", f"t{j}", 1 if i < 2 else -1) for j in range(8) for i in range(4)]
@@ -55,6 +58,7 @@ def test_one_logic_in_a_trillion_with_a_known_share():
     assert found.share.value == approx(share**8, rel=0.1)
 
 
+@pytest.mark.slow
 def test_logics_too_rare_to_draw_are_found_by_splitting():
     model = cg.cases.reprogramming()
     found = cg.search(model, list(model.named_states()), medium="free", n=16, budget=300)
@@ -63,6 +67,7 @@ def test_logics_too_rare_to_draw_are_found_by_splitting():
     assert 0 < found.share.low < found.share.high < 1e-8
 
 
+@pytest.mark.slow
 def test_splitting_estimates_the_share_and_the_distribution():
     toy = cg.cases.toy()
     asked = gather(toy, ["blue", "red", "green"], max_plateau=1, medium="free")
@@ -81,6 +86,7 @@ def test_splitting_estimates_the_share_and_the_distribution():
     assert seen == approx(expected, abs=0.05)
 
 
+@pytest.mark.slow
 def test_genes_with_thirteen_inputs():
     planted = random_model(14, 1, (2, 3), SIX)
     hubs = random_model(14, 2, (13, 13), SIX)

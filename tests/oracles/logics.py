@@ -1,5 +1,6 @@
 """Every logic of a small network, written out, for the search to be checked against."""
 
+import functools
 import itertools
 import math
 
@@ -22,6 +23,11 @@ def binary_trees(leaves, operators):
 
 
 def table(rule, sources):
+    return _table(rule, tuple(sources))
+
+
+@functools.cache
+def _table(rule, sources):
     rows = itertools.product((0, 1), repeat=len(sources))
     return tuple(plain.effect(rule, dict(zip(sources, row, strict=True))) for row in rows)
 

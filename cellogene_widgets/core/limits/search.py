@@ -3,7 +3,7 @@
 MAX_TABULATED_INPUTS = 20
 """Inputs of a Boolean rule that is compared or shortened by its truth table, of 128 kB."""
 MAX_NODES = 1_000_000
-"""Nodes in the decision diagrams of a continuous energy: some seconds and 300 MB to build."""
+"""Nodes in the decision diagrams of a continuous energy, each built and kept as a Python object."""
 MAX_COEFFICIENTS = 1_000_000
 """Terms of a continuous energy written out as a polynomial, which double with each input."""
 
@@ -21,9 +21,9 @@ MAX_CELL_TYPES = 1000
 """Fixed points that become required states. Each is checked for every candidate logic."""
 
 MAX_LISTED_INPUTS = 7
-"""Inputs of a gene whose rules are listed. With 8, two operators already give 660,032."""
+"""Inputs of a gene whose rules are listed. With 8, two operators already give 1,320,064 trees."""
 MAX_LISTED_FORMS = 7_000_000
-"""Trees that are compared to list a gene's rules: 6 inputs with all 7 operators just fit."""
+"""Trees that are compared to list a gene's rules: 6 inputs with the paper's operators fit."""
 MAX_LISTED_SIGNS = 256
 """Ways to choose a gene's unknown signs that are listed, where each leaves only one rule."""
 MAX_TABLE_INPUTS = 16
@@ -38,7 +38,7 @@ MAX_WORD_GENES = 60
 MAX_OPEN = 24
 """Open genes of a state whose values are all tried, if a state is one word."""
 MAX_OPEN_IF_LARGE = 8
-"""The same in a larger network, where trying one state takes a thousand times as long."""
+"""The same in a larger network, where each state is examined block by block."""
 MAX_PLATEAU = 1 << 20
 """States of a plateau that are checked one by one. Each thread needs 48 MB for so many."""
 MAX_ATTRACTOR_STATES = 64
