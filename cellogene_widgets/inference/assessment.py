@@ -153,19 +153,3 @@ def _sharing(land: Landscape, residents: dict[str, list[int]]) -> set[frozenset[
 
 def _agree(a: Values, b: Values, but: Values | tuple = ()) -> bool:
     return all(b.get(gene, on) == on for gene, on in a.items() if gene not in but)
-
-
-# Until the pages have moved to `Found`:
-def score(evidence: Evidence, model: Model) -> float:
-    """Return the score."""
-    return Homes(evidence, model).score()
-
-
-def score_name(evidence: Evidence) -> str:
-    """Return its name."""
-    return "Score" if has_basins(evidence) else "Recovery (sampled)"
-
-
-def assess(evidence: Evidence, model: Model, beta: float) -> Assessment:
-    """Assess a logic."""
-    return Homes(evidence, model).assessment(beta)

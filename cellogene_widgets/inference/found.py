@@ -22,7 +22,6 @@ from ..model.state_names import name_index
 from .assessment import Assessment, Homes, has_basins
 from .captions import record_of
 from .evidence.constraint import Evidence
-from .evidence.problem import Problem
 from .evidence.states import required_states
 from .rules.options import POOL
 
@@ -107,11 +106,6 @@ class Found:
     def models(self) -> list[Model]:
         """The valid logics, as models."""
         return [self.model(at) for at in range(len(self.logics))]
-
-    @property
-    def problem(self) -> Problem:
-        """The former name of `evidence`."""
-        return Problem(self.evidence.space, self.evidence.constraints)
 
     @property
     def scope(self) -> str:

@@ -15,11 +15,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence, Sized
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from itertools import count, islice
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,8 +113,7 @@ def search(
     return Search(evidence, n).run(budget, executor, progress)
 
 
-@dataclass(frozen=True)
-class Forecast:
+class Forecast(NamedTuple):
     """What a search will be like, from a short trial.
 
     Attributes
@@ -131,9 +129,6 @@ class Forecast:
     local_search: bool
     share: Share | None = None
     seconds: float | None = None
-
-    def __iter__(self) -> Any:  # until the pages have moved
-        return iter((self.share, self.seconds))
 
 
 @within_memory("This search", SMALLER)

@@ -16,11 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import InputError
-from ...core.limits.search import (
-    MAX_OPEN,
-    MAX_OPEN_IF_LARGE,
-    MAX_PLATEAU,
-)
+from ...core.limits.search import MAX_OPEN, MAX_OPEN_IF_LARGE, MAX_PLATEAU
 from ...landscape.energy.exact.levels import compute_energy
 from ...landscape.energy.exact.plateaus import find_plateaus
 from ...landscape.energy.sampled.words import from_bits
@@ -34,11 +30,11 @@ from .flood import FloodCheck
 from .lemmas import AttractorClauses
 from .plateau import Asked
 
-# With many genes open, a candidate's whole landscape is quicker than trying their values: from so
-# many on, unless so many others are given. Its work is a fixed part, and 1 for so many states.
+# A candidate's whole landscape is quicker than trying the open genes' values, if at least 12 genes
+# are open and fewer than 8 are given.
 _LANDSCAPE_OPEN, _LANDSCAPE_GIVEN = 12, 8
-_LANDSCAPE_WORK, _STATES_PER_WORK = 500, 100
-# Moving genes up to which that takes milliseconds, and up to which it is done at all.
+_LANDSCAPE_WORK, _STATES_PER_WORK = 500, 100  # to set one up, and its states for each unit more
+# The moving genes up to which a landscape takes milliseconds, and up to which one is built at all.
 _QUICK_LANDSCAPE, _LARGEST_LANDSCAPE = 22, 26
 _BLOCK_WORK_PER_GENE = 5
 
@@ -222,9 +218,8 @@ class AttractorChecker(Checker):
         given, on = encode(constraint.values, moving)
         widest = (asked.widest or MAX_PLATEAU) if asked.required else math.inf
         for medium in constraint.media():
-            states, bounds = find_plateaus(
-                compute_energy(rules, moving, space.model.fixed | medium)
-            )
+            energy = compute_energy(rules, moving, space.model.fixed | medium)
+            states, bounds = find_plateaus(energy)
             narrow = np.repeat(np.diff(bounds) <= widest, np.diff(bounds))
             for state in states[narrow & ((states & given) == on)][:1]:
                 return encode(decode(state, moving) | medium, space.genes)[1]

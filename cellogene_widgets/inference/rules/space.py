@@ -24,9 +24,7 @@ from ...landscape.question import check_seed
 from ...model import Model
 from ...model.program import OPERATORS, READ, Program, renumbering
 from . import trees
-from .options import PAPER_OPERATORS as PAPER_OPERATORS
 from .options import Operators, Options, RuleSet, check_options, listed, pooled
-from .options import check_operators as check_operators
 from .trees import Trees
 
 Logics: TypeAlias = Trees
@@ -210,9 +208,6 @@ class LogicSpace:
             flipped = [-2, *(bit if bit in moving else -2 for bit in members)]  # −2 is no gene
             found.append((bits, held.astype(np.uint8), bits[:, None] == flipped))
         return found
-
-    def __iter__(self) -> Any:  # until the pages have moved
-        return iter(self.options)
 
     def scope(self) -> list[str]:
         """Say which logics are covered."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ...core.errors import counted, listing, unknown
-from ...inference.rules.space import PAPER_OPERATORS, check_operators
+from ...inference.rules.options import PAPER_OPERATORS, check_operators
 from ...model import Model
 from ...model.states import check_genes
 from ..explorer.section import Edit, Section
