@@ -3,11 +3,14 @@
 import random
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import widgets
 from cellogene_widgets.widgets.editor.genes import blank_model
+from cellogene_widgets.widgets.framework.link import pack
 
 from ..model.samples import counts
 from .editing import reopened, upload
@@ -150,7 +153,7 @@ def test_undo_and_redo_cover_the_table_and_every_choice(view):
         (["threshold", "SCL"], "995"),
         (["menu", "method"], '"pooled"'),
         (["menu", "log"], "false"),
-        (["sample", "Erythrocyte_rep1"], ""),
+        (["sample", 0], ""),
         (["automatic", "SCL"], None),
     ]
     for action, value in choices:
@@ -202,6 +205,24 @@ def test_a_gene_without_a_row_finds_one_under_its_new_name(view):
     assert view.binarized.unmatched == ["PU1"]
     widgets.GeneEditor(view.state).panel.choose("rename", "PU1", value="Spi1")
     assert view.binarized.unmatched == []
+
+
+def test_samples_whose_names_are_no_text_spoil_no_link():
+    view, table = widgets.ExpressionView(cg.cases.myeloid()), counts().T
+    table.index = pd.date_range("2020-01-01", periods=len(table))
+    view.load(table, groups=pd.Series(np.arange(len(table)) // 3, table.index))
+    use(view, "sample", 0, value="first")
+    assert len(view.table) == 5 and not errors(view.state)
+    assert reopened(view.state, python=False)[0].settings.editor.table_name == "your table"
+
+
+@pytest.mark.parametrize(
+    "bad", [{"table": 1}, {"options": {"aliases": 1}}, {"options": {"x": 1}}, {"thresholds": []}]
+)
+def test_a_link_with_bad_expression_settings_is_refused(bad):
+    state = widgets.ExplorerState(cg.cases.toy())
+    with pytest.raises(cg.InputError):
+        widgets.Share(state).load(pack(state.to_data(state.settings) | {"editor": bad}))
 
 
 def test_a_table_or_a_choice_that_cannot_be_used_changes_nothing():

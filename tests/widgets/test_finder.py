@@ -168,6 +168,7 @@ def test_the_ensemble_answers_under_the_pages_knock_outs():
     assert view.spread["mean"]["Other"] != pytest.approx(untreated["mean"]["Other"])
     for text in (face(view), read_csv(view.file("fates.csv"))[1], svg_text(view.file("fates.svg"))):
         assert "D knocked out" in text and "β = 2" in text
+    assert "those of untreated cells" in read_csv(view.file("roadblocks.csv"))[1]
 
 
 @pytest.mark.parametrize("share", [0.0, 0.35], ids=["drawing", "fates"])

@@ -143,16 +143,16 @@ class ExpressionView(Part):
             case ("threshold", gene, place):
                 level = result.unscaled(strip(result, gene).value(int(place) / _SLIDER_STEPS))
                 with dragging((self, gene)):
-                    self._set(chosen.changed(thresholds=chosen.thresholds | {gene: level}))
+                    self.change(editor=chosen.changed(thresholds=chosen.thresholds | {gene: level}))
             case ("automatic", gene):
                 others = {each: at for each, at in chosen.thresholds.items() if each != gene}
                 self._set(chosen.changed(thresholds=others))
             case ("alias", gene, name):
                 aliases = chosen.options.get("aliases", {}) | {gene: name.strip()}
                 self._set(chosen.with_options(aliases={g: n for g, n in aliases.items() if n}))
-            case ("sample", sample, name):
-                groups = _groups(chosen, result) | {sample: name.strip()}
-                self._set(chosen.with_options(groups=groups))
+            case ("sample", at, name):
+                groups = _groups(chosen, result)
+                self._set(chosen.with_options(groups=groups | {list(groups)[at]: name.strip()}))
             case ("menu", option, value):
                 self._set(chosen.with_options(**{option: json.loads(value)}))
             case ("column", role, place):
@@ -177,13 +177,13 @@ def _reading(result: Binarized) -> Markup:
     return tag("details", summary, column_menus(result.preview), open=doubts)
 
 
-def _field(kind: str, name: Any, value: str) -> Markup:
-    return tag("label", str(name), tag("input", value=value, action=[kind, name]))
+def _field(label: Any, value: str, *action: Any) -> Markup:
+    return tag("label", str(label), tag("input", value=value, action=action))
 
 
 def _aliases(chosen: EditorSettings, result: Binarized) -> Markup | None:
     aliases = dict.fromkeys(result.unmatched, "") | chosen.options.get("aliases", {})
-    fields = [_field("alias", *each) for each in aliases.items()][:_ALIAS_FIELDS]
+    fields = [_field(gene, name, "alias", gene) for gene, name in aliases.items()][:_ALIAS_FIELDS]
     hint = tag("span.cg-help", "Their names in the table:")
     return tag("p.cg-options", hint, fields) if fields else None
 
@@ -200,8 +200,8 @@ def _samples(chosen: EditorSettings, result: Binarized) -> Markup | None:
     groups = _groups(chosen, result)
     if not len(result.levels) <= len(groups) <= NAMED_SAMPLES:  # fewer, if names are repeated
         return None
-    fields = tag("p.cg-options", (_field("sample", *each) for each in groups.items()))
-    return tag("details", tag("summary", "Each sample's cell type"), fields)
+    fields = (_field(*each, "sample", at) for at, each in enumerate(groups.items()))
+    return tag("details", tag("summary", "Each sample's cell type"), tag("p.cg-options", fields))
 
 
 def _row(result: Binarized, gene: str, colours: dict[str, str]) -> Markup:

@@ -50,8 +50,9 @@ class EditorSettings(Section):
     def checked(self, settings: Any) -> Self:
         for name in self.options.keys() - {*_OPTIONS}:
             raise unknown("option", name, _OPTIONS)
-        if not isinstance(self.table, Table | None):
-            raise InputError("Give an expression table to ExpressionView.load.")
+        aliases = self.options.get("aliases", {})
+        if not (isinstance(self.table, Table | None) and isinstance(aliases, dict)):
+            raise InputError("The expression table or its aliases are of the wrong kind.")
         return self.changed(thresholds={gene: float(at) for gene, at in self.thresholds.items()})
 
     def carried_over(self, edit: Edit) -> Self:
@@ -83,8 +84,9 @@ class EditorSettings(Section):
     def own(self) -> dict[str, Any]:
         """Return what a link can hold."""
         options, groups = dict(self.options), self.options.get("groups")
-        if isinstance(groups, dict) and len(groups) > NAMED_SAMPLES:
-            del options["groups"]
+        if isinstance(groups, dict):
+            plain = all(isinstance(name, str) for name in [*groups, *groups.values()])
+            options["groups"] = groups if plain and len(groups) <= NAMED_SAMPLES else None
         return {"table_name": self.table_name, "options": options, "thresholds": self.thresholds}
 
     to_data = own

@@ -28,7 +28,7 @@ from .settings import network_key
 _ASKED = ("start", "fixed", "locked", "beta", "stays", "method")
 _HEADINGS = {
     "fates": "Fates",
-    "roadblocks": "Extra attractors: predicted roadblocks",
+    "roadblocks": "Extra attractors of untreated cells: predicted roadblocks",
     "rules": "Which rules the data pin down",
 }
 
@@ -62,7 +62,7 @@ class EnsembleView(JobPart):
         self._verdict = ipw.HTML()
         self._headings = {name: ipw.HTML().add_class("cg-sections") for name in _HEADINGS}
         margins = {"left": 130, "right": 100}
-        self.views = {name: ChartView(170, margins=margins) for name in _HEADINGS}
+        self.views = {name: ChartView(240, margins=margins) for name in _HEADINGS}
         sections = [each[name] for name in _HEADINGS for each in (self._headings, self.views)]
         return self.bar(self.size), self._notice, self._verdict, *sections
 
@@ -147,4 +147,5 @@ class EnsembleView(JobPart):
         return found
 
     def describe(self, answer: Answer, names: Collection[str]) -> str:
-        return f"{super().describe(answer, names)}; {answer.result.sample.distribution}"
+        words = [super().describe(answer, names), answer.result.sample.distribution]
+        return "; ".join([*words, "roadblocks and rules are those of untreated cells"])

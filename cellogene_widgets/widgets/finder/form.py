@@ -123,9 +123,9 @@ def _held(settings: Settings) -> list[Markup]:
     if own:
         notes.append(tag("p.cg-help", f"The search holds {switches(own, 8)}."))
     if settings.fixed:
-        text = f"The search ignores the page's {switches(settings.fixed, 8)}. "
-        button = tag("button.cg-plain.cg-differs", "Hold in the search too", action=["hold"])
-        notes.append(tag("p.cg-help", text, button))
+        text = f"The search ignores the page's {switches(settings.fixed, 8)}."
+        button = tag("div.cg-chips", tag("button", "Hold in the search too", action=["hold"]))
+        notes += [tag("p.cg-help", text), button]
     return notes
 
 
