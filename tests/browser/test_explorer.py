@@ -39,7 +39,7 @@ def open_link(page, model):
     """Open a model as if its link was pasted into the address bar."""
     tabs = {"page": "Explore", "beside": 0, "below": 0}
     text = link.encode(cg.widgets.ExplorerState(model).settings, tabs)
-    page.evaluate("(text) => (location.hash = `state=${text}`)", text)
+    page.evaluate("(text) => [location.hash = '', location.hash = `state=${text}`]", text)
     page.locator(".cg-Toolbar").scroll_into_view_if_needed()
 
 
@@ -131,7 +131,7 @@ def test_every_tab(page):
     for tab, part in [("From every start", "BasinStrengthPlot"), ("Against noise", "NoisePlot")]:
         page.get_by_text(tab, exact=True).click()
         page.locator(f".cg-{part}").scroll_into_view_if_needed()
-        expect(page.locator(f".cg-{part} .cg-chart-legend")).to_contain_text("iPSC")
+        expect(page.locator(f".cg-{part} text.label", has_text="iPSC")).to_be_visible()
     page.get_by_text("Between media").click()
     page.locator(".cg-TransferGrid").scroll_into_view_if_needed()
     expect(page.locator(".cg-TransferGrid td")).to_have_count(12)

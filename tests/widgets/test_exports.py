@@ -1,6 +1,7 @@
 """Under random settings, every card of the explorer saves what it shows, and names its question."""
 
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -11,7 +12,7 @@ from cellogene_widgets.widgets.explorer.part import JobPart, Part
 from cellogene_widgets.widgets.explorer.views import marbles
 
 from ..networks import switches
-from .exports import check_changes, errors
+from .exports import check_changes, errors, face
 
 # The cards of the other pages have tests of their own. The paper's table follows no setting.
 PARTS = [
@@ -107,6 +108,22 @@ def test_every_export_is_what_the_page_shows_and_names_its_question(model, seed)
     check_changes(state, changes[7:], figures=0, data=data)
     check_changes(state, [last], reopened, data=data)
     assert errors(state) == {}
+
+
+@pytest.mark.slow
+def test_a_card_that_followed_many_changes_shows_what_a_new_one_does():
+    """Cards redraw only for what they have read, so this finds a setting that is not recorded."""
+    parts = [part for part in PARTS if not issubclass(part, JobPart)]
+    state = widgets.ExplorerState(TOY)
+    followers = [part(state) for part in parts]
+    for change in random_changes(2):
+        with suppress(cg.InputError):
+            change(state)
+        fresh = widgets.ExplorerState(TOY)
+        fresh.set(state.kept(state.settings), opens=True)
+        for part, follower in zip(parts, followers, strict=True):
+            shown = face(follower).replace(f" {state.scene.news.text}", " ").replace(" new ", " ")
+            assert shown.split() == face(part(fresh)).replace(" new ", " ").split(), part
 
 
 def test_pdf_and_png_are_made_like_the_svg():

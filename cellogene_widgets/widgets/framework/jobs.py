@@ -235,7 +235,8 @@ class JobCard(Card):
         elif job and job.error:
             look, text = "p", ""
         else:
-            look, text = "p.cg-help.cg-waiting", f"Press {self.verb}."
+            coming = self.running or self.restarts or not self._seen
+            look, text = "p.cg-help.cg-waiting" if coming else "p.cg-help", f"Press {self.verb}."
             if self.running:
                 text = self.waiting
             elif job and job.stopped:

@@ -166,7 +166,7 @@ class NoisePlot(_Fates):
     title = "Fates against noise"
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.view = ChartView(290, caption=False)
+        self.view = ChartView(290, caption=False, margins={"right": 130})
         return [self.view]
 
     def compute(self, scene: Scene) -> pd.DataFrame:
