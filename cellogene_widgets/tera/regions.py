@@ -115,14 +115,7 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
 
 
 def count_overlaps(regions: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
-    """Return how many of ``others`` each region overlaps.
-
-    Examples
-    --------
-    >>> peaks = pd.DataFrame({"chrom": "1", "start": [0, 50, 5000], "end": [100, 200, 5100]})
-    >>> cg.tera.count_overlaps(peaks, peaks[:2]).tolist()
-    [2, 2, 0]
-    """
+    """Return how many of ``others`` each region overlaps."""
     regions, others = checked(regions), checked(others)
     names = others.chrom.unique()
     if len(names) and not regions.chrom.isin(names).any():

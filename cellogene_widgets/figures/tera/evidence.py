@@ -38,7 +38,7 @@ def enrichment(table: pd.DataFrame, n: int = 12) -> Chart:
         axes.linear(0, longest, f"−log10 {column.replace('_', ' ')}"),
         axes.rows([short(name, 40) for name in names]),
         [marks.bars(lengths, [COLOURS[0] if each else GREY for each in called])],
-        caption=f"Blue: significant. The first {len(top)} of {len(table):,}.",
+        caption=f"Blue: significant. {len(top)} of {len(table):,} rows.",
         size=(1.3 * COLUMN, 0.7 + ROW * len(top)),
     )
 

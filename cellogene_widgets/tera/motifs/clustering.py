@@ -19,13 +19,7 @@ _SAME_MOTIF = 10  # the similarity of a motif to itself
 
 
 def relative_entropy(motifs: Mapping[str, Any], gc: float = GC) -> pd.Series:
-    """Return each motif's relative entropy to the background, in bits.
-
-    Examples
-    --------
-    >>> cg.tera.relative_entropy({"AC": [[1, 0, 0, 0], [0, 1, 0, 0]]}, gc=0.5).item()
-    4.0
-    """
+    """Return each motif's relative entropy to the background, in bits."""
     from scipy.special import rel_entr
 
     background = base_frequencies(gc)

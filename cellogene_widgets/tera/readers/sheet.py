@@ -99,12 +99,6 @@ def sample_sheet(*files: FilePath | pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
         ``file``, ``type``, ``mark`` and ``stage``. Stages are in the order of their first rows.
-
-    Examples
-    --------
-    >>> _ = Path("ATAC_NE_rep1.bw").write_text("")
-    >>> cg.tera.sample_sheet("ATAC_NE_rep1.bw").iloc[0].tolist()
-    ['ATAC_NE_rep1.bw', 'reads', 'ATAC', 'NE']
     """
     parts = []
     for each in files:

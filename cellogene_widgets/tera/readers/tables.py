@@ -1,7 +1,5 @@
 """Tables by region or gene: counts, expression, gene sets and screens."""
 
-import csv
-import io
 import re
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import pandas as pd
 
 from ...core.errors import InputError, listing, unknown
 from ...formats.files import FilePath
-from ...formats.matrix import read_matrix
+from ...formats.matrix import parse_matrix
 from ...formats.table import decode, is_workbook, keyword, tables
 from ..checks import numbers
 from ..notes import note
@@ -100,7 +98,7 @@ def read_counts(
 
 
 def _matrix(file: Path) -> pd.DataFrame:
-    table = read_matrix(found := content(file), file.name)
+    table = parse_matrix(tables(found := content(file)))
     written = "" if is_workbook(found) else decode(found)
     if (grouped := _GROUPED.search(written)) and not _DECIMAL.search(written):
         raise InputError(
@@ -205,7 +203,5 @@ def read_screen_scores(path: FilePath) -> pd.DataFrame:
         for table in tables(content(file)):
             words = {keyword(cell) for _, cells in table.head for cell in cells}
             if table.sheet and words and words.isdisjoint(HAIRPIN):
-                sheet = io.StringIO()
-                csv.writer(sheet).writerows(cells for _, cells in table.rows())
-                return _samples(read_matrix(sheet.getvalue().encode(), file.name), file.name)
+                return _samples(parse_matrix([table]), file.name)
     return read_table(path)

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import ipywidgets as ipw
 
 from ...tera.analysis import Analysis
+from ...tera.catalogue import ANALYSES
 from ...tera.notes import noting
 from ...tera.study import Missing, Study
 from ..framework.cards import Answer, Card
@@ -53,6 +54,8 @@ class StudyCard(Card):
 
     def words(self, value: Any, analysis: Analysis, settings: Settings) -> str:
         """Name the study and every choice that matters."""
+        if self.title in ANALYSES:
+            return ANALYSES[self.title].settings(analysis)
         return analysis.settings(self.choices)
 
     def choices_in(self, settings: Settings) -> tuple[str, ...]:

@@ -12,7 +12,6 @@ from ...core.errors import counted
 from ...figures.tera.factors import core_network
 from ...figures.tera.maps import screen, strongest
 from ...tera.analysis import Analysis
-from ...tera.catalogue import ANALYSES
 from ...tera.downstream.screen import RECIPES, Screen
 from ..framework.chart import ChartView
 from ..framework.markup import tag
@@ -69,9 +68,6 @@ class CoreNetwork(StudyCard):
 
     def find(self, analysis: Analysis, settings: Settings) -> tuple[pd.DataFrame, pd.Index]:
         return analysis.core_network(), analysis.core().index
-
-    def words(self, found: Any, analysis: Analysis, settings: Settings) -> str:
-        return ANALYSES["Core network"].settings(analysis)
 
     def show(self, found: tuple[pd.DataFrame, pd.Index], analysis: Analysis) -> None:
         self.view.show(core_network(*found))

@@ -10,7 +10,6 @@ from ... import figures
 from ...figures.chart import Chart
 from ...figures.tera.factors import cross_validation
 from ...tera.analysis import Analysis
-from ...tera.catalogue import ANALYSES
 from ...tera.choices import ALL, FIT
 from ...tera.study import Missing
 from ..framework.chart import ChartView
@@ -119,9 +118,6 @@ class CrossValidation(StudyCard):
 
     def find(self, analysis: Analysis, settings: Settings) -> Chart:
         return cross_validation(analysis.activities)
-
-    def words(self, value: Any, analysis: Analysis, settings: Settings) -> str:
-        return ANALYSES["Cross-validation"].settings(analysis)
 
     def show(self, chart: Chart, analysis: Analysis) -> None:
         self.view.show(chart)

@@ -103,11 +103,8 @@ class HeatMap(StudyCard):
         return figures.plot.draw(replace(chart, caption=f"Red: {found.red}.{blank}"), ax)
 
     def exports(self) -> dict[str, Maker]:
-        def tests(result: Result) -> pd.DataFrame:
-            return result.analysis.ranking.table()
-
         def figure(result: Result) -> Any:
             return self.to_figure(result) if len(result.value.top) else None
 
         every = files("all-motifs", lambda result: result.value.every)
-        return files("top-motifs", self.to_table, figure) | every | files("tests", tests)
+        return files("top-motifs", self.to_table, figure) | every
