@@ -1,6 +1,7 @@
 """The TERA page, without a browser."""
 
 import re
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -279,7 +280,7 @@ def test_a_reload_warns_of_uploads_and_the_link_keeps_the_choices_for_them(page,
 
 
 @pytest.mark.slow
-def test_a_second_bridge_searches_the_network_of_the_present_study(page):
+def test_a_second_bridge_searches_the_network_of_the_present_study(page, study):
     def loaded():
         assert not faults(page, page.bridge)
         page.bridge.search.click()
@@ -289,6 +290,8 @@ def test_a_second_bridge_searches_the_network_of_the_present_study(page):
         return explorer.state.model.provenance
 
     assert "in Simulation, " in loaded()
+    page.state.open(replace(study, name="A copy", truth=None))  # whose network is the same
+    assert "in A copy, " in loaded()
     page.files.add(uploads())
     assert "in Your data, " in loaded()
 

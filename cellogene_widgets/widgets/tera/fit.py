@@ -84,7 +84,7 @@ class FitControls(StudyCard):
 
     def show(self, gc_share: float | None, analysis: Analysis) -> None:
         fitted, self._strongest = analysis.activities, analysis.chosen
-        self.components.slider.max = fitted.most_components
+        self.components.set_high(fitted.most_components)
         if self.scene is self.state.scene:  # or the slider would be pulled back during a drag
             self.components.value = fitted.components
         self.gc.disabled, self.gc.value = gc_share is None, analysis.gc and gc_share is not None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import ipywidgets as ipw
@@ -78,8 +79,7 @@ class HeatMap(StudyCard):
         planted = truth.activity.index if truth else ()
 
         def row(name: str, cells: Iterable[Markup]) -> Markup:
-            label = tag("button.cg-plain", tag("span.cg-name", name, title=name), action=[name])
-            head = tag("th", label, tag("small", "planted") if name in planted else None)
+            head = _head(name, name in planted)
             return tag("tr.cg-picked" if name == chosen else "tr", head, cells, action=[name])
 
         if len(found.top):
@@ -108,3 +108,9 @@ class HeatMap(StudyCard):
 
         every = files("all-motifs", lambda result: result.value.every)
         return files("top-motifs", self.to_table, figure) | every
+
+
+@lru_cache(1000)
+def _head(motif: str, planted: bool) -> Markup:
+    label = tag("button.cg-plain", tag("span.cg-name", motif, title=motif), action=[motif])
+    return tag("th", label, tag("small", "planted") if planted else None)

@@ -37,9 +37,10 @@ def heat_table(
             return _BLANK
         ink = WHITE if abs(value) > 0.72 * most else INK
         shown = f"{value:+.{decimals}f}".replace("-", "−")
-        return tag("td", shown, style=f"background:{colour};color:{ink}")
+        # It holds no text of the user's, and `tag` would take much of a slider's frame.
+        return Markup(f'<td style="background:{colour};color:{ink}">{shown}</td>')
 
-    rows = zip(table.index, values, ramp(values, -most, most, RAMP), strict=True)
+    rows = zip(table.index, values.tolist(), ramp(values, -most, most, RAMP).tolist(), strict=True)
     body = [row(name, list(map(cell, each, colours))) for name, each, colours in rows]
     head = tag("tr", tag("th", first), (tag("th", str(name)) for name in table.columns))
     return tag("table.cg-heat", tag("thead", head), tag("tbody", body))
