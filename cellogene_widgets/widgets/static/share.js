@@ -12,6 +12,14 @@ function scroller() {
   return [...boxes].find((box) => box.scrollHeight > box.clientHeight && /auto|scroll/.test(getComputedStyle(box).overflowY)) ?? document.scrollingElement;
 }
 
+function withStorage(action) {
+  try {
+    return action(sessionStorage);
+  } catch {
+    return null; // it is switched off or full: the URL still has the settings
+  }
+}
+
 function scrollBack(top) {
   if (!top) return;
   const trying = setInterval(() => (scroller().scrollTop = top), 100);
@@ -67,18 +75,16 @@ function render({ model, el }) {
   const inUrl = () => inHash().get(name) ?? new URLSearchParams(location.search).get(name);
   const write = () => history.replaceState(null, "", address());
   const storageKey = `cellogene ${name} ${location.pathname}`;
-  const kept = JSON.parse(sessionStorage.getItem(storageKey));
+  const kept = withStorage((storage) => JSON.parse(storage.getItem(storageKey)));
   const reloaded = kept && kept.state === inUrl();
   if (inUrl()) model.send(["open", inUrl(), ...(reloaded && kept.history?.links ? [kept.history] : [])]);
   else if (location.search.includes("token=")) write();
   if (reloaded) scrollBack(kept.scroll);
-  let scroll = reloaded ? kept.scroll : 0;
-  listen("scroll", ({ target }) => target === scroller() || target === document ? (scroll = scroller().scrollTop) : null);
   listen("hashchange", () => inUrl() && inUrl() !== model.get("state") && model.send(["open", inUrl()]));
   listen("beforeunload", (event) => model.get("unsaved") && event.preventDefault());
   listen("pagehide", () => {
     const steps = inUrl() === model.get("state") ? model.get("history") : null;
-    sessionStorage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps, scroll }));
+    withStorage((storage) => storage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps, scroll: scroller().scrollTop })));
   });
   model.on("change:state", () => {
     clearTimeout(writing); // browsers limit how often the URL may change
