@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...core.errors import listing
+from ...core.errors import counted, listing
 from ...figures.palette import same
 from ...landscape import Attractor, Landscape
 from ...model.state_names import plain
@@ -61,7 +61,7 @@ def compare(old: Outline | None, new: Outline) -> News:
         names = [each.name if each.contains else f"one with {each.description}" for each in lost]
         news.append(f"Lost: {listing(names, 3)}.")
     if old.total != new.total:
-        news.append(f"From {old.total:,} attractors to {new.total:,}.")
+        news.append(f"From {counted(old.total, 'attractor')} to {new.total:,}.")
     return News(" ".join(news) or "The last change gained and lost no attractor.", tuple(gained))
 
 
