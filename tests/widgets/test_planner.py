@@ -151,7 +151,7 @@ def test_stop_keeps_what_a_screen_has_found(method):
     card.start()
     assert card.wait(120) and card.stopped and "Stopped early." in face(card)
     table, whole = card.table, cg.screen(MODEL, "MEF", "iPSC")
-    assert 1 < len(table) < len(whole)
+    assert 1 < len(table) < len(whole) and "combined" not in heading(card)
     known = dict(zip(whole.perturbation.map(label), whole.probability, strict=True))
     misses = table.probability - table.perturbation.map(label).map(known)
     assert (misses.abs() <= 1e-5 + 5 * table.error).all()
@@ -220,6 +220,8 @@ def test_on_100_genes_without_cell_types_the_targets_are_on_show_and_within_reac
     assert len(page.state.landscape.attractors) > 10
     offered, land = questions.targets(page.state.scene), questions.setup(page.state.scene).land
     assert {each.name for each in cg.figures.colours(land)} <= offered.keys()
+    explored = {each.name for each in page.state.scene.coloured}
+    assert explored & set(land.attractors.names) <= offered.keys()
     assert page.screen.table.gain[0] > 3 * page.screen.table.error[0] > 0
     assert "Unlike the start, it has" in face(page.target)
     assert not errors(settle(page, PATHS).state)

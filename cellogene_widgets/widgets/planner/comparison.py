@@ -136,9 +136,9 @@ def _reason(scene: Scene, planned: str) -> Markup:
     now, name = scene.settings, target_name(scene)
     here, there = [], []
     if now.plan.release:
-        there.append("the genes are released and the cells settle again")
+        there.append("the genes are released")
         here.append("the genes stay held")
-    if medium := [gene for gene in now.model.medium if gene not in now.held]:
+    if medium := [gene for gene in now.model.medium if gene not in {*now.held, *now.locked}]:
         there.append("the medium stays as in the start")
         here.append(f"{listing(medium, 3)} can flip")
     if not here:

@@ -50,7 +50,7 @@ class PathView(Part):
         scene, beta, drawn = self.scene, self.scene.settings.beta, []
         for kind, table in paths.items():
             chart, title = charts.path(table, colours(scene)), kind.capitalize()
-            drawn.append(replace(chart, title=title, caption=f"{title}: {chart.caption}"))
+            drawn.append(replace(chart, title=title, caption=f"{title} path. {chart.caption}"))
         if max(map(len, paths.values())) > _STEPS_SIDE_BY_SIDE:
             self.chart.add_class("cg-stacked")
         else:

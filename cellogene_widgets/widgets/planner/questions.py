@@ -83,10 +83,10 @@ def _within_reach(scene: Scene) -> list[Attractor]:
 def _on_show(scene: Scene) -> dict[str, Any]:
     land, chosen = setup(scene).land, scene.settings.plan.target
     named = {name: name for name in map(land.name, land.model.named_states())}
-    attractors = [*_within_reach(scene), *figures.colours(land)]
-    if chosen in land.attractors:
-        attractors.append(land.attractors[chosen])
-    return named | {each.name: each for each in attractors if each.name not in named}
+    explored = figures.colours(_in_background(scene).landscape)  # some are of other media
+    names = [each.name for each in (*_within_reach(scene), *explored, *figures.colours(land))]
+    found = [land.attractors[name] for name in (*names, chosen) if name in land.attractors]
+    return named | {each.name: each for each in found if each.name not in named}
 
 
 def targets(scene: Scene) -> dict[str, Any]:

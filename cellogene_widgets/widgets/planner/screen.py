@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ... import figures
 from ...core.compute import checkpoint
+from ...core.errors import counted
 from ...figures import charts, screens
 from ...figures.charts.common import colours_of
 from ...figures.labels import percent
@@ -182,7 +183,9 @@ class RobustnessView(JobPart):
         titles = ["Perturbation", "Mean", "Gain", "Helps in", _SPREAD]
         self.ranking.show(titles, rows, cells, scene.settings.plan.applied)
         assert self._sample
-        source = f"Over {table.attrs['logics']:,} logics, sampled: {self._sample[1].distribution}."
+        source = (
+            f"Over {counted(table.attrs['logics'], 'logic')}, of {self._sample[1].distribution}."
+        )
         notes = [source, "Means are ± one standard error.", *screens.lost_logics(table)]
         self.notes.html = tag("p.cg-help", " ".join(notes))
         self.caption(f"{_TRUST} Click one to apply it.", f"Robust advice {from_to(scene)}")
