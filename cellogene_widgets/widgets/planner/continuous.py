@@ -76,15 +76,19 @@ class ContinuousView(Part):
     title = "Continuous landscape"
 
     def build(self) -> Iterable[ipw.Widget]:
-        # The last surface is kept, since the noise and the angle leave it as it is.
+        # The last surface is kept, since the noise, the start and the target leave it as it is.
         self._surface = lru_cache(maxsize=1)(ContinuousLandscape.surface)
         self.T = self.option("T", Slider(0.05, 3, 0.05, value=0.5, label="Temperature T"))
         self.noise = self.option("cell noise", Slider(0, 1, 0.05, value=0.3, label="Cell noise"))
-        self.turn = self.option("turn", Slider(-180, 180, 10, value=0, label="Turn"))
+        self.turn = Slider(-180, 180, 10, value=0, label="Turn")
+        self.state.remember("turn", self.turn)
+        self.turn.observe(lambda _: self.redraw(), "value")
+        self._in_charts: Views | None = None
         self.picker, self.notes = Panel(self.handler(self._pick)).add_class("cg-lasting"), Panel()
-        self.maps, self.profiles = ChartView(300, columns=2), ChartView(195, columns=2)
+        self.flat, self.hills = ChartView(300), ChartView(330, legend=False, caption=False)
+        self.profiles, maps = ChartView(195, columns=2), box("cg-halves", self.flat, self.hills)
         sliders = box("cg-halves cg-lasting", self.T, self.noise, self.turn)
-        return sliders, self.picker, self._notice, self.maps, self.profiles, self.notes
+        return sliders, self.picker, self._notice, maps, self.profiles, self.notes
 
     def compute(self, scene: Scene) -> Views:
         smooth, land, T, noise = _smooth(scene), setup(scene).land, self.T.value, self.noise.value
@@ -104,7 +108,10 @@ class ContinuousView(Part):
         self.caption("Each gene has a level from 0 to 1. Raise T, and shallow valleys vanish.")
 
     def draw(self, views: Views) -> None:
-        self.maps.show([self._contour(views), replace(self._hills(views), colour_bar=None)])
+        self.hills.show(self._hills(views))
+        if views is self._in_charts:  # it was only turned
+            return
+        self.flat.show(self._contour(views))
         minima = charts.minima_scan(views.smooth, views.scan, colours(self.scene), now=self.T.value)
         profiles = [replace(minima, title="Minima against temperature")]
         if views.path is not None:
@@ -112,6 +119,7 @@ class ContinuousView(Part):
             profiles.append(replace(climb, title=f"Minimum-energy path {path_ends(self.scene)}"))
         self.profiles.show(profiles)
         self.notes.html = tag("p.cg-help", views.no_path)
+        self._in_charts = views
 
     def describe(self, answer: Answer, names: Collection[str]) -> str:
         views, scene = answer.result, answer.scene
