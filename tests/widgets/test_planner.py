@@ -315,6 +315,13 @@ def test_renaming_keeps_the_plan():
     assert page.orders.table.probability.equals(tables[1])
 
 
+def test_a_gene_that_joins_or_leaves_the_medium_stays_in_the_protocol():
+    state = ExplorerState(MODEL, plan=cards.PlanSettings(stages=STAGES))
+    state.edit(MODEL.with_medium(["Sox2"]))
+    held = [(stage.perturbation, stage.medium) for stage in state.settings.plan.stages]
+    assert held == [({}, {"Sox2": 1}), ({}, {}), ({"LIF": 0}, {})]
+
+
 def test_every_order_can_be_reached_and_loaded():
     page = opened(tab=PROTOCOL)
     page.orders.factors.choose(value="1Sox2")
@@ -371,7 +378,7 @@ def test_links_of_both_formats_keep_the_plan():
     plan = link.parse(link.pack(data | {"plan": old}))[0].plan
     assert plan == cards.PlanSettings("C", stages=STAGES[:1], applied={"Esrrb": 1})
     broken = ["", "[1]", '["C", true, [[0]], [], {}]', '["C", true, [], [], {"x": 1}]']
-    for each in [*broken, {"factors": {"Sox2": 3}}, {"axes": [["Sox2"]]}, {"more": 1}]:
+    for each in [*broken, {"factors": {"Sox2": 3}}, {"axes": [["Sox2"], ["Sox2"]]}, {"more": 1}]:
         with pytest.raises(cg.InputError, match="This link"):
             link.parse(link.pack(data | {"plan": each}))
 
@@ -387,6 +394,16 @@ def test_names_stay_text():
     for html in (panel.html for panel in panels):
         assert "&lt;" in html and a not in html and name not in html
     assert b in "".join(ElementTree.fromstring(page.paths.file("most-probable.svg")).itertext())
+
+
+def test_each_path_is_saved_as_itself():
+    card = cards.PathView(ExplorerState(MODEL, beta=2, locked=["Klf4"]))
+    land = MODEL.landscape({"LIF": 1})
+    for kind, other in [("lowest barrier", "most probable"), ("most probable", "lowest barrier")]:
+        table, question = exports.read_csv(card.file(f"{kind.replace(' ', '-')}.csv"))
+        expected = planner.path(land, "MEF", "iPSC", kind, beta=2, locked=["Klf4"])
+        assert list(table.gene[1:]) == list(expected.gene[1:]) and other not in question
+        assert "from MEF to iPSC; medium LIF ON; Klf4 locked; β = 2; exact" in question
 
 
 def random_changes(seed, count):

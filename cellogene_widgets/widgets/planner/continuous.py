@@ -84,7 +84,7 @@ class ContinuousView(Part):
         self.state.remember("turn", self.turn)
         self.turn.observe(lambda _: self.redraw(), "value")
         self._in_charts: Views | None = None
-        self.picker, self.notes = Panel(self.handler(self._pick)).add_class("cg-lasting"), Panel()
+        self.picker, self.notes = Panel(self.on_result(self._pick)), Panel()
         self.flat, self.hills = ChartView(300), ChartView(330, legend=False, caption=False)
         self.profiles, maps = ChartView(195, columns=2), box("cg-halves", self.flat, self.hills)
         sliders = box("cg-halves cg-lasting", self.T, self.noise, self.turn)
@@ -103,11 +103,9 @@ class ContinuousView(Part):
         tracks = smooth.trajectories(start, T, noise, _LIFETIMES, _CELLS) if noise else None
         return Views(smooth, _scan(scene), surface, tracks, path, no_path)
 
-    def draw_controls(self, scene: Scene) -> None:
-        self.picker.html = tag("div.cg-halves", _picker(scene, 0), _picker(scene, 1))
-        self.caption("Each gene has a level from 0 to 1. Raise T, and shallow valleys vanish.")
-
     def draw(self, views: Views) -> None:
+        self.picker.html = tag("div.cg-halves", _picker(self.scene, 0), _picker(self.scene, 1))
+        self.caption("Each gene has a level from 0 to 1. Raise T, and shallow valleys vanish.")
         self.hills.show(self._hills(views))
         if views is self._in_charts:  # it was only turned
             return
@@ -118,7 +116,8 @@ class ContinuousView(Part):
             climb = charts.climb(views.smooth, views.path)
             profiles.append(replace(climb, title=f"Minimum-energy path {path_ends(self.scene)}"))
         self.profiles.show(profiles)
-        self.notes.html = tag("p.cg-help", views.no_path)
+        locks = "Locked genes move here too. " if self.scene.settings.locked else ""
+        self.notes.html = tag("p.cg-help", locks, views.no_path)
         self._in_charts = views
 
     def describe(self, answer: Answer, names: Collection[str]) -> str:
@@ -162,8 +161,8 @@ class ContinuousView(Part):
         paint = colours(self.scene)
         return charts.waddington(views.surface, paint, views.path, views.tracks, self.turn.value)
 
-    def _pick(self, at: int, kind: str, gene: str) -> None:
-        axes = list(_axes(self.state.scene))
+    def _pick(self, views: Views, at: int, kind: str, gene: str) -> None:
+        axes = [views.surface.x, views.surface.y]
         others = tuple(each for each in axes[at] if each != gene)
         axes[at] = {"remove": others, "add": (*others, gene), "only": (gene,)}[kind]
         Plan(self.state).axes = tuple(axes)

@@ -12,9 +12,11 @@ import pandas as pd
 from ... import figures
 from ...core.limits.figures import MAX_COLOURED
 from ...figures import charts
+from ...figures.chart import Chart
 from ...figures.charts.plans import pruned
 from ...planner import Tree, path, tree
 from ...planner.paths import KINDS
+from ..explorer.code import model_words
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.cards import Answer
@@ -47,27 +49,23 @@ class PathView(Part):
         return {kind: path(question, target(scene), kind) for kind in KINDS}
 
     def draw(self, paths: dict[str, pd.DataFrame]) -> None:
-        scene, beta, drawn = self.scene, self.scene.settings.beta, []
-        for kind, table in paths.items():
-            chart, title = charts.path(table, colours(scene)), kind.capitalize()
-            drawn.append(replace(chart, title=title, caption=f"{title} path. {chart.caption}"))
         if max(map(len, paths.values())) > _STEPS_SIDE_BY_SIDE:
             self.chart.add_class("cg-stacked")
         else:
             self.chart.remove_class("cg-stacked")
-        self.chart.show(drawn)
-        self.caption(
-            f"Each step names the gene that flips. Probabilities are at β = {beta:g}.",
-            f"Paths {path_ends(scene)}",
-        )
+        self.chart.show([self._chart(paths, kind) for kind in KINDS])
+        odds = f"Probabilities are at β = {self.scene.settings.beta:g}."
+        title = f"Paths {path_ends(self.scene)}"
+        self.caption(f"Each step names the gene that flips. {odds}", title)
 
     def describe(self, answer: Answer, names: Collection[str]) -> str:
-        return super().describe(replace(answer, result=answer.result[KINDS[1]]), names)
+        # What both paths share. A file's name or title tells which it holds.
+        asked = answer.result[KINDS[0]].attrs["question"]
+        conditions = asked.caption("fixed", "locked", "beta", "method")
+        return f"{model_words(asked.model)}; {path_ends(answer.scene)}; {conditions}"
 
-    def to_figure(
-        self, paths: dict[str, pd.DataFrame], ax: Any = None, kind: str = KINDS[0]
-    ) -> Any:
-        return figures.plot.path(paths[kind], colours(self.scene), ax=ax)
+    def to_figure(self, paths: dict[str, Any], ax: Any = None, kind: str = KINDS[0]) -> Any:
+        return figures.plot.draw(self._chart(paths, kind), ax)
 
     def exports(self) -> dict[str, Maker]:
         low, likely = (
@@ -75,6 +73,10 @@ class PathView(Part):
             for kind in KINDS
         )
         return low | likely
+
+    def _chart(self, paths: dict[str, pd.DataFrame], kind: str) -> Chart:
+        chart, title = charts.path(paths[kind], colours(self.scene)), kind.capitalize()
+        return replace(chart, title=title, caption=f"{title} path. {chart.caption}")
 
 
 @derived

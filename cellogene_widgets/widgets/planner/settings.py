@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Self
 
+from ...core.errors import InputError, listing
 from ...model.state_names import plain
 from ...model.states import check_genes, check_values
 from ...planner import Stage
@@ -46,8 +47,11 @@ class PlanSettings(Section):
         model = settings.model
         stages = check_stages(model, self.stages, settings.beta) if self.stages else []
         x, y = (tuple(check_genes(genes, model.genes)) for genes in self.axes or ((), ()))
-        applied = check_values(self.applied, model.genes).items() & settings.fixed.items()
+        if shared := set(x) & set(y):
+            raise InputError(f"A gene cannot be on both axes: {listing(sorted(shared))}.")
+        applied = check_values(self.applied, model.genes)
         barred = {*settings.locked, *model.medium}  # from a screen, so these count as held by hand
+        held = {gene: on for gene, on in settings.fixed.items() if gene not in barred}
         return self.changed(
             target=plain(self.target) if isinstance(self.target, str) else str(self.target),
             release=bool(self.release),
@@ -55,17 +59,15 @@ class PlanSettings(Section):
             stages=tuple(replace(stage, name="") for stage in stages),
             factors=check_values(self.factors, model.genes),
             axes=(x, y) if x and y else (),
-            applied={
-                gene: on
-                for gene, on in settings.fixed.items()
-                if (gene, on) in applied and gene not in barred
-            },
+            applied={gene: on for gene, on in applied.items() if held.get(gene) == on},
         )
 
     def carried_over(self, edit: Edit) -> Self:
         def stage(old: Stage) -> Stage:
-            medium = {g: on for g, on in edit.keyed(old.medium).items() if g in edit.model.medium}
-            return replace(old, perturbation=edit.keyed(old.perturbation), medium=medium)
+            # A gene may have joined the medium, or left it.
+            held = edit.keyed({**old.perturbation, **old.medium})
+            medium = {gene: held.pop(gene) for gene in edit.model.medium if gene in held}
+            return replace(old, perturbation=held, medium=medium)
 
         return self.changed(
             target=edit.cell_types.get(self.target, self.target),
