@@ -95,9 +95,9 @@ class BeforeAfter(Part):
                 "tr",
                 tag("td", swatch(paint[name], land.model.state_name(name, land.fixed | held))),
                 tag("td.cg-spread", style=bar([(paint[name], share)])),
-                figure_cells(percent(share, error if at == 0 else 0)),
+                figure_cells(percent(share, error if name == fates.index[0] else 0)),
             )
-            for at, (name, share) in enumerate(fates.items())
+            for name, share in zip(fates.index, fates, strict=True)
         )
         return tag("table.cg-list", rows)
 

@@ -51,7 +51,7 @@ class Ranking(Panel):
                 rest,
                 action=["choose", key],
             )
-            for (at, key), (name, *rest) in zip(rows[self._column].items(), cells, strict=True)
+            for at, key, (name, *rest) in zip(rows.index, rows[self._column], cells, strict=True)
         )
         pages = pager(self._first, self._size, len(self._table))
         self.html = titled_table(["", *titles], lines) + pages

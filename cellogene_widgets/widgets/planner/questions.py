@@ -149,8 +149,8 @@ def suggested_factors(scene: Scene) -> dict[str, int]:
         goal = cells.land.values(target(scene))
         # β only orders the genes, which must not change as the page's is dragged.
         question = cells.question.replace(start=path_start(scene)[0], beta=1)
-        genes = path(question, target(scene), "most probable").gene
-        flips = genes.iloc[1:].drop_duplicates(keep=False).tolist()
+        steps = path(question, target(scene), "most probable")
+        flips = steps.gene.iloc[1:].drop_duplicates(keep=False).tolist()
     genes = [gene for gene in dict.fromkeys([*flips, *cells.free]) if gene in goal]
     return {gene: goal[gene] for gene in genes[:_FACTORS]}
 
