@@ -325,8 +325,8 @@ class Ensemble:
 
     def _fates(self, groups: list[tuple[Question, float]], model: Model) -> NDArray:
         """Return one logic's share for each required state and each pool."""
-        labels, named = pd.Index([*self._required, *_POOLS]), model.named_states()
-        shares = np.zeros(len(labels))
+        column = {name: at for at, name in enumerate([*self._required, *_POOLS])}
+        shares, named = np.zeros(len(self._required) + len(_POOLS)), model.named_states()
         for question, share in groups:
             # A start that is not required can still share an attractor with a state that is.
             starts = {each: named[each] for each in question.start if isinstance(each, str)}
@@ -340,9 +340,8 @@ class Ensemble:
                 asked = question.replace(model=model, start=start)
                 fates = asked.landscape.fates(asked)
                 names = [*_best_fits(asked.landscape, types), OTHER]
-            columns = labels.get_indexer(pd.Index(names))
-            columns[columns < 0] = list(labels).index(EXTRA)
-            shares += share * np.bincount(columns, fates, len(labels))
+            columns = [column.get(name, column[EXTRA]) for name in names]
+            shares += share * np.bincount(columns, fates, len(shares))
         return shares
 
     def _extras(self, model: Model) -> list[list[tuple[int, ...]]]:

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.errors import InputError
-from ..model import Model, parse_rule
+from ..model import Model
 from .evidence.constraint import Evidence
 from .evidence.states import gather
 from .rules import trees
 from .rules.counting import logics
-from .rules.options import Operators
+from .rules.options import Operators, listed
 from .rules.trees import Trees
 
 
@@ -51,17 +51,16 @@ def keeps(
     [True, False]
     """
     texts = logics(model, gene, operators) if rules is None else list(rules)
-    sources = list(model.regulators(gene))
-    parsed = [
-        parse_rule(text, sources) if rules is None else model.with_logic({gene: text}).rules[gene]
-        for text in texts
-    ]
-    candidates = [trees.from_rule(rule, sources) for rule in parsed]
-    kept = np.zeros(len(texts), bool)
-    for length in set(map(len, candidates)):  # a rule may name an input twice
-        rows = [at for at, each in enumerate(candidates) if len(each) == length]
-        stack = np.array([candidates[at] for at in rows])
-        kept[rows] = trees_keep(gather(model, required, medium=medium), gene, stack)
+    evidence, kept = gather(model, required, operators, medium), np.zeros(len(texts), bool)
+    if rules is None and texts:
+        options = next(each for each in evidence.space.options if each.gene == gene)
+        kept = trees_keep(evidence, gene, listed(options).trees)
+    else:
+        sources = list(model.regulators(gene))
+        given = [trees.from_rule(model.with_logic({gene: t}).rules[gene], sources) for t in texts]
+        for length in set(map(len, given)):  # a rule may name an input twice
+            rows = [at for at, each in enumerate(given) if len(each) == length]
+            kept[rows] = trees_keep(evidence, gene, np.array([given[at] for at in rows]))
     return pd.Series(kept, pd.Index(texts, name="rule"), name="keeps")
 
 

@@ -97,7 +97,7 @@ def add_logics(results: Results, found: Found) -> None:
     )
     ranked = ranking[: ranking.attrs["ranked"]]
     if len(ranked):
-        results.summary.append(f"The best, with the score {ranked.iloc[0, 0]:g}:")
+        results.summary.append(f"The best, with the score {ranked.iloc[:, 0].max():g}:")
         results.summary.extend(
             f"  {g}: {rule}" for g, rule in found.logics[ranked.index[0]].items()
         )

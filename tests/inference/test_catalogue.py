@@ -101,3 +101,14 @@ def test_which_rules_keep_the_cell_types():
     assert kept.tolist() == [
         is_valid(model.with_logic({"Gbx2": text}), states, "held") for text in kept.index
     ]
+
+
+def test_rules_of_one_s_own_may_differ_in_length():
+    model, texts = (
+        cg.cases.toy(),
+        ["D UBOR ~B", "D UBAND (~B MIN D)", "~B UBAND D", "D MIN ~B MIN D"],
+    )
+    states = model.named_states(False).values()
+    expected = [is_valid(model.with_logic({"A": text}), states, "held") for text in texts]
+    assert cg.keeps(model, "A", rules=texts).tolist() == expected and len(set(expected)) == 2
+    assert cg.keeps(hub("+"), "g0", [0]).empty
