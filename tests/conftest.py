@@ -8,6 +8,8 @@ from cellogene_widgets.core.machine import usable_cores
 
 from .browser.driver import find_chromium, launch, serve
 
+# The fits here are small, and threads that wait for a busy core make them ten times slower.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 expect.set_options(timeout=60_000)

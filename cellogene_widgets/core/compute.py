@@ -1,4 +1,4 @@
-"""Using the machine: compiled kernels, threads, cancelling, and the memory at hand."""
+"""Running a job: on all cores or an executor, with progress, until it is cancelled."""
 
 import os
 import sys
@@ -6,19 +6,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numba
-import numba.extending
-import numpy as np
-import psutil
 
-from .errors import InputError
-from .kernel_cache import KernelCache
-from .machine import free_memory, usable_cores
+from .machine import usable_cores
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -26,7 +21,7 @@ Result = TypeVar("Result")
 # The kernels are bound by memory well before eight threads.
 THREADS = usable_cores(min(8, numba.config.NUMBA_NUM_THREADS))
 _THREAD_NAME = "cellogene-compute"
-_MAX_PENDING = 256
+_TASKS_AHEAD = 256  # on a user's executor, whose size is unknown
 
 _should_cancel: ContextVar[Callable[[], bool]] = ContextVar("should_cancel", default=lambda: False)
 _quiet = ContextVar("quiet", default=False)
@@ -89,41 +84,6 @@ class lazy(cached_property[Result]):
             return vars(instance).setdefault(self.attrname, self.func(instance))
 
 
-def kernel(function: Callable[..., Result], **options: Any) -> Callable[..., Result]:
-    """Compile a function of arrays that runs without the GIL.
-
-    Sums may be reordered so that they vectorise, but NaN keeps its meaning.
-    """
-    if numba.config.DISABLE_JIT:  # plain Python, for debugging; integers wrap around by design
-        return np.errstate(all="ignore")(function)
-    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "nsz"}}
-    compiled = numba.njit(function, **options)
-    with suppress(RuntimeError, OSError):  # no cache can be had: compile in this process
-        compiled._cache = KernelCache(function)
-    return compiled
-
-
-def light_kernel(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile a kernel that makes no arrays, and so need count no references to them."""
-    return kernel(function, _nrt=False, no_cfunc_wrapper=True)
-
-
-def subroutine(function: Callable[..., Result], **options: Any) -> Callable[..., Result]:
-    """Compile a `light_kernel` that only kernels call. Wrappers for Python take long to compile."""
-    options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(function, error_model="numpy", **options)
-
-
-def inlined(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile a `subroutine` into its callers, where passing its many arrays would cost more."""
-    return subroutine(function, forceinline=True)
-
-
-def intrinsic(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Mark a function that writes machine code for kernels. ``plain`` does the same in Python."""
-    return lambda writer: plain if numba.config.DISABLE_JIT else numba.extending.intrinsic(writer)
-
-
 def run(
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
@@ -143,7 +103,7 @@ def run(
             lambda task: _pool().submit(copy_context().run, function, task), tasks, 2 * THREADS
         )
     else:
-        results = _in_order(lambda task: executor.submit(function, task), tasks, _MAX_PENDING)
+        results = _in_order(lambda task: executor.submit(function, task), tasks, _TASKS_AHEAD)
     with closing(results):
         for result in with_progress(results, total, label):
             yield result
@@ -182,32 +142,3 @@ def _pool() -> ThreadPoolExecutor:
 
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a fork inherits no threads
-
-
-@contextmanager
-def within_memory(what: str, way_out: str) -> Iterator[None]:
-    """Refuse the job in a block if it runs out of memory in spite of `require_memory`."""
-    try:
-        yield
-    except MemoryError:
-        raise InputError(f"{what} needs more memory than is free. {way_out}") from None
-
-
-def require_memory(size: float, what: str, way_out: str) -> None:
-    """Refuse a job that needs ``size`` bytes, before it takes them, if they are not at hand."""
-    if size > 1e7 and size > (free := memory_at_hand()):
-        raise InputError(
-            f"{what} needs about {size / 1e9:,.2f} GB of memory, and {max(free, 0) / 1e9:,.2f} GB "
-            f"is free. {way_out}"
-        )
-
-
-def memory_at_hand() -> int:
-    """Return the bytes that the machine, the container and ``ulimit -v`` leave to this process."""
-    free = free_memory()
-    if sys.platform == "linux":
-        process = psutil.Process()
-        if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            # Threads and the compiler reserve address space too.
-            free = min(free, cap - process.memory_info().vms - 100_000_000 * (THREADS + 1))
-    return free

@@ -17,7 +17,7 @@ from ..core.errors import InputError
 from ..core.limits.figures import MAX_DIMENSIONS
 from ..core.limits.landscape import QUICK_GENES
 from ..landscape import Attractor, Landscape, State
-from ..landscape.energy.sampled.words import state_array, state_bits
+from ..landscape.words import state_array, state_bits
 from ..model.states import Values, check_genes, check_values, decode, encode, is_collection
 
 _ENOUGH_DIMENSIONS = 5

@@ -16,10 +16,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.compute import THREADS, Cancelled, kernel, require_memory, run, within_memory
+from ..core.compute import THREADS, Cancelled, run
 from ..core.errors import InputError, whole_number
+from ..core.kernels import kernel
 from ..core.limits.search import MAX_CENSUS_GENES, MAX_CENSUS_LOGICS
-from ..landscape.energy.sampled.words import lowest_one
+from ..core.memory import require_memory, within_memory
+from ..landscape.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
 from .captions import record_of

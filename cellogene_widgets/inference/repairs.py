@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..core.compute import Cancelled, cancel_when, checkpoint, run, within_memory
+from ..core.compute import Cancelled, cancel_when, checkpoint, run
 from ..core.limits.search import MAX_WORD_GENES
+from ..core.memory import within_memory
 from ..model import Model
 from .evidence.constraint import Evidence
 from .evidence.states import gather

@@ -23,9 +23,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.compute import Cancelled, cancel_when, checkpoint, require_memory, run, within_memory
+from ..core.compute import Cancelled, cancel_when, checkpoint, run
 from ..core.errors import InputError, whole_number
 from ..core.limits.search import MAX_LOGICS, MAX_SPLITTING_GENES, MAX_TABLE_INPUTS
+from ..core.memory import require_memory, within_memory
 from ..model import Model
 from .evidence.constraint import Evidence
 from .evidence.states import gather

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.compute import require_memory, within_memory
 from ..core.errors import whole_number
 from ..core.limits.search import MAX_WEAK_GENE_LOGICS
+from ..core.memory import require_memory, within_memory
 from ..model import Model
 from .captions import record_of
 from .evidence.states import gather

@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 from ..core.errors import unknown
 from ..model.state_names import name_index, with_note
 from ..model.states import Values, decode, describe, encode, held_note
-from .energy.sampled.words import state_array
 from .groups import Groups
+from .words import state_array
 
 OTHER = "Other"
 """The fate of a marble that stops outside every attractor."""

@@ -1,7 +1,7 @@
 """Choosing how a landscape is computed."""
 
-from ..core.compute import memory_at_hand
 from ..core.limits.landscape import MAX_EXACT_GENES, QUICK_GENES
+from ..core.memory import memory_at_hand
 from ..model import Model
 from ..model.states import Values
 from .energy.exact.landscape import ExactLandscape

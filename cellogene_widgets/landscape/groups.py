@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .energy.sampled.words import Words, ones
+from .words import Words, ones
 
 LEADERS, _NAMED_LEADERS = 6, 10
 _CANDIDATES, _VOTERS = 48, 1000

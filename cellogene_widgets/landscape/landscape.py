@@ -18,15 +18,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.compute import lazy, require_memory
+from ..core.compute import lazy
 from ..core.errors import InputError, listing, unknown, whole_number
 from ..core.limits.landscape import MAX_REPEATS, MAX_STAYING_GENES, MAX_TRACKS, QUICK_GENES
+from ..core.memory import require_memory
 from ..model import Model
 from ..model.state_names import name_index, note_of
 from ..model.states import Values, encode, switches
 from .asking import asked, noted, record, require_start
 from .attractors import Attractor, Attractors
-from .energy.sampled.words import state_array
 from .intervals import intervals, labelled
 from .outcomes import MARBLES, Count, Request, Tally, Tracks
 from .planning import Cohort, Perturbations, Saddles
@@ -34,6 +34,7 @@ from .question import LANDSCAPE, MOVES, SETTINGS, Question, check_marbles, check
 from .starts import State, StateReader, as_list
 from .targets import Target
 from .wording import stated
+from .words import state_array
 
 _STAYING = without(MOVES, "n", "seed", "steps")
 _ROWS_OF_ATTRACTORS = 20

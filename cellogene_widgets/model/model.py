@@ -517,9 +517,9 @@ class Model:
             Genes to hold, on top of the model's own: a medium, a knock-out (0) or an
             over-expression (1). A held gene loses its own energy term. A multi-valued gene may be
             given by its level, as in ``{"p53": 2}``.
-        method : {"auto", "exact", "sampled"}
+        method : {"auto", "quick", "exact", "sampled"}
             "auto" enumerates every state for up to 28 free genes and the memory at hand, and
-            samples beyond. The landscape's ``exact`` tells which.
+            "quick" for up to 20. Both sample beyond. The landscape's ``exact`` tells which.
         seed : int
             For a sampled landscape.
 

@@ -2,7 +2,6 @@
 
 import re
 
-from ..core.limits.model import MAX_NESTING  # noqa: F401
 from .operators import Operator
 
 _KEYWORDS = {*Operator.__members__, "OR", "NOT", "XOR", "TRUE", "FALSE"}

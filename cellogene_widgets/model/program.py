@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.compute import light_kernel
+from ..core.kernels import light_kernel
 from .boolean import TRUE, Boolean
 from .operators import Operator
 from .rules import Input, Join, Rule

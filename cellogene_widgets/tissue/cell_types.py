@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..core.compute import kernel as compiled
-from ..core.compute import require_memory
 from ..core.errors import InputError, unknown
+from ..core.memory import require_memory
 from ..model import Model
 from .network import by_state, check_noise, noise_odds, read_bits, settle, steady_state, successors
 from .settings import Kernel, Settings, describe_network, describe_values, labelled

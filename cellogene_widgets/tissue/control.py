@@ -16,9 +16,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
-from ..core.compute import checkpoint, kernel, require_memory, run
+from ..core.compute import checkpoint, run
 from ..core.errors import InputError, whole_number
+from ..core.kernels import kernel
 from ..core.limits.tissue import MAX_PATH_STEPS
+from ..core.memory import require_memory
 from ..model import Model
 from ..model.states import decode
 from .cell_types import CellTypes, pins

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..core.compute import require_memory, run
+from ..core.compute import run
 from ..core.errors import counted, whole_number
 from ..core.limits.tissue import MAX_SIDE, MAX_TISSUES
+from ..core.memory import require_memory
 from .cell_types import without_c0
 from .checks import seeds, series
 from .settings import Settings, Source, labelled

@@ -19,9 +19,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.compute import checkpoint, require_memory, with_progress
+from ..core.compute import checkpoint, with_progress
 from ..core.errors import InputError, whole_number
 from ..core.limits.tissue import MAX_STEPS
+from ..core.memory import require_memory
 from ..model import Model
 from ..model.program import Program
 from ..model.states import check_genes

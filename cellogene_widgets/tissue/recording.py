@@ -16,8 +16,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.compute import require_memory
 from ..core.errors import InputError, counted, whole_number
+from ..core.memory import require_memory
 from .cell_types import METHODS, CellTypes, check_method, solved_types, spins
 from .checks import number, seeds
 from .network import by_state, check_listed

@@ -15,9 +15,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.compute import require_memory, run
+from ..core.compute import run
 from ..core.errors import counted, whole_number
 from ..core.limits.tissue import MAX_STEPS, MAX_TISSUES
+from ..core.memory import require_memory
 from .cell_types import check_method, spins
 from .checks import number, seeds
 from .lattice import Tissue

@@ -20,7 +20,7 @@ import numpy as np
 from numpy import int32, uint8, uint32, uint64
 from numpy.typing import NDArray
 
-from ..core.compute import kernel
+from ..core.kernels import kernel
 
 WEIGHT_UNIT = 2.0**-36
 """A table entry is its state's weight in M in these units, with the next state in its low bits."""

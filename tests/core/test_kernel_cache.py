@@ -20,9 +20,9 @@ FILES = {
     "__init__": "",
     "base": "BASE = 1",
     "constants/__init__": "from ..base import BASE\nSTEP = 10 * BASE",
-    "inner": "from .compute import kernel\n@kernel\ndef inner(x):\n    return x + 1",
+    "inner": "from .kernels import kernel\n@kernel\ndef inner(x):\n    return x + 1",
     "outer": (
-        "from . import (\n    constants as values,\n)\nfrom .compute import kernel\n"
+        "from . import (\n    constants as values,\n)\nfrom .kernels import kernel\n"
         "from .inner import inner\n@kernel\ndef outer(x):\n    return inner(x) + values.STEP"
     ),
     "widget": "from .outer import outer",
@@ -31,12 +31,12 @@ CALL = "from mock.widget import outer; print([outer(100), len(outer.stats.cache_
 
 
 class Package:
-    """A small package with our own compute.py."""
+    """A small package with our own kernels.py."""
 
     def __init__(self, folder):
         self.folder = folder / "mock"
         (self.folder / "constants").mkdir(parents=True)
-        for file in sources(PACKAGE / "core/compute.py"):
+        for file in sources(PACKAGE / "core/kernels.py"):
             shutil.copy(file, self.folder)
         for name, text in FILES.items():
             (self.folder / f"{name}.py").write_text(text + "\n")
@@ -83,7 +83,7 @@ def test_only_a_change_to_what_is_compiled_in_compiles_again(package):
 
 
 def test_a_process_that_outlives_its_source_leaves_nothing_stale(package):
-    pull = "import mock.compute, mock.base, time; time.sleep(0.05); "
+    pull = "import mock.kernels, mock.base, time; time.sleep(0.05); "
     pull += "open(mock.base.__file__, 'w').write('BASE = 2')"
     assert package.call(pull) == (111, False)
     assert package.call() == (121, False)

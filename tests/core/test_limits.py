@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.core import compute
+from cellogene_widgets.core import memory
 from cellogene_widgets.formats import matrix, read_bytes
 from cellogene_widgets.inference.rules import encoding, trees
 
@@ -95,7 +95,7 @@ def test_running_out_of_memory_is_an_input_error(monkeypatch, job):
 
 
 def test_the_solver_is_stopped_before_it_runs_out(monkeypatch):
-    monkeypatch.setattr(compute, "memory_at_hand", lambda: 10**8)
+    monkeypatch.setattr(memory, "memory_at_hand", lambda: 10**8)
     monkeypatch.setattr(encoding, "_BYTES_PER_CLAUSE", 10**7)
     with pytest.raises(cg.InputError, match="The solver needs"):
         cg.repairs(cg.cases.toy())

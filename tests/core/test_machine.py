@@ -7,7 +7,7 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets.app import server
-from cellogene_widgets.core import compute, machine
+from cellogene_widgets.core import machine, memory
 
 MB = 10**6
 HOST = 64_000 * MB
@@ -125,9 +125,9 @@ def test_cpu_quotas(cgroups, membership, groups, cores):
 
 def test_a_job_is_refused_by_what_the_whole_group_has_left(cgroups):
     cgroups("0::/a/b", {"a": version_2(1000 * MB, 900 * MB), "a/b": version_2("max", MB)})
-    compute.require_memory(90 * MB, "This", "")
+    memory.require_memory(90 * MB, "This", "")
     with pytest.raises(cg.InputError, match="0.10 GB is free"):
-        compute.require_memory(110 * MB, "This", "")
+        memory.require_memory(110 * MB, "This", "")
 
 
 @pytest.mark.parametrize(

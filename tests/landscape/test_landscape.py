@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.core import compute
+from cellogene_widgets.core import memory
 from cellogene_widgets.landscape.energy.exact import basins
 
 from ..networks import random_model, switches, with_idle_genes
@@ -140,7 +140,7 @@ def test_too_many_genes_are_refused():
 
 
 def test_too_little_memory_is_refused(monkeypatch):
-    monkeypatch.setattr(compute, "memory_at_hand", lambda: 20_000_000)
+    monkeypatch.setattr(memory, "memory_at_hand", lambda: 20_000_000)
     with pytest.raises(cg.InputError, match="GB of memory.*Hold some genes"):
         switches(13).landscape(method="exact")
     with pytest.raises(cg.InputError, match="GB of memory.*marbles"):

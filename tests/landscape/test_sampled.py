@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 import cellogene_widgets as cg
-from cellogene_widgets.core import compute
+from cellogene_widgets.core import compute, memory
 from cellogene_widgets.landscape import MERGED, OTHER, STILL_MOVING, build, intervals
 from cellogene_widgets.landscape.energy.exact.fates import Chain
-from cellogene_widgets.landscape.energy.sampled.words import to_int, to_words
+from cellogene_widgets.landscape.words import to_int, to_words
 from cellogene_widgets.model import rules
 
 from ..networks import (
@@ -227,7 +227,7 @@ def test_a_seed_gives_one_answer_anywhere(monkeypatch):
 def test_auto_keeps_working_when_memory_is_short(monkeypatch):
     model = random_model(17, 1)
     truth = model.landscape().fates(2, 0)
-    monkeypatch.setattr(compute, "memory_at_hand", lambda: 1e7)
+    monkeypatch.setattr(memory, "memory_at_hand", lambda: 1e7)
     monkeypatch.setattr(build, "memory_at_hand", lambda: 1e7)
     land = model.landscape()
     assert land.exact and land.fates(2, 0).name == "probability (sampled)"

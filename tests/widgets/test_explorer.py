@@ -12,7 +12,7 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets import widgets
-from cellogene_widgets.core import compute
+from cellogene_widgets.core import memory
 from cellogene_widgets.figures.labels import percent
 from cellogene_widgets.widgets.explorer.part import Part
 
@@ -161,7 +161,7 @@ def test_a_landscape_that_does_not_fit_leaves_the_last_good_one(monkeypatch):
     model = with_idle_genes(switches(1), 19)
     page = cg.explore(model, fixed={f"idle{i}": 0 for i in range(15)}, method="exact")
     before = page.state.settings
-    monkeypatch.setattr(compute, "memory_at_hand", lambda: 20_000_000)
+    monkeypatch.setattr(memory, "memory_at_hand", lambda: 20_000_000)
     page.state.update(fixed={}, background=True)
     assert page.state.wait(60)
     assert "GB of memory" in page.toolbar.error

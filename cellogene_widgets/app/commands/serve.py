@@ -77,7 +77,7 @@ def run(options: argparse.Namespace) -> None:
     host = None if options.host is None else options.host or "0.0.0.0"
     preheat = whole_number("--preheat", options.preheat, 0, 200)
     if preheat > 1:
-        from ...core.compute import require_memory
+        from ...core.memory import require_memory
 
         require_memory(preheat * KERNEL_BYTES, f"Preheating {preheat} kernels", "Preheat fewer.")
     # On a fresh install, another core compiles the kernels while the server loads.

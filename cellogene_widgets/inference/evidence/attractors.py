@@ -19,7 +19,7 @@ from ...core.errors import InputError
 from ...core.limits.search import MAX_OPEN, MAX_OPEN_IF_LARGE, MAX_PLATEAU
 from ...landscape.energy.exact.levels import compute_energy
 from ...landscape.energy.exact.plateaus import find_plateaus
-from ...landscape.energy.sampled.words import from_bits
+from ...landscape.words import from_bits
 from ...model import Model
 from ...model.states import decode, encode
 from ..rules.encoding import Encoding

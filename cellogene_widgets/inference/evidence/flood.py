@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import light_kernel
+from ...core.kernels import light_kernel
 from ...core.limits.search import MAX_PLATEAU
-from ...landscape.energy.sampled.words import PARENTS, STATES, U, claim, lowest_one
+from ...landscape.words import PARENTS, STATES, U, claim, lowest_one
 from ...model.program import END, FIRST, TARGET, Program, Steps, run_on_words
 from ..rules.space import LogicSpace, mask_of
 from ..rules.trees import Words

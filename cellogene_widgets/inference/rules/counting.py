@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from ...core.compute import within_memory
 from ...core.errors import InputError
+from ...core.memory import within_memory
 from ...model import Model
 from ...model.states import check_genes
 from . import catalogue, trees

@@ -12,8 +12,9 @@ import numpy as np
 from pysat.card import CardEnc, EncType
 from pysat.solvers import Glucose4
 
-from ...core.compute import checkpoint, require_memory
+from ...core.compute import checkpoint
 from ...core.limits.search import MAX_LISTED_INPUTS, MAX_PROOF_INPUTS
+from ...core.memory import require_memory
 from ...model.program import FACTS, OPERATORS, reading
 from . import trees
 from .filters import CHANGES, EFFECTS

@@ -17,9 +17,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import light_kernel, require_memory
 from ...core.errors import InputError, listing, unknown
+from ...core.kernels import light_kernel
 from ...core.limits.search import MAX_GENES
+from ...core.memory import require_memory
 from ...landscape.question import check_seed
 from ...model import Model
 from ...model.program import OPERATORS, READ, Program, renumbering

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import light_kernel, require_memory
 from ...core.errors import InputError
+from ...core.kernels import light_kernel
 from ...core.limits.search import MAX_PINNED_INPUTS, MAX_TABLE_INPUTS
+from ...core.memory import require_memory
 from ...model.boolean import Boolean
 from ...model.operators import Operator
 from ...model.program import OPERATORS, READ, compile_rule, read, reading, renumbering, run_on_words

@@ -12,8 +12,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, require_memory
-from ...landscape.energy.sampled.words import state_bits
+from ...core.compute import checkpoint
+from ...core.memory import require_memory
+from ...landscape.words import state_bits
 from ..evidence.constraint import Evidence, Fault
 from ..rules.space import Logics
 from ..rules.trees import Trees

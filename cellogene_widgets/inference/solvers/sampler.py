@@ -17,8 +17,10 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, kernel, require_memory
-from ...landscape.energy.sampled.words import next_random, state_bits
+from ...core.compute import checkpoint
+from ...core.kernels import kernel
+from ...core.memory import require_memory
+from ...landscape.words import next_random, state_bits
 from ..evidence.constraint import Evidence, Minimum
 from ..rules import trees
 from ..rules.space import LogicSpace, mask_of, subsets

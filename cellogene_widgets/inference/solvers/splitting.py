@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, light_kernel, subroutine
+from ...core.compute import checkpoint
+from ...core.kernels import light_kernel, subroutine
 from ..evidence.constraint import Evidence
 from .sampler import sampler_of
 

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from ...core.compute import intrinsic
+from ...core.kernels import intrinsic
 
 ROW_BYTES = 64
 _ROW = ir.VectorType(ir.IntType(8), ROW_BYTES)

@@ -1,8 +1,5 @@
 """What the exact and the sampled landscape of the energy share: how a marble moves."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.compute import require_memory
 from ...core.errors import InputError, listing, unknown, whole_number
 from ...core.limits.tera import MAX_COMPONENTS
+from ...core.memory import require_memory
 from ..checks import numbers, shared_rows
 from ..motifs.metadata import check_numbering, gc_of
 from ..notes import note

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.compute import checkpoint, require_memory, with_progress
+from ...core.compute import checkpoint, with_progress
 from ...core.errors import InputError, whole_number
+from ...core.memory import require_memory
 from ..activity.scores import Activities, check_activities
 from ..checks import numbers, shared_rows
 from ..expression import levels_of

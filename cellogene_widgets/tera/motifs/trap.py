@@ -19,8 +19,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ...core.compute import kernel, require_memory, run
+from ...core.compute import run
 from ...core.errors import InputError
+from ...core.kernels import kernel
+from ...core.memory import require_memory
 from ...model.states import is_collection
 from .library import GC, Counts, Motifs, base_frequencies
 

@@ -13,8 +13,9 @@ from typing import IO, Any
 
 import pandas as pd
 
-from ...core.compute import checkpoint, require_memory
+from ...core.compute import checkpoint
 from ...core.errors import InputError, listing
+from ...core.memory import require_memory
 from ...formats.files import FilePath, encoding, is_gzipped, load, opened
 from ...formats.table import MISSING, is_workbook, keyword, restored, tables
 

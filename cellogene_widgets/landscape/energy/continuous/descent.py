@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from ....core.compute import kernel, run
+from ....core.compute import run
+from ....core.kernels import kernel
 from .diagram import LEAVES, Diagram
 
 Floats = NDArray[np.float64]

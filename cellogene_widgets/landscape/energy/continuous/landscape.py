@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr, logit
 
-from ....core.compute import require_memory, with_progress
+from ....core.compute import with_progress
 from ....core.errors import InputError, counted, listing, real_number, whole_number
 from ....core.limits.landscape import MAX_T
+from ....core.memory import require_memory
 from ....model import Model
 from ....model.state_names import name_index
 from ....model.states import Values, check_genes, is_collection

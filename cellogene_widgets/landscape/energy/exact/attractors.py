@@ -1,8 +1,5 @@
 """All attractors of an exact landscape, with their states."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import THREADS, kernel, require_memory, run
+from ....core.compute import THREADS, run
+from ....core.kernels import kernel
+from ....core.memory import require_memory
 from .attractors import ExactAttractors
 
 _CHUNK_WORDS = 1 << 12

@@ -1,8 +1,5 @@
 """Following a population exactly: the share of cells in every state, at every step."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from __future__ import annotations
 
 from collections.abc import Callable

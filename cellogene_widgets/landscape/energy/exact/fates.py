@@ -15,7 +15,8 @@ from concurrent.futures import Executor
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import THREADS, require_memory, run
+from ....core.compute import THREADS, run
+from ....core.memory import require_memory
 from ..walk import Walk
 from .solver import Floats, Moves
 

@@ -1,8 +1,5 @@
 """The exact landscape: the energy of every state in one array, and fates that are solved for."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +11,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ....core.compute import THREADS, checkpoint, lazy, memory_at_hand, require_memory, run
+from ....core.compute import THREADS, checkpoint, lazy, run
 from ....core.errors import InputError
 from ....core.limits.landscape import MAX_EXACT_GENES, MAX_TRACKED_UPDATES
+from ....core.memory import memory_at_hand, require_memory
 from ....model import Model
 from ....model.state_names import name_index
 from ....model.states import Values, check_values, decode, encode

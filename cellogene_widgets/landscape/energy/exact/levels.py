@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import light_kernel, run
+from ....core.compute import run
+from ....core.kernels import light_kernel
 from ....model.program import END, FIRST, TARGET, compile_rules, run_on_bytes
 from ....model.rules import Rule
 

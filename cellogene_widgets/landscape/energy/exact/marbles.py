@@ -11,8 +11,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import kernel, run
+from ....core.compute import run
 from ....core.errors import InputError
+from ....core.kernels import kernel
 from ....core.limits.landscape import MAX_UPDATES
 from ...mixture import Population
 from ..walk import Walk

@@ -13,7 +13,9 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import checkpoint, kernel, require_memory
+from ....core.compute import checkpoint
+from ....core.kernels import kernel
+from ....core.memory import require_memory
 from ..walk import BYTE_ENERGIES, Walk
 from .attractors import ExactAttractors
 

@@ -4,9 +4,6 @@ The fates after release are solved once, from every state. A set of genes then c
 solve, which covers every choice of their values.
 """
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import groupby

@@ -7,7 +7,9 @@ them, and drops it if it touches an unmarked state of the same energy, through w
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import kernel, require_memory, run
+from ....core.compute import run
+from ....core.kernels import kernel
+from ....core.memory import require_memory
 
 _ROW = 256
 _CHUNK = 4096

@@ -20,8 +20,9 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import NDArray
 
-from ....core.compute import checkpoint, intrinsic, kernel
+from ....core.compute import checkpoint
 from ....core.errors import ConvergenceError
+from ....core.kernels import intrinsic, kernel
 
 Floats = NDArray[np.float64]
 

@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import checkpoint, require_memory
+from ....core.compute import checkpoint
 from ....core.errors import ConvergenceError
+from ....core.memory import require_memory
 from ....model.states import Values
 from ..walk import Walk
 from .fates import layout

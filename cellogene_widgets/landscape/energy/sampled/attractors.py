@@ -1,8 +1,5 @@
 """The attractors that descents have found: a list that may be incomplete."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from __future__ import annotations
 
 import base64
@@ -19,9 +16,9 @@ from ....core.limits.landscape import MAX_LISTED_STATES
 from ....model.states import Values, encode
 from ...attractors import Attractor, Attractors, Marks, count_text
 from ...question import Question
+from ...words import Words, state_array, to_int, to_words
 from .examining import PlateauSearch
 from .plateaus import MISFIT, Plateaus
-from .words import Words, state_array, to_int, to_words
 
 
 class SampledAttractor(Attractor):

@@ -9,8 +9,9 @@ over the whole plateau, and tells which varying genes can change it. A gene whos
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import subroutine
+from ....core.kernels import subroutine
 from ....model.program import OPERATORS, READ, read_step
+from ...words import U, Words, is_on, lowest_one
 from .terms import (
     END_STEP,
     FIRST_MEMBER,
@@ -26,7 +27,6 @@ from .terms import (
     EnergyTerms,
     Walker,
 )
-from .words import U, Words, is_on, lowest_one
 
 BOUND, ROOT, NEXT = range(3)
 """The rows of ``genes``: the least cost, the lowest gene of the block, and the next one."""

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from ....core.compute import THREADS, run
 from ...attractors import Marks
+from ...words import Words, to_words
 from .plateaus import MISFIT, PlateauFinder, Plateaus
 from .terms import EnergyTerms
-from .words import Words, to_words
 
 _TASK_ROWS = 256
 

@@ -1,8 +1,5 @@
 """The sampled landscape: attractors by descents, and fates by marbles, at any size."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from __future__ import annotations
 
 from collections import defaultdict
@@ -16,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ....core.compute import lazy, require_memory
+from ....core.compute import lazy
 from ....core.errors import InputError, whole_number
 from ....core.limits.landscape import (
     MAX_BLOCK,
@@ -24,6 +21,7 @@ from ....core.limits.landscape import (
     MAX_SAMPLED_MARBLES,
     MAX_TRACKED_UPDATES,
 )
+from ....core.memory import require_memory
 from ....model import Model
 from ....model.state_names import name_index
 from ....model.states import Values, check_values, decode, encode, switches
@@ -37,6 +35,7 @@ from ...question import SETTINGS, Question, check_marbles, check_seed
 from ...starts import State, as_list, is_state_array
 from ...targets import Target, examples
 from ...wording import stated
+from ...words import from_bits, state_bits, to_int, to_words, width
 from ..landscape import EnergyLandscape
 from .attractors import SampledAttractor, SampledAttractors
 from .descents import Descents
@@ -49,7 +48,6 @@ from .plateaus import MISFIT
 from .rolling import STAY, roll
 from .starts import ANYWHERE, STARTS, STREAMS, Cube, Start, Starts, draw, random_words, size_of
 from .terms import energy_terms
-from .words import from_bits, state_bits, to_int, to_words, width
 
 _DESCENT_EFFORT = 1e6
 _FIRST_MARBLES, _ERROR = 1000, 0.01

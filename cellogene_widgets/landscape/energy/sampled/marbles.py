@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.compute import run
+from ...words import Words, to_words
 from ..walk import Walk
 from .examining import PlateauSearch, task_rows
 from .plateaus import Plateaus
 from .rolling import roll
-from .words import Words, to_words
 
 # An odd multiplier, which gives each marble a second random stream for after its release.
 _SECOND_STREAM = np.uint64(0xD1B54A32D192ED03)

@@ -1,8 +1,5 @@
 """The outcome of each perturbation by marbles, on landscapes that are too large to solve."""
 
-# The interface's methods are documented where they are declared.
-# ruff: noqa: D102
-
 from collections.abc import Sequence
 
 import numpy as np

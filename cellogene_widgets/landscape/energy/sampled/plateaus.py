@@ -19,10 +19,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import checkpoint, light_kernel, subroutine
-from .blocks import BOUND, NEXT, ROOT, SET_WORDS, form_blocks
-from .terms import ENERGY, FLAT, LOWEST, EnergyTerms, Walker, flip, go_to
-from .words import (
+from ....core.compute import checkpoint
+from ....core.kernels import light_kernel, subroutine
+from ...words import (
     PARENTS,
     STATES,
     U,
@@ -36,6 +35,8 @@ from .words import (
     to_int,
     toggle,
 )
+from .blocks import BOUND, NEXT, ROOT, SET_WORDS, form_blocks
+from .terms import ENERGY, FLAT, LOWEST, EnergyTerms, Walker, flip, go_to
 
 MISFIT = 1 << 20
 """What a marker of the wrong value adds to a distance. Any other gene adds 1."""

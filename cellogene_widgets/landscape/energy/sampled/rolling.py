@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import checkpoint, light_kernel
+from ....core.compute import checkpoint
+from ....core.kernels import light_kernel
+from ...words import U, Words, next_random, nth_gene
 from ..walk import Walk
 from .terms import ENERGY, FLAT, LOWEST, EnergyTerms, Walker, flip, go_to
-from .words import U, Words, next_random, nth_gene
 
 STAY = -1
 _UPDATES_PER_CALL = 200_000

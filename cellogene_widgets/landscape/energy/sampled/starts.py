@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ....model.states import Values, encode
+from ...words import Words, to_words
 from .attractors import SampledAttractor
-from .words import Words, to_words
 
 
 class Cube(NamedTuple):

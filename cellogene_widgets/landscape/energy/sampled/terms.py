@@ -22,10 +22,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....core.compute import inlined, light_kernel, subroutine
+from ....core.kernels import inlined, light_kernel, subroutine
 from ....model.program import READ, Program, combine, compile_rules, read, read_step, read_word
 from ....model.rules import Rule
-from .words import U, Words, is_on, lowest_one, to_words, toggle, width
+from ...words import U, Words, is_on, lowest_one, to_words, toggle, width
 
 PIECE = 15
 PASS = 4 * PIECE

@@ -16,7 +16,7 @@ from ....figures.hypercube import ring_title
 from ....figures.labels import number, short
 from ....figures.palette import ENERGY_RAMP
 from ....figures.projection import MAX_DIMENSIONS, Projection
-from ....landscape.energy.sampled.words import state_bits
+from ....landscape.words import state_bits
 from ....model.states import Values
 from ...framework.markup import Panel, menu, static, swatch, tag
 from ..part import Part

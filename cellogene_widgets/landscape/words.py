@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from ....core.compute import intrinsic, subroutine
+from ..core.kernels import intrinsic, subroutine
 
 Words = NDArray[np.uint64]
 U = np.uint64
