@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..core.compute import kernel as compiled
 from ..core.errors import InputError, unknown
+from ..core.kernels import kernel as compiled
 from ..core.memory import require_memory
 from ..model import Model
 from .network import by_state, check_noise, noise_odds, read_bits, settle, steady_state, successors
