@@ -1,14 +1,27 @@
 """What the live tissue is made of, redrawn at each sample."""
 
+from dataclasses import replace
+from math import ceil, floor
 from typing import Any
 
 import pandas as pd
 
+from ...figures import axes
 from ...figures.chart import Chart
 from ...figures.tissue import cell, runs
 from ...tissue.cell_types import METHODS
 from .cards import ChartCard, by_paper_number
 from .simulation import SAMPLE, best_method
+
+
+def _steadied(chart: Chart) -> Chart:
+    """Widen the axis of steps to whole ticks, so that the browser seldom has to move its text."""
+    x = chart.x
+    if len(x.ticks) < 2:
+        return chart
+    gap = x.ticks[1][0] - x.ticks[0][0]
+    low, high = gap * floor(x.low / gap), gap * ceil(x.high / gap)
+    return replace(chart, x=axes.linear(low, high, x.label, whole=True))
 
 
 class Composition(ChartCard):
@@ -20,7 +33,7 @@ class Composition(ChartCard):
         return self.state.simulation.history
 
     def charts(self, history: pd.DataFrame) -> list[Chart]:
-        return [runs.composition(history)]
+        return [_steadied(runs.composition(history))]
 
     def explain(self, history: pd.DataFrame) -> None:
         self.caption(METHODS[best_method(history.attrs["settings"])])
@@ -32,7 +45,7 @@ class Feedback(Composition):
     title, height = "Feedback", 175
 
     def charts(self, history: pd.DataFrame) -> list[Chart]:
-        return runs.traces(history[["M"]], history["T"].to_frame("M"))
+        return list(map(_steadied, runs.traces(history[["M"]], history["T"].to_frame("M"))))
 
     def explain(self, history: pd.DataFrame) -> None:
         two_types = len(history.attrs["settings"].r) == 1
