@@ -18,7 +18,6 @@ from cellogene_widgets.widgets.tera import files as files_module
 from cellogene_widgets.widgets.tera.tables import number
 
 from ..shared import shared
-from ..tera.conftest import one_blas_thread  # noqa: F401
 from ..tera.studies import misplaced, simulated
 from .exports import check_changes, errors, face, svg_text, tables
 
