@@ -11,6 +11,8 @@ from cellogene_widgets.app.commands import main
 from ..model.samples import counts
 from ..shared import shared
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):

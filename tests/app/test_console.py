@@ -13,6 +13,8 @@ from cellogene_widgets.app.commands import compare
 
 from ..browser.driver import COMMAND
 
+pytestmark = pytest.mark.slow
+
 NETWORK = "source,target,sign\nPPARγ,転写,-1\n転写,PPARγ,-1\nPPARγ,PPARγ,1\n転写,転写,1\n"
 
 

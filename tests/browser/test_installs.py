@@ -13,7 +13,7 @@ from cellogene_widgets.widgets import ExplorerState
 from cellogene_widgets.widgets.explorer import link
 
 from .driver import DASHBOARDS, open_page, serve, until
-from .test_explorer import shows
+from .explorer import shows
 
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "pip", "install", "-q"]

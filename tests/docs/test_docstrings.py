@@ -8,6 +8,8 @@ import pytest
 
 import cellogene_widgets as cg
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = Path(cg.__file__).parent
 NAMES = {"cg": cg, "Path": Path}
 MODULES = [

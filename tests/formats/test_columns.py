@@ -221,6 +221,7 @@ def test_odd_names():
 CHOICES = st.sampled_from([0, 1, 2, 9, None, "TF", "target", "rows", "column 1", True])
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(
     st.sampled_from([text for text, _ in TABLES.values()]),

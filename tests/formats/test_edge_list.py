@@ -80,6 +80,7 @@ def test_lookalikes_are_reported():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(
     st.lists(
@@ -133,6 +134,7 @@ def test_bad_cell_types_name_the_cause_and_the_line(text, message):
         read_cell_types(read_bytes(CLEAN.encode(), "x.csv"), text.encode(), "types.csv")
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(

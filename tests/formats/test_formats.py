@@ -382,6 +382,7 @@ SEEDS.append(to_bytes(cg.cases.toy(), ".json")[0])
 PIECES = [b"", b"\n", b",", b'"', b"(", b"A", b"1", b"[]", b"{", b"null", b"\t", b"-", b" 2"]
 
 
+@pytest.mark.slow
 @settings(max_examples=2000)
 @given(
     st.sampled_from(SEEDS),

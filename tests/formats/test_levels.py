@@ -364,6 +364,7 @@ TABLES = random_tables(1)
 SEEDS = [as_sbml(TABLES), as_ginml(TABLES, parameter), as_ginml(TABLES, expression), TestGinml.OLD]
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     st.sampled_from(SEEDS),

@@ -215,6 +215,7 @@ def test_bad_files_name_the_cause(text, message):
         read(text)
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(
     st.lists(st.sampled_from([*"AB1()?:!-+&|^<,;{}.=", "@x", "$k", "log(", '"', "/*", "x=", " "]))

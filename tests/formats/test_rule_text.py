@@ -130,6 +130,7 @@ def test_no_gene_is_made_of_an_expression(text, message):
         read(text)
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(
     st.lists(st.sampled_from([*"AB&|!^(), ", " AND "]), min_size=1, max_size=5).map("".join),

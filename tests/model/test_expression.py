@@ -296,6 +296,7 @@ def test_bad_tables_name_the_line(text, message):
         read_matrix(text.encode(), "x.csv")
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from(["gene,a,b\n", "GATA1,1,2\n", "PU1", *',;\n"1-', "inf", "x"])))
 def test_any_table_is_binarized_or_refused(parts):

@@ -22,6 +22,7 @@ CHANGED = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("path", CHANGED, ids=lambda path: path.stem)
 def test_the_examples_of_its_docs_run(path, tmp_path, monkeypatch):
