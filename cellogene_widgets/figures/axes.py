@@ -1,4 +1,4 @@
-"""The axes of a chart: linear, logarithmic, of shares and of categories."""
+"""The axes of a chart: linear, of shares and of categories."""
 
 from collections.abc import Sequence
 
@@ -26,16 +26,6 @@ def linear(
     ticks = tuple((at, number(at)) for at in _round_values(low, high, _INTERVALS, whole))
     ends = float(low - pad[0] * span), float(low + (1 + pad[1]) * span)
     return Axis(*ends, label, ticks, line=ends)
-
-
-def logarithmic(low: float, high: float, label: str = "") -> Axis:
-    """Make an axis of positive values, marked at powers of ten, or more finely if it is short."""
-    powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-    values = np.outer(powers, [1, 2, 5] if high < 100 * low else [1]).ravel()
-    values = values[(values >= low * (1 - 1e-9)) & (values <= high * (1 + 1e-9))]
-    stride = max(1, int(np.ceil(len(values) / (_INTERVALS + 1))))
-    ticks = tuple((at, number(at)) for at in values[::stride].tolist())
-    return Axis(low, high, label, ticks, line=(low, high), log=True)
 
 
 def shares(label: str = "", most: float = 1) -> Axis:

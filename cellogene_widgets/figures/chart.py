@@ -148,16 +148,11 @@ class Axis(NamedTuple):
     label: str = ""
     ticks: tuple[tuple[float, str], ...] = ()
     line: tuple[float, float] | None = None
-    log: bool = False
     angle: float = 0
 
     def fraction(self, values: ArrayLike) -> NDArray[np.float64]:
         """Return how far along the axis some values are, from 0 to 1."""
-        places, (low, high) = np.asarray(values, float), (self.low, self.high)
-        if self.log:
-            places = np.log(np.where(places > 0, places, np.nan))
-            low, high = np.log([low, high])
-        return (places - low) / (high - low)
+        return (np.asarray(values, float) - self.low) / (self.high - self.low)
 
 
 class ColourBar(NamedTuple):

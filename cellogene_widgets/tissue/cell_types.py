@@ -119,6 +119,11 @@ class CellTypes:
         return self._pinned / self._norms[self.of_state]
 
     @property
+    def names(self) -> list[str]:
+        """The types g0, g1, …, each with its pinned values."""
+        return [type_name(self.kernel, w) for w in range(len(self._norms) + 1)]
+
+    @property
     def table(self) -> pd.DataFrame:
         """The distributions: a row per state, and the columns g0, g1, …."""
         size = 16 * len(self._pinned) * len(self._norms)

@@ -28,16 +28,16 @@ from ..model.program import Program
 from ..model.states import check_genes
 from . import steps as compiled
 from .cell_types import check_method, solved_types, without_c0
-from .checks import generator
+from .checks import check_seed, generator
 from .network import noise_odds, pack, program_of, read_bits, respond, successors
 from .recording import Recording
-from .settings import Settings, Source
+from .settings import OfNetwork, Settings, Source
 from .signals import resized
 
 _UPDATES_PER_CALL = 1 << 20  # work can be cancelled between calls
 
 
-class Tissue:
+class Tissue(OfNetwork):
     """A square lattice of coupled Boolean networks, which starts with random genes.
 
     Parameters
@@ -65,9 +65,14 @@ class Tissue:
 
     def __init__(self, network: Source, **settings: Any) -> None:
         self._adopt(now := Settings.of(network, **settings))
-        self.time, self._genes = 0, now.network.free
+        self._genes = now.network.free
         self._program = None if now.listed else program_of(now.network)
-        self._rng = generator(now.seed)
+        self.reset(now.seed)
+
+    def reset(self, seed: int = 0) -> None:
+        """Start again with random genes, keeping the other settings."""
+        self.settings = now = replace(self.settings, seed=check_seed(seed))
+        self.time, self._rng = 0, generator(now.seed)
         self._generators = compiled.generators(self._rng)
         values = self._rng.integers(2, size=(len(self._genes), now.side**2), dtype=np.int8)
         for gene, value in now.start:
@@ -89,6 +94,11 @@ class Tissue:
             rows = self._cells.shape[:-1]
             square = self._cells.reshape(*rows, old_side, old_side)
             self._lay_out(resized(square, settings.side).reshape(*rows, -1))
+
+    @property
+    def psi(self) -> dict[str, NDArray[np.int8]]:
+        """Kernel gene → a copy of its signal, side × side."""
+        return {gene: self.settings.signal(gene).values.copy() for gene in self.settings.r}
 
     def expression(self, gene: str) -> NDArray[np.int8]:
         """Return a gene's value in each cell, side × side."""

@@ -21,7 +21,7 @@ from ..core.memory import require_memory
 from .cell_types import METHODS, CellTypes, check_method, solved_types, spins
 from .checks import number, seeds
 from .network import by_state, check_listed
-from .settings import Settings, labelled
+from .settings import OfNetwork, Settings, labelled
 
 PRESENT = 0.05
 """The mean share from which a cell type counts as present."""
@@ -47,7 +47,7 @@ class Factors(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Recording:
+class Recording(OfNetwork):
     """What `Tissue.record` noted.
 
     Attributes
@@ -99,13 +99,13 @@ class Recording:
     def G(self) -> sparse.csr_array:
         """The paper's G(t): a row per sample, with the share of cells in each state."""
         if self._G is None:
-            check_listed(self.settings.network)
+            check_listed(self.network)
         return self._G
 
     @property
     def cell_types(self) -> CellTypes:
         """The steady states that the samples are decomposed into."""
-        return solved_types(self.settings.network, self.settings.r, self.settings.q)
+        return solved_types(self.network, self.settings.r, self.settings.q)
 
     @property
     def distribution(self) -> pd.Series:

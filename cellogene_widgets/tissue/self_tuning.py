@@ -24,14 +24,14 @@ from .checks import number, seeds
 from .lattice import Tissue
 from .network import by_state, paper_number
 from .recording import Recording
-from .settings import Settings, Source, labelled
+from .settings import OfNetwork, Settings, Source, labelled
 
 _FIRST_STEPS = 20  # each is noted: the other genes settle in them
 PAPER: dict[str, Any] = {"T": 2.8, "q": 0.02, "visits": 10, "alpha": 0.8, "dt": 5e-7}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SelfTuning:
+class SelfTuning(OfNetwork):
     """Independent self-tuning tissues. The tables have a row per step and a column per tissue.
 
     Attributes

@@ -164,6 +164,18 @@ class Settings:
         signals = {gene: Signal.of(each, side) for gene, each in {**dict(self.psi), **psi}.items()}
         return tuple((gene, signals[gene]) for gene in sorted(signals) if signals[gene])
 
+
+class _InAttrs(Settings, list):
+    """A table's settings. They are a list only because ``to_parquet`` writes ``attrs`` as JSON."""
+
+    __hash__, __ne__ = Settings.__hash__, object.__ne__  # type: ignore[assignment]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Settings) and vars(self) == vars(other)
+
+    def __bool__(self) -> bool:
+        return True
+
     def __deepcopy__(self, memo: Any) -> Settings:
         return self  # pandas copies a table's attrs at every operation
 
@@ -202,9 +214,20 @@ def describe_network(network: Model, pinned: Mapping[str, int] | None = None) ->
     return text
 
 
+class OfNetwork:
+    """A tissue or a result, which has settings."""
+
+    settings: Settings
+
+    @property
+    def network(self) -> Model:
+        """The network of each cell."""
+        return self.settings.network
+
+
 def labelled(table: Table, settings: Settings, caption: str) -> Table:
     """Give a table the settings that it answers, and a caption."""
-    table.attrs = {"settings": settings, "caption": caption}
+    table.attrs = {"settings": _InAttrs(**vars(settings)), "caption": caption}
     return table
 
 

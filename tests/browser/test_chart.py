@@ -16,6 +16,29 @@ START = """async ([source, state]) => {
 }"""
 
 
+def opened(browser, view):
+    notes, page = view.children[-1], browser.new_page()
+    page.set_content(f"<style>{notes._css}</style>{PAGE}")
+    state = {name: getattr(notes, name) for name in ("targets", "legend", "caption")}
+    page.evaluate(START, [notes._esm, state])
+    return notes, page
+
+
+def test_the_keyboard_reaches_every_key(browser):
+    view, keys = ChartView(on_click=print), list("abcdef")
+    grid = marks.cells([["#000000"] * 3] * 2, keys=keys, hints=keys)
+    view.show(Chart(axes.columns("xyz"), axes.rows("uv"), [grid]))
+    page = opened(browser, view)[1]
+    presses = ["Tab", "ArrowRight", "ArrowDown", "ArrowDown", "ArrowLeft", "ArrowLeft"]
+    for press, key in zip(presses, "abeedc", strict=True):
+        page.keyboard.press(press)
+        page.keyboard.press("Enter")
+        assert page.text_content(".cg-chart-hint") == key
+    page.keyboard.press("Space")
+    assert page.evaluate("sent.map((key) => JSON.parse(key)).join('')") == "abeedcc"
+    page.close()
+
+
 def test_hints_are_text_and_a_click_reports_the_frontmost_key(browser):
     shapes = [
         marks.bars([0.5, 1], hints=[HOSTILE, ""], keys=["a", "b"], label=HOSTILE),
@@ -24,10 +47,7 @@ def test_hints_are_text_and_a_click_reports_the_frontmost_key(browser):
     clicked = []
     view = ChartView(on_click=clicked.append)
     view.show(Chart(axes.shares(), axes.rows(["a", "b"]), shapes, caption=HOSTILE))
-    notes, page = view.children[-1], browser.new_page()
-    page.set_content(f"<style>{notes._css}</style>{PAGE}")
-    state = {name: getattr(notes, name) for name in ("targets", "legend", "caption")}
-    page.evaluate(START, [notes._esm, state])
+    notes, page = opened(browser, view)
     for x, y, hint in [(50, 127, HOSTILE), (150, 127, ""), (150, 173, ""), (103, 173, "dot")]:
         page.mouse.click(x, y)
         assert page.text_content(".cg-chart-hint") == hint

@@ -83,13 +83,6 @@ def test_a_shortened_name_never_reads_as_another_number(name, most, expected):
     assert short(name, most) == expected
 
 
-def test_a_logarithmic_axis():
-    axis = axes.logarithmic(1, 1000)
-    assert [text for _, text in axis.ticks] == ["1", "10", "100", "1,000"]
-    np.testing.assert_allclose(axis.fraction([10, 1000, 0]), [1 / 3, 1, np.nan])
-    assert [at for at, _ in axes.logarithmic(2, 30).ticks] == [2, 5, 10, 20]
-
-
 def test_stacked_bars_and_cells():
     first, second = stacked_bars([[1, 2], [3, 4]], [INK, WHITE], ["a", "b"], upright=True)
     assert first.y.max(axis=1).tolist() == second.y.min(axis=1).tolist() == [1, 3]

@@ -115,11 +115,11 @@ def test_panels_share_a_legend_and_a_caption():
     def panel(label):
         shapes = [Line([1, 100], [0, 1], label="both"), Dots(10, 0.5, label=label), Text(1, 0, "")]
         words = {"title": label, "caption": "How to read it.", "question": "What was asked."}
-        return Chart(axes.logarithmic(1, 100), axes.shares(), shapes, **words)
+        return Chart(axes.linear(1, 100), axes.shares(), shapes, **words)
 
     ax = plot.draw([panel("a"), panel("b")], columns=2)
     left, right = ax.figure.axes
-    assert (left.get_legend(), left.get_xscale(), right.get_title("left")) == (None, "log", "b")
+    assert (left.get_legend(), left.get_xlim(), right.get_title("left")) == (None, (1, 100), "b")
     assert [each.get_text() for each in right.get_legend().get_texts()] == ["both", "a", "b"]
     assert ax.figure.get_supxlabel() == "How to read it.\nWhat was asked."
     plot.write_question(ax, "What the page asked.")

@@ -1,5 +1,6 @@
 """Settings as one value that every result carries, and what is refused."""
 
+import json
 import pickle
 
 import numpy as np
@@ -111,3 +112,22 @@ def test_a_refused_change_leaves_the_tissue_as_it_was():
 def test_bad_input_gets_a_message(call, message):
     with pytest.raises(cg.InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_attrs_can_be_written_as_json_as_parquet_needs(name):
+    attrs = RUNS[name](NET, **CHOSEN).attrs
+    assert json.loads(json.dumps(attrs))["caption"] == attrs["caption"]
+    settings = attrs["settings"]
+    assert settings and {settings, settings.changed()} == {pickle.loads(pickle.dumps(settings))}
+    assert settings != RUNS[name](NET, **CHOSEN | {"J": 1}).attrs["settings"]
+
+
+def test_a_tissue_that_is_reset_runs_as_a_new_one():
+    cells, new = tissue.Tissue(NET, **CHOSEN), tissue.Tissue(NET, **CHOSEN | {"seed": 9})
+    cells.step(5)
+    cells.reset(9)
+    pd.testing.assert_frame_equal(cells.record(20).counts, new.record(20).counts)
+    assert cells.settings == new.settings and cells.network == NET
+    assert [psi[0].tolist() for psi in cells.psi.values()] == [[0] * 6, [1, 1, 1, -1, -1, -1]]
+    assert tissue.CellTypes(NET).names == ["g0: unpinned", "g1: x1 off", "g2: x1 ON"]

@@ -61,8 +61,8 @@ def test_every_chart_can_be_shown_live(name):
 
 def test_places_are_fractions_of_the_axes_even_far_along_a_chromosome():
     view, far = ChartView(), 200_000_000
-    line = Line([far + 1, far + 2, np.nan, far + 3, np.nan], [1, 10, 1, 100, 1])
-    view.show(Chart(Axis(far, far + 4), Axis(1, 100, log=True), [line, Dots([far, np.nan], 10)]))
+    line = Line([far + 1, far + 2, np.nan, far + 3, np.nan], [1, 10, 1, 19, 1])
+    view.show(Chart(Axis(far, far + 4), Axis(1, 19), [line, Dots([far, np.nan], 10)]))
     (lines,), (dots,) = layers(view, bq.Lines), layers(view, bq.Scatter)
     np.testing.assert_allclose(lines.x.ravel(), [0.25, 0.5, np.nan, 0.75, 0.75])
     np.testing.assert_allclose(lines.y.ravel(), [0, 0.5, np.nan, 1, 1])

@@ -68,7 +68,7 @@ def test_a_T_that_is_typed_after_a_click_in_the_phase_diagram_applies(store):
 def test_a_typed_number_applies_as_it_is(store, name, value):
     sliders = w.Controls(store).sliders | w.FeedbackControls(store).sliders
     sliders[name].number.value = value
-    assert running(store).only(name) == store.tissue.changed(**{name: value}).only(name)
+    assert running(store).only(name) == store.chosen.changed(**{name: value}).only(name)
     assert sliders[name].number.value == value
 
 
@@ -110,7 +110,7 @@ def test_step_pause_and_restart(store):
     lattice._receive("frame")
     assert store.simulation.tissue.time == before + 1 and lattice.play.description == "Play"
     lattice.restart.click()
-    assert store.simulation.tissue.time == 0 and running(store) == store.tissue.changed(seed=1)
+    assert store.simulation.tissue.time == 0 and running(store) == store.chosen.changed(seed=1)
 
 
 def test_the_brush_paints_the_chosen_gene_and_says_what_it_does(store):
@@ -173,7 +173,7 @@ def test_a_refused_choice_says_why_and_keeps_the_tissue(store):
 def test_a_new_random_network_is_never_the_one_that_a_link_brought():
     picker = w.NetworkPicker(tissue.random_network(seed=0))
     picker.random.click()
-    assert picker.state.tissue.network == tissue.random_network(seed=1)
+    assert picker.state.chosen.network == tissue.random_network(seed=1)
 
 
 def test_without_distributions_the_tissue_still_runs(store):
@@ -202,8 +202,8 @@ def test_a_link_and_the_python_hold_the_network_settings_and_signal(side):
     assert other.state.settings.target == "x2"
     exec(share.python.rpartition("\n")[0], names := {})
     written = tissue.Settings.of(names["network"], **names["settings"])
-    assert written.network.logic == store.tissue.network.logic
-    assert (written.signals, written.describe()) == (store.tissue.signals, store.tissue.describe())
+    assert written.network.logic == store.chosen.network.logic
+    assert (written.signals, written.describe()) == (store.chosen.signals, store.chosen.describe())
 
 
 @pytest.mark.parametrize(
@@ -216,14 +216,16 @@ def test_a_link_and_the_python_hold_the_network_settings_and_signal(side):
         {"psi": {"x9": "on"}},
         {"settings": {"side": 4000}},
         {"settings": {"network": 1}},
+        {"cards": {"over": "q"}},
+        {"cards": {"up": "often"}},
     ],
     ids=str,
 )
 def test_a_damaged_link_changes_nothing(store, fault):
-    share, before = Share(store), store.tissue
+    share, before = Share(store), store.chosen
     with pytest.raises(cg.InputError, match="link"):
         share.load(link.pack(link.unpack(share.link) | fault))
-    assert running(store) == store.tissue == before
+    assert running(store) == store.chosen == before
 
 
 def test_a_link_holds_the_cards_own_controls(store):
@@ -233,6 +235,28 @@ def test_a_link_holds_the_cards_own_controls(store):
     sweep = w.Sweep(other, active=False)
     assert (sweep.over.value, sweep.last.value) == ("h0", 0.5)
     assert "1 → 2: 0.123" in finished(w.SwitchingKernel(other)).result.caption
+
+
+def test_a_sweeps_range_and_the_chances_can_be_undone(store):
+    sweep, switching = w.Sweep(store, active=False), w.SwitchingKernel(store)
+    sweep.by.value, sweep.last.value, switching.up.value = 1, 2, 0.5
+    assert finished(sweep).table["T"].tolist() == [3, 2]
+    switching.down.number.value = 2
+    assert "from 0 to 1" in switching.error and switching.down.value == 0.1
+    store.undo()
+    store.undo()
+    assert (sweep.last.value, switching.up.value) == (1, 0.3)
+    assert finished(sweep).table["T"].tolist() == [3, 2, 1]
+    assert "1 → 2: 0.3" in switching.result.caption
+
+
+def test_the_bench_steps_and_paints_the_running_tissue():
+    bench = w.explore(NET, **CHOSEN).bench
+    before = bench.tissue.time
+    bench.advance(1)
+    bench.paint([[0.5, 0.5]])
+    assert isinstance(bench, w.Bench) and bench.tissue.time == before + 1
+    assert bench.tissue.psi["x2"][8, 8] == 1 and bench.latest.network == NET
 
 
 def test_a_quick_run_follows_the_settings_and_an_asked_one_is_kept(store):
@@ -271,12 +295,12 @@ def test_a_kernel_that_is_clicked_is_taken_unless_its_network_has_gone(store):
     kernel = tuple(card.result.kernels[0][0])
     assert card.table.iloc[0].tolist() == ["61 → 46", 2, 32, "x4 ON"]
     card.panel.click(*kernel)
-    assert store.tissue.r == kernel != ("x1", "x2")
+    assert store.chosen.r == kernel != ("x1", "x2")
     card.activate(False)
     store.open(tissue.random_network())
     store.update(r=2)
     card.panel.click(*kernel)
-    assert store.tissue.r == ("x1", "x2")
+    assert store.chosen.r == ("x1", "x2")
 
 
 @pytest.mark.parametrize(
@@ -331,7 +355,7 @@ THE_PAPERS = w.Figure4, w.Figure5, w.Variability, w.Claims, w.SelfTuningRuns
 
 
 def test_every_card_that_saves_is_checked():
-    kinds = {getattr(w, name) for name in w.__all__} - {w.Page, w.TissueStore, w.explore}
+    kinds = {getattr(w, name) for name in w.__all__} - {w.Page, w.Share, w.TissueStore, w.explore}
     others = kinds - {*LIVE, *CELL, *FOLLOWING, *THE_PAPERS}
     assert [kind for kind in others if kind(w.TissueStore(NET, side=4)).saves()] == []
 

@@ -205,9 +205,6 @@ def _draw_chart(chart: Chart, ax: Axes) -> None:
 
 def _axis(ax: Axes, axis: Axis, name: str, side: str) -> None:
     drawn = ax.xaxis if name == "x" else ax.yaxis
-    if axis.log:
-        ax.set(**{f"{name}scale": "log"})
-        drawn.minorticks_off()
     ax.spines[side].set(visible=axis.line is not None, color=GREY, linewidth=0.6)
     if axis.line:
         ax.spines[side].set_bounds(*axis.line)

@@ -212,7 +212,7 @@ def _chart(result: Any, x: Axis, y: Axis, shown: Sequence[Any], **more: Any) -> 
 
 def _kernel(table: pd.DataFrame, given: Sequence[str] = ()) -> tuple[str, ...]:
     """Return the kernel's genes, which a table no longer knows after a trip through a file."""
-    return table.attrs["settings"].r if "settings" in table.attrs else tuple(given)
+    return getattr(table.attrs.get("settings"), "r", tuple(given))
 
 
 def _share(x: Any, y: Any, w: int, kernel: tuple[str, ...]) -> Mark:

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from ... import figures
 from ...core.compute import cancel_when, uncancellable
 from ...core.errors import InputError, counted
-from ...figures.labels import percent
+from ...figures.labels import percent, short
 from ...inference import Found, count_logics, forecast, gather, repairs, search
 from ...inference.assessment import Assessment
 from ...landscape.attractors import few_stay
@@ -23,7 +23,7 @@ from ..explorer.part import JobPart
 from ..explorer.scene import Scene
 from ..framework.cards import Answer
 from ..framework.jobs import Job
-from ..framework.markup import shorten, tag
+from ..framework.markup import tag
 from .settings import network_key
 
 BUDGET = 60
@@ -225,7 +225,7 @@ def _rules(model: Model) -> Markup:
     """Build the cell with the rules that join inputs, in the order of the genes."""
     joined = [(gene, rule) for gene, rule in model.rules.items() if len(model.regulators(gene)) > 1]
     shown = joined if len(model.free) <= _ALL_RULES_UP_TO else joined[:_SOME_RULES]
-    texts = [tag("span", tag("b", gene), " ", shorten(str(rule), 200)) for gene, rule in shown]
+    texts = [tag("span", tag("b", gene), " ", short(str(rule), 200)) for gene, rule in shown]
     if more := len(joined) - len(shown):
         texts.append(tag("span", f"and {more:,} more"))
     return tag("td.cg-rules", texts)
@@ -235,13 +235,13 @@ def _stability(assessed: Assessment) -> Markup:
     """Build the cell that tells which cell types a logic merges, and how many of each stay."""
     lines = []
     if assessed.merged:
-        lines.append(tag("div.cg-down", f"Merges {shorten(assessed.merged, 80)}"))
+        lines.append(tag("div.cg-down", f"Merges {short(assessed.merged, 80)}"))
     staying = list(assessed.staying.items())
     if len(staying) > _SHOWN_TYPES:
         staying = sorted(staying, key=lambda each: each[1])[:_SHOWN_TYPES]
     for name, (share, error) in staying:
         look = "div.cg-differs" if few_stay(share, error) else "div"
-        lines.append(tag(look, f"{shorten(name, 20)} {percent(share, error)}"))
+        lines.append(tag(look, f"{short(name, 20)} {percent(share, error)}"))
     if more := len(assessed.staying) - len(staying):
         lines.append(tag("div", f"and {more:,} that do better"))
     return tag("td.cg-stay", lines)

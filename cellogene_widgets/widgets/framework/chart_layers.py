@@ -55,9 +55,7 @@ def with_axes(chart: Chart) -> Chart:
         ticks = Text(x_at, y.low, x_texts, (0, -11))
     # In steps, so that the label keeps its layer while the ticks change.
     beside = 2 * _MARGIN_STEP * np.ceil((_width(y_texts) + _LINE) / (2 * _MARGIN_STEP))
-    x_middle, y_middle = (
-        np.sqrt(axis.low * axis.high) if axis.log else (axis.low + axis.high) / 2 for axis in (x, y)
-    )
+    x_middle, y_middle = (x.low + x.high) / 2, (y.low + y.high) / 2
     hints = [str(t) if cut != t else "" for (_, t), cut in zip(y.ticks, y_texts, strict=True)]
     small = bool(y.line) or len(y_at) > 12
     words = [

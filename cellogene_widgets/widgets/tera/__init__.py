@@ -11,6 +11,8 @@ from .page import TeraPage, explore
 from .store import TeraState
 from .track import TrackView
 
+Selection = TeraState
+
 __all__ = [
     "BridgeView",
     "CoreNetwork",
@@ -21,6 +23,7 @@ __all__ = [
     "HeatMap",
     "MoreResults",
     "ScreenScores",
+    "Selection",
     "TeraPage",
     "TeraState",
     "TrackView",

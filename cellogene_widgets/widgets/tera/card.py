@@ -8,10 +8,9 @@ from ...tera.analysis import Analysis
 from ...tera.catalogue import ANALYSES
 from ...tera.notes import noting
 from ...tera.study import Missing, Study
-from ..framework.cards import Answer, Card
+from ..framework.bound import BoundCard
+from ..framework.cards import Answer
 from ..framework.markup import tag
-from ..framework.slider import Slider
-from ..framework.store import dragging
 from .settings import Scene, Settings
 from .store import TeraState
 
@@ -24,7 +23,7 @@ class Result(NamedTuple):
     question: str
 
 
-class StudyCard(Card):
+class StudyCard(BoundCard):
     """A card of a study, or of a `TeraState` that it shares.
 
     A subclass lists its ``choices``, and writes `find` and `show`. Its analysis has no other
@@ -36,7 +35,6 @@ class StudyCard(Card):
     state: TeraState
 
     def __init__(self, source: Study | TeraState, **options: Any) -> None:
-        self._bound: dict[str, Any] = {}
         self.footer = ipw.HTML().add_class("cg-question")
         super().__init__(source, **options)
         self.children: tuple[ipw.Widget, ...] = (*self.children, self.footer)
@@ -75,28 +73,6 @@ class StudyCard(Card):
 
     def question(self, answer: Answer) -> str:
         return answer.result.question
-
-    def bind(self, name: str, control: Any, **others: Any) -> Any:
-        """Make a control set a setting, along with any others, and follow it. Return it."""
-
-        def change(value: Any) -> None:
-            with dragging(control if isinstance(control, Slider) else None):
-                self.change(**{name: value}, **others)
-
-        control.value, self._bound[name] = getattr(self.state.settings, name), control
-        self.on_value(control, change)
-        return control
-
-    def notice(self) -> None:
-        """Put the bound controls where the settings are, whether or not there is a result."""
-        with self.drawing():
-            for name, control in self._bound.items():
-                control.value = getattr(self.state.settings, name)
-        super().notice()
-
-    def rejected(self) -> None:
-        self.notice()
-        super().rejected()
 
 
 def offer(menu: ipw.Dropdown, options: list[tuple[str, Any]], value: Any) -> None:

@@ -72,10 +72,10 @@ class About(Card):
 
 
 class TeraPage(ipw.VBox):
-    """The page. Each card is an attribute, and can also be displayed by itself."""
+    """The page. Each card is an attribute, and so is their ``state``, also named ``selection``."""
 
     def __init__(self, state: TeraState) -> None:
-        self.state = state
+        self.state = self.selection = state
         # Cards are redrawn in the order in which they are made. Any of them may add a note.
         self.controls = FitControls(state)
         self.heat_map = HeatMap(state)

@@ -56,6 +56,11 @@ class TeraState(Store):
         """The present choices, and their results."""
         return self.scene.analysis(_OF_THE_ANALYSIS)
 
+    @property
+    def notes(self) -> list[str]:
+        """What was left out or assumed, in reading the study and in analysing it."""
+        return list(self.scene.notes)
+
     def open(self, study: Study, *, background: bool = False, **changes: Any) -> None:
         """Show another study, keeping the choices that suit any. This can be undone."""
         with recording(None):

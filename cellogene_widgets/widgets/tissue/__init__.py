@@ -1,5 +1,6 @@
 """Widgets for tissues. Each card takes a network, or a `TissueStore` to share."""
 
+from ..framework.share import Share
 from .cell import AttractorKernels, StateGraph, SteadyStates, SwitchingKernel, TruthTables, Wiring
 from .controls import Controls, FeedbackControls, SignalControls
 from .decomposition import Decompositions, Variability
@@ -12,8 +13,11 @@ from .picker import NetworkPicker
 from .store import TissueStore
 from .sweeps import Figure4, Figure5, PhaseDiagram, Sweep
 
+Bench = TissueStore
+
 __all__ = [
     "AttractorKernels",
+    "Bench",
     "BinderCumulants",
     "Claims",
     "ColonySize",
@@ -29,6 +33,7 @@ __all__ = [
     "Page",
     "PhaseDiagram",
     "SelfTuningRuns",
+    "Share",
     "SignalControls",
     "StateDistribution",
     "StateGraph",

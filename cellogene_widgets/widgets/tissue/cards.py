@@ -5,7 +5,7 @@ depend on a setting that the card does not follow, or that its caption leaves ou
 """
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, TypeAlias
 
@@ -18,7 +18,8 @@ from ...figures.chart import Chart
 from ...model import Model
 from ...tissue import Settings, paper_number
 from ...tissue.settings import caption_of
-from ..framework.cards import Answer, Card
+from ..framework.bound import BoundCard
+from ..framework.cards import Answer
 from ..framework.chart import ChartView
 from ..framework.jobs import Job, JobCard
 from ..framework.markup import tag
@@ -29,7 +30,7 @@ Show: TypeAlias = Callable[[Any, float], None]
 _REDRAW_SECONDS = 0.15
 
 
-class TissueCard(Card):
+class TissueCard(BoundCard):
     """A card about a tissue. Give it a network or settings, or a `TissueStore` to share."""
 
     state: TissueStore
@@ -53,14 +54,19 @@ class TissueCard(Card):
     def key(self, scene: Any) -> Any:
         if self.uses is None:
             return None
-        now, names = scene.settings.tissue, set(self.uses) - {"psi"}
-        if "psi" in self.uses and now.h and now.signals:
+        return self.used(scene), [getattr(scene.settings, name) for name in self._bound]
+
+    def used(self, scene: Any, *others: str) -> Settings:
+        """Return the settings that the card `uses` and some others, with defaults for the rest."""
+        now, uses = scene.settings.tissue, {*(self.uses or ()), *others}
+        names = uses - {"psi"}
+        if "psi" in uses and now.h and now.signals:
             names |= {"psi", "h", "side"}
-        if "visits" in self.uses and now.visits:
+        if "visits" in uses and now.visits:
             names.add("side")  # what counts is the share of cells that are visited
         return now.only(*names)
 
-    def question(self, answer: Answer) -> str:
+    def describe(self, answer: Answer, names: Collection[str]) -> str:
         return self.settings_in_words(answer.result)
 
     def settings_in_words(self, result: Any) -> str:
@@ -101,7 +107,7 @@ class ChartCard(TissueCard):
         return figures.plot.draw(self.charts(result), ax, self.columns)
 
 
-class RunCard(JobCard, TissueCard):
+class RunCard(TissueCard, JobCard):
     """A card that simulates: a quick run follows the settings, and a button starts the full one.
 
     A run that the user started is kept when the settings change, and says so. Asking for the same
@@ -140,7 +146,7 @@ class RunCard(JobCard, TissueCard):
                 due = began + max(_REDRAW_SECONDS, 4 * (time.monotonic() - began))
 
         with suppress(Cancelled):
-            settings = self.key(scene).changed(seed=scene.settings.tissue.seed + repeats)
+            settings = self.used(scene).changed(seed=scene.settings.tissue.seed + repeats)
             latest = self.run(settings, full, show)
         return latest
 

@@ -160,7 +160,7 @@ class SteadyStates(ChartCard):
     title, uses, columns, height = "Steady states", ("q", "r"), 2, 190
 
     def compute(self, scene: Any) -> tissue.CellTypes:
-        now = self.key(scene)
+        now = self.used(scene)
         return solved_types(now.network, now.r, now.q)
 
     def charts(self, types: tissue.CellTypes) -> list[Chart]:
@@ -176,10 +176,8 @@ class SwitchingKernel(ChartCard):
     title, uses, columns, height = "A kernel that switches", ("q", "r", "seed"), 2, 190
 
     def build(self) -> Iterable[ipw.Widget]:
-        self.up, self.down = (
-            self.option(name, Slider(stops=_CHANCES, value=chance, help=name))
-            for name, chance in (("chance of 1 → 2", 0.3), ("chance of 2 → 1", 0.1))
-        )
+        self.up = self.bind("up", Slider(stops=_CHANCES, help="chance of 1 → 2"))
+        self.down = self.bind("down", Slider(stops=_CHANCES, help="chance of 2 → 1"))
         dials = (
             dial("1 → 2", "chance that it turns ON in a step", self.up),
             dial("2 → 1", "chance that it turns off", self.down),
@@ -187,7 +185,7 @@ class SwitchingKernel(ChartCard):
         return ipw.HBox(dials).add_class("cg-lasting"), *self.results()
 
     def compute(self, scene: Any) -> tissue.DynamicKernel:
-        now, chances = self.key(scene), {(1, 2): self.up.value, (2, 1): self.down.value}
+        now, chances = self.used(scene), {(1, 2): scene.settings.up, (2, 1): scene.settings.down}
         return tissue.dynamic_kernel(now.network, chances, now.r[0], now.q, seed=now.seed)
 
     def charts(self, found: tissue.DynamicKernel) -> list[Chart]:

@@ -53,7 +53,7 @@ class _Sliders(TissueCard):
             slider.value = values[name]
 
     def _set(self, name: str, value: Any) -> None:
-        now = self.state.tissue
+        now = self.state.chosen
         if name == "r" and value in range(1, len(now.network.free) + 1):
             value = list(dict.fromkeys([*now.r, *now.network.free]))[:value]
         elif name == "visits" and value >= now.side**2:
@@ -71,7 +71,7 @@ class Controls(_Sliders):
         return *super().build(), self.genes
 
     def draw(self, scene: Any) -> None:
-        now, running = scene.settings.tissue, self.state.simulation.tissue.settings
+        now, running = scene.settings.tissue, self.state.tissue.settings
         genes = now.network.free
         self.sliders["r"].set_high(min(len(genes), MAX_LIVE_KERNEL))
         super().draw(scene)
@@ -86,7 +86,7 @@ class Controls(_Sliders):
         self.genes.html = tag("div.cg-chips", (chip(gene, gene in now.r, [gene]) for gene in shown))
 
     def _toggle(self, gene: str) -> None:
-        kernel = self.state.tissue.r
+        kernel = self.state.chosen.r
         chosen = [each for each in kernel if each != gene] if gene in kernel else [*kernel, gene]
         if not chosen:
             raise InputError("A kernel needs a gene. Add another before you remove this one.")

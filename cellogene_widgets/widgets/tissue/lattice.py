@@ -55,7 +55,7 @@ class Lattice(TissueCard):
         self.restart = self.button_for("Restart", simulation.restart, tooltip="From random genes")
         self.speed = ipw.Dropdown(
             options={f"{counted(each, 'step')} a frame": each for each in _SPEEDS},
-            value=1000 if self.state.tissue.dt else 3,
+            value=1000 if self.state.chosen.dt else 3,
             tooltip="At most: a large tissue takes fewer, to keep moving",
         )
         self.state.remember("steps a frame", self.speed)
@@ -92,9 +92,8 @@ class Lattice(TissueCard):
 
     def paint(self, points: list[list[float]], stroke: int = 0) -> None:
         """Brush the signal around some (x, y). The parts of one stroke are one step to undo."""
-        choices = self.state.settings
         with dragging((self, stroke)):
-            self.state.send(choices.signal.painted(points, choices.brush))
+            self.state.paint(points)
 
     def _receive(self, kind: str, *arguments: Any) -> None:
         if kind == "paint":
@@ -103,7 +102,7 @@ class Lattice(TissueCard):
             self.canvas.playing = False
         elif self.canvas.playing:
             try:
-                self.state.simulation.advance(self.speed.value)
+                self.state.advance(self.speed.value)
             except Exception as error:
                 self.canvas.playing = False
                 self.report(error)
@@ -115,7 +114,7 @@ class Lattice(TissueCard):
 
     def _step(self) -> None:
         self.canvas.playing = False
-        self.state.simulation.advance(1)
+        self.state.advance(1)
         self.state.simulation.sample()
 
     def _show_playing(self, change: Any) -> None:

@@ -28,14 +28,14 @@ class Page(ipw.VBox):
 
     Attributes
     ----------
-    state : TissueStore
+    state, bench : TissueStore
         Shared by all cards.
     cards : dict
         The name of a card's class → the last such card made.
     """
 
     def __init__(self, network: Source, **settings: Any) -> None:
-        self.state = TissueStore(network, **settings)
+        self.state = self.bench = TissueStore(network, **settings)
         self.cards: dict[str, Any] = {}
         super().__init__([self._make(NetworkPicker)], _dom_classes=["cg-explorer", "cg-story-bar"])
 
@@ -45,7 +45,7 @@ class Page(ipw.VBox):
 
     def live(self) -> ipw.Box:
         """Lay out the running tissue between its controls and its measurements."""
-        if self.state.tissue.dt:
+        if self.state.chosen.dt:
             controls: Any = [FeedbackControls, Controls, SignalControls]
             views: Any = [Feedback, StateDistribution]
         else:
@@ -64,7 +64,7 @@ class Page(ipw.VBox):
         return card
 
     def __repr__(self) -> str:
-        return f"<Page of {self.state.simulation.tissue!r}>"
+        return f"<Page of {self.state.tissue!r}>"
 
 
 def explore(network: Source, **settings: Any) -> Page:

@@ -44,8 +44,8 @@ class NetworkPicker(TissueCard):
         self._about.value, self.notes.value = toolbar.about(network), toolbar.notes(network)
 
     def _random(self) -> None:
-        network = self.state.tissue.network
-        while network.name == self.state.tissue.network.name:  # after a reload, the count restarts
+        network = self.state.chosen.network
+        while network.name == self.state.chosen.network.name:  # after a reload, the count restarts
             network = random_network(self.n.value, self.k.value, self.p.value, self._draws)
             self._draws += 1
         self.state.open(network)

@@ -53,23 +53,22 @@ class Sweep(RunCard, ChartCard):
     """Sweeps T or h₀ between any two values, with the live tissue's other settings."""
 
     title, height, full_run = "Your own sweep", 240, "The paper's length"
+    uses = "r", "q", "J", "psi", "side", "visits", "seed"
 
-    @property
-    def uses(self) -> tuple[str, ...]:  # type: ignore[override]
-        held = "h0" if self.over.value == "T" else "T"
-        return held, "r", "q", "J", "psi", "side", "visits", "seed"
+    def used(self, scene: Any, *others: str) -> Settings:
+        return super().used(scene, "h0" if scene.settings.over == "T" else "T")
 
     def controls(self) -> Iterable[ipw.Widget]:
         self.over = ipw.Dropdown(options={"Sweep T": "T", "Sweep h₀": "h0"})
         self.first = number_box("from", "The first value", 3.0, min=-100, max=100, step=0.1)
         self.last = number_box("to", "The last value", 1.0, min=-100, max=100, step=0.1)
         self.by = number_box("by", "The spacing of points", 0.1, min=0.001, max=100, step=0.05)
-        named = {"over": self.over, "from": self.first, "to": self.last, "by": self.by}
-        return [self.option(f"sweep {name}", control) for name, control in named.items()]
+        return [self.bind(name, getattr(self, name)) for name in ("over", "first", "last", "by")]
 
     def run(self, settings: Settings, full: bool, show: Show) -> pd.DataFrame:
-        values = tissue.span(self.first.value, self.last.value, self.by.value)
-        path: dict[str, Any] = {"T": settings.T, "h0": settings.h0, self.over.value: values}
+        chosen = self.state.settings
+        values = tissue.span(chosen.first, chosen.last, chosen.by)
+        path: dict[str, Any] = {"T": settings.T, "h0": settings.h0, chosen.over: values}
         planned, steps = points(**path), FULL_STEPS if full else 2 * QUICK_STEPS
 
         def with_ends(table: pd.DataFrame) -> pd.DataFrame:
