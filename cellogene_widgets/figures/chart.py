@@ -223,8 +223,12 @@ class Chart:
     def contains(self, mark: Mark) -> bool:
         """Tell whether a mark lies within the axes, and so needs no clipping."""
         x, y = points(mark)
-        places = np.append(self.x.fraction(x), self.y.fraction(y))
-        return not (abs(places - 0.5) > 0.5 + 1e-6).any()
+        return within(self.x.fraction(x), self.y.fraction(y))
+
+
+def within(x: NDArray, y: NDArray) -> bool:
+    """Tell whether fractions of the axes lie within them, but for rounding."""
+    return not (abs(np.append(x, y) - 0.5) > 0.5 + 1e-6).any()
 
 
 def legend_of(charts: Sequence[Chart]) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Screens and orders: ranked bars, and the map of pairs."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -89,22 +90,25 @@ def pair_map(table: pd.DataFrame, *, chosen: Values | None = None) -> Chart:
     fills = ramp(100 * found.gain, -most, most, GAIN_RAMP).tolist()
     edges = columns - 0.47, columns + 0.47, rows - 0.47, rows + 0.47
     cells = marks.boxes(*edges, fills, hints=hints, keys=held)
-    ring = [0, 1, 2, 3, 0]
-    outlines = [
-        Line(cells.x[at, ring], cells.y[at, ring], INK, 2)
-        for at, each in enumerate(held)
-        if each == chosen
-    ]
     names = [short(name) for name in places.index]
-    return Chart(
+    chart = Chart(
         axes.columns(names, angle=90),
         axes.rows(names),
-        [cells, *outlines],
+        [cells],
         caption=sentences(_reaching(table, "Gain in the probability"), *_notes(table)),
         question=asked(table),
         colour_bar=ColourBar(-most, most, GAIN_RAMP, "Gain, in percentage points"),
         size=(1.4 * COLUMN, 1.12 * COLUMN),
     )
+    return outlined(chart, chosen)
+
+
+def outlined(pairs: Chart, chosen: Values | None) -> Chart:
+    """Outline a perturbation in a `pair_map`, in place of any other."""
+    cells: Any = pairs.marks[0]
+    ring, places = [0, 1, 2, 3, 0], (at for at, each in enumerate(cells.keys) if each == chosen)
+    lines = (Line(cells.x[at, ring], cells.y[at, ring], INK, 2) for at in places)
+    return replace(pairs, marks=[cells, *lines])
 
 
 def screen_ensemble(table: pd.DataFrame, top: int = 15) -> Chart:

@@ -6,7 +6,6 @@ what changed. Places are sent as fractions of the axes, so the scales never chan
 precise enough. A *target* is a box in which the pointer shows a hint, or a click reports a key.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +20,16 @@ import traitlets
 
 from ...figures.chart import Chart, legend_of, words_of
 from ...figures.labels import number
-from .chart_layers import Layers, Style, height_of, layers_of, margins_of, targets_of, with_axes
+from .chart_layers import (
+    Layers,
+    Style,
+    height_of,
+    layers_of,
+    margins_of,
+    name_of,
+    targets_of,
+    with_axes,
+)
 
 _STATIC = files("cellogene_widgets.widgets").joinpath("static")
 _MARKS = {
@@ -104,12 +112,9 @@ class ChartView(ipw.VBox):
         for plot, chart in zip(self._plots, charts, strict=False):
             drawn = with_axes(chart if self._title else replace(chart, title=""))
             plot.show(drawn)
-            targets.append([])
-            for box, hint, key in targets_of(drawn):
-                name = None if key is None or not self._on_click else _name(key)
-                targets[-1].append([*box, hint, name])
-                if name:
-                    keys[name] = key
+            found, named = targets_of(drawn, clickable=self._on_click is not None)
+            targets.append(found)
+            keys |= named
         self.charts, self._keys = charts, keys
         self.children = [*(plot.figure for plot in self._plots[: len(charts)]), self._notes]
         with self._notes.hold_sync():
@@ -119,7 +124,7 @@ class ChartView(ipw.VBox):
 
     def click(self, key: Any) -> None:
         """Do what a click on the shape with this key does: nothing, if it has gone."""
-        self._clicked(_name(key))
+        self._clicked(name_of(key))
 
     def _clicked(self, name: object) -> None:
         keys = self._keys
@@ -134,10 +139,6 @@ class ChartView(ipw.VBox):
             for each in (self._notes.layout, self._notes, self.layout):
                 each.close()
         super().close()
-
-
-def _name(key: Any) -> str:
-    return json.dumps(key, default=lambda number: number.item())
 
 
 def _legend(charts: Sequence[Chart]) -> list[list[Any]]:

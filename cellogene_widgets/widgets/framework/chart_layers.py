@@ -1,19 +1,35 @@
 """A chart in bqplot's terms: the traits of each layer, the margins and the pointer's targets.
 
-See `chart` for what these words mean.
+See `chart` for what these words mean. Marks never change, so what is worked out for one is kept:
+the next chart often has the same axes, or the same cells under another outline.
 """
 
 import io
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from html import escape
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...figures.chart import Area, Chart, Dots, Line, Mark, Pixels, Polygons, Text, for_each, points
+from ...figures.chart import (
+    Area,
+    Axis,
+    Chart,
+    Dots,
+    Line,
+    Mark,
+    Pixels,
+    Polygons,
+    Text,
+    for_each,
+    points,
+    within,
+)
 from ...figures.labels import short, text_width
 from ...figures.marks import segments
 from ...figures.palette import GREY, INK
@@ -36,7 +52,12 @@ _MARKERS = {"triangle": "triangle-up", "wedge": "triangle-down", "plus": "cross"
 
 def with_axes(chart: Chart) -> Chart:
     """Add the axes and the title as marks, which redraw faster than bqplot's own."""
-    x, y = chart.x, chart.y
+    behind, words = _axis_marks(chart.x, chart.y, chart.title)
+    return replace(chart, marks=[*behind, *chart.marks, *words])
+
+
+@lru_cache(maxsize=32)
+def _axis_marks(x: Axis, y: Axis, title: str) -> tuple[list[Mark], list[Text]]:
     x_at, y_at = ([at for at, _ in axis.ticks] for axis in (x, y))
     x_texts, y_texts = ([short(t, _TICK_LETTERS) for _, t in axis.ticks] for axis in (x, y))
     behind: list[Mark] = []
@@ -63,29 +84,27 @@ def with_axes(chart: Chart) -> Chart:
         Text(x.low, y_at, y_texts, (-6, 0), "right", small=small, hints=hints),
         Text(x_middle, y.low, x.label, (0, -12 - round(below))),
         Text(x.low, y_middle, y.label, (-beside, 0), angle=90),
-        Text(x.low, y.high, chart.title, (0, 12), "left", small=False),
+        Text(x.low, y.high, title, (0, 12), "left", small=False),
     ]
-    return replace(chart, marks=[*behind, *chart.marks, *(each for each in words if each.texts)])
+    return behind, [each for each in words if each.texts]
 
 
 def layers_of(chart: Chart) -> Layers:
     """Gather a chart's marks by style, and return the traits that draw each style."""
     layers: Layers = {}
-    fills: list[_Row] = []
+    fills: list[Area | Polygons] = []
     lines: dict[Style, list[_Row]] = defaultdict(list)
     items: dict[Style, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for mark in chart.marks:
-        x, y = _fractions(chart, mark)
+        x, y = _fractions(chart.x, chart.y, mark)
         if not x.size:
             continue
         if isinstance(mark, Pixels):
             layers[_style("pixels")] = _pixel_traits(mark, x, y)
-        elif isinstance(mark, Area):
-            fills.append((x, y, mark.colour, mark.opacity))
-        elif isinstance(mark, Polygons):
-            fills += _polygon_rows(mark, x, y)
+        elif isinstance(mark, Area | Polygons):
+            fills.append(mark)
         elif isinstance(mark, Line):
-            style = _line_style(mark, clip=not chart.contains(mark))
+            style = _line_style(mark, clip=not within(x, y))
             lines[style].append((x, y, mark.colour, mark.opacity))
         else:
             traits = items[_dot_style(mark) if isinstance(mark, Dots) else _text_style(mark)]
@@ -95,8 +114,7 @@ def layers_of(chart: Chart) -> Layers:
             known = np.flatnonzero(np.isfinite(x + y))
             for name, values in found.items():
                 traits[name] += [values[at] for at in known]
-    if fills:
-        layers |= _fill_layer(fills)
+    layers |= _fill_layer(chart.x, chart.y, *fills)
     layers |= {style: _row_traits(rows) for style, rows in lines.items()}
     for style, traits in items.items():
         if traits["x"]:
@@ -104,9 +122,10 @@ def layers_of(chart: Chart) -> Layers:
     return layers
 
 
-def _fractions(chart: Chart, mark: Mark) -> tuple[NDArray, NDArray]:
+@lru_cache(maxsize=256)
+def _fractions(across: Axis, up: Axis, mark: Mark) -> tuple[NDArray, NDArray]:
     x, y = points(mark)
-    return chart.x.fraction(x), chart.y.fraction(y)
+    return across.fraction(x), up.fraction(y)
 
 
 def _style(kind: str, **traits: Any) -> Style:
@@ -176,7 +195,17 @@ def _pixel_traits(mark: Pixels, x: NDArray, y: NDArray) -> dict[str, Any]:
     return {"image": content.getvalue(), "x": np.sort(x), "y": np.sort(y)}
 
 
-def _fill_layer(rows: list[_Row]) -> Layers:
+@lru_cache(maxsize=16)
+def _fill_layer(across: Axis, up: Axis, *fills: Area | Polygons) -> Layers:
+    rows: list[_Row] = []
+    for mark in fills:
+        x, y = _fractions(across, up, mark)
+        if isinstance(mark, Area):
+            rows.append((x, y, mark.colour, mark.opacity))
+        else:
+            rows += _polygon_rows(mark, x, y)
+    if not rows:
+        return {}
     if len(rows) > _QUICK_ROWS:
         return {_style("picture"): {"image": _picture(rows)}}
     traits = _row_traits(rows)
@@ -206,20 +235,25 @@ def _picture(rows: list[_Row]) -> bytes:
 
 def margins_of(chart: Chart, height: int) -> dict[str, int]:
     """Return the pixels around the axes that hold all text, even if the chart is narrow."""
+    least = 200 if chart.equal else 300, 0.6 * height  # pixels within the axes
     needed = np.zeros(4)
-    across, up = 200 if chart.equal else 300, 0.6 * height  # the least pixels within the axes
     for mark in chart.marks:
         if isinstance(mark, Text | Dots):
-            x, y = np.round(_fractions(chart, mark), 9)
-            room = np.column_stack([x * across, y * up, (1 - x) * across, (1 - y) * up])
-            reach = _reaches(mark, len(x)) - room
-            # A title or an axis's label runs along a whole side, so margins would not help it.
-            reach[x == 0, 2] = 0
-            reach[x == 0.5, ::2] = 0
-            reach[y == 0.5, 1::2] = 0
-            needed = np.fmax(needed, np.fmax.reduce(reach, initial=0))
+            needed = np.fmax(needed, _overhang(chart.x, chart.y, mark, *least))
     steps = np.ceil(needed / _MARGIN_STEP).astype(int) * _MARGIN_STEP
     return dict(zip(("left", "bottom", "right", "top"), steps.tolist(), strict=True))
+
+
+@lru_cache(maxsize=256)
+def _overhang(across: Axis, up: Axis, mark: Dots | Text, width: float, height: float) -> NDArray:
+    x, y = np.round(_fractions(across, up, mark), 9)
+    room = np.column_stack([x * width, y * height, (1 - x) * width, (1 - y) * height])
+    reach = _reaches(mark, len(x)) - room
+    # A title or an axis's label runs along a whole side, so margins would not help it.
+    reach[x == 0, 2] = 0
+    reach[x == 0.5, ::2] = 0
+    reach[y == 0.5, 1::2] = 0
+    return np.fmax.reduce(reach, initial=0)
 
 
 def height_of(chart: Chart) -> int:
@@ -227,27 +261,44 @@ def height_of(chart: Chart) -> int:
     return 0 if chart.y.line else _ROW * len(chart.y.ticks)
 
 
-def targets_of(chart: Chart) -> Iterator[tuple[list[float], str, Any]]:
-    """Yield the box, hint and key of each shape that has either, from back to front.
+def targets_of(chart: Chart, clickable: bool) -> tuple[list[list[Any]], dict[str, Any]]:
+    """Return each shape that has a hint or a key, from back to front, and the keys by `name_of`.
 
-    A box is its left, bottom, right and top as fractions, and then the pixels beyond each.
+    A target is its left, bottom, right and top as fractions, the pixels beyond each, its hint, and
+    its key's name.
     """
+    targets, keys = [], {}
     for kind in (Polygons, Dots, Text):
         for mark in chart.marks:
-            if not isinstance(mark, kind) or not (len(mark.hints) or mark.keys is not None):
-                continue
-            x, y = _fractions(chart, mark)
-            if isinstance(mark, Polygons):
-                boxes = np.column_stack(
-                    [x.min(1), y.min(1), x.max(1), y.max(1), np.zeros((len(x), 4))]
-                )
-            else:
-                boxes = np.column_stack([x, y, x, y, _reaches(mark, len(x)) + 1])
-            keys = [None] * len(x) if mark.keys is None else mark.keys
-            hints, known = for_each(mark.hints, len(x)), np.isfinite(boxes.sum(axis=1))
-            for box, hint, key, ok in zip(boxes.round(3).tolist(), hints, keys, known, strict=True):
-                if ok and (hint or key is not None):
-                    yield box, str(hint), key
+            if isinstance(mark, kind) and (len(mark.hints) or mark.keys is not None):
+                found, named = _targets(chart.x, chart.y, mark, clickable)
+                targets += found
+                keys |= named
+    return targets, keys
+
+
+@lru_cache(maxsize=64)
+def _targets(
+    across: Axis, up: Axis, mark: Polygons | Dots | Text, clickable: bool
+) -> tuple[list[list[Any]], dict[str, Any]]:
+    x, y = _fractions(across, up, mark)
+    if isinstance(mark, Polygons):
+        boxes = np.column_stack([x.min(1), y.min(1), x.max(1), y.max(1), np.zeros((len(x), 4))])
+    else:
+        boxes = np.column_stack([x, y, x, y, _reaches(mark, len(x)) + 1])
+    keys = mark.keys if clickable and mark.keys is not None else [None] * len(x)
+    names = [None if key is None else name_of(key) for key in keys]
+    hints, known = for_each(mark.hints, len(x)), np.isfinite(boxes.sum(axis=1))
+    targets = [
+        [*box, str(hint), name]
+        for box, hint, name, ok in zip(boxes.round(3).tolist(), hints, names, known, strict=True)
+        if ok and (hint or name)
+    ]
+    return targets, {n: key for n, key, ok in zip(names, keys, known, strict=True) if ok and n}
+
+
+name_of = json.JSONEncoder(default=lambda number: number.item()).encode
+"""Write a key as the text that stands for it in the browser."""
 
 
 def _reaches(mark: Dots | Text, count: int) -> NDArray:

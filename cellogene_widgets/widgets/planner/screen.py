@@ -12,6 +12,7 @@ from ...core.compute import checkpoint
 from ...core.errors import counted
 from ...figures import charts, screens
 from ...figures.charts.common import colours_of
+from ...figures.charts.screens import outlined
 from ...figures.labels import percent
 from ...figures.palette import INK, PALE, paler
 from ...inference import Ensemble, ensemble
@@ -57,6 +58,7 @@ class ScreenView(JobPart):
     def build(self) -> Iterable[ipw.Widget]:
         self.size = self.option("screen size", ipw.Dropdown(options=_SIZES, value=2))
         self.method = self.option("screen method", ipw.Dropdown(options=_METHODS))
+        self._mapped: pd.DataFrame | None = None
         apply = Plan(self.state).apply
         self.ranking, self.notes = Ranking(self, "perturbation", _ROWS, apply), Panel()
         self.pairs = ChartView(385, self.on_result(lambda _, held: apply(held)), caption=False)
@@ -102,7 +104,9 @@ class ScreenView(JobPart):
         if table.probability.max() < _NONE:
             advice = "None of these brings cells there. Try more genes, or a nearer target."
             self.notes.html = tag("p.cg-verdict", advice) + Markup(self.notes.html)
-        self.pairs.show(charts.pair_map(table, chosen=applied) if len(table) > 1 else None)
+        if table is not self._mapped:  # a click only moves the outline
+            self._mapped, self._map = table, charts.pair_map(table) if len(table) > 1 else None
+        self.pairs.show(self._map and outlined(self._map, applied))
         self.caption(
             f"{screens.method(table)}. Click one to apply it.", f"Screen {from_to(self.scene)}"
         )
