@@ -62,7 +62,7 @@ class Homes:
 
     def __init__(self, evidence: Evidence, model: Model) -> None:
         self._required = {each.name: each for each in required_states(evidence)}
-        self._model, self._exact = model, has_basins(evidence)
+        self._model, self._has_basins = model, has_basins(evidence)
         self._typed = model.with_cell_types({n: each.values for n, each in self._required.items()})
         self._lands: dict[frozenset, Landscape] = {}
         self._homes: dict[str, _Home] = {}
@@ -77,7 +77,7 @@ class Homes:
         """Add up the states' scores. One with open genes counts its best attractor."""
         total = 0.0
         for _, land, found in (home for home in self._homes.values() if home.found):
-            if self._exact:
+            if self._has_basins:
                 basins, states = land.basin_sizes @ [0.25, 0.75], land.attractors.states_of
                 total += max(math.ldexp(basins[at], 1 - len(states(at))) for at in found)
             else:
@@ -122,7 +122,7 @@ class Homes:
     def _landscape(self, medium: dict[str, int]) -> Landscape:
         if (key := frozenset(medium.items())) not in self._lands:
             model = self._typed
-            if self._exact and len(model.free) - len(medium) <= MAX_SCORED_GENES:
+            if self._has_basins and len(model.free) - len(medium) <= MAX_SCORED_GENES:
                 self._lands[key] = model.landscape(medium, "exact")
             else:
                 self._lands[key] = SampledLandscape(model, model.fixed | medium, descents=1)

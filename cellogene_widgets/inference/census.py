@@ -24,7 +24,6 @@ from ..core.memory import require_memory, within_memory
 from ..landscape.words import lowest_one
 from ..model import Model
 from ..model.states import decode, describe, encode
-from .captions import record_of
 from .rules import trees
 from .rules.options import Operators, Options, listed, random_rules
 from .rules.space import LogicSpace
@@ -161,7 +160,7 @@ def _table(space: LogicSpace, sums: NDArray, logics: int, exhaustive: bool) -> p
         },
         pd.Index(states, name="state"),
     )
-    table.attrs = {"logics": logics, "exhaustive": exhaustive, "question": record_of(space)}
+    table.attrs = {"logics": logics, "exhaustive": exhaustive, "question": space.record()}
     return table
 
 
@@ -198,12 +197,8 @@ def _count(
     terms = np.concatenate(tables, axis=1)
     terms = terms.reshape(len(padded) // ROW_BYTES, ROW_BYTES, -1).transpose(0, 2, 1)
     flips = 1 << np.array(space.moving, np.int64)
-    energy, minima, sums = (
-        np.empty((size, ROW_BYTES), np.int8),
-        np.empty(size, np.int64),
-        np.zeros(size),
-    )
-    queue = np.empty(size, np.int32)
+    energy, sums = np.empty((size, ROW_BYTES), np.int8), np.zeros(size)
+    minima, queue = np.empty(size, np.int64), np.empty(size, np.int32)
     for batch, chances in zip(terms, weights.reshape(-1, ROW_BYTES), strict=True):
         energy.fill(0)
         _tally(np.ascontiguousarray(batch), low, high, flips, chances, energy, minima, queue, sums)
@@ -215,14 +210,11 @@ def _draw(options: Options, weights: str, count: int, random: np.random.Generato
     if options.listable:
         rules = listed(options)
         return rules.trees[random.choice(len(rules.trees), count, p=rules.weights(weights))]
-    parts: list[trees.Trees] = []
-    while sum(map(len, parts)) < count:
-        if len(parts) == _DRAWING_ROUNDS:
-            raise InputError(
-                f"Almost no rule for {options.gene} passes its filters. Pin it, or drop one."
-            )
-        parts.append(random_rules(options, max(count, 1000), random))
-    return np.concatenate(parts)[:count]
+    if len(drawn := random_rules(options, count, _DRAWING_ROUNDS, random)) < count:
+        raise InputError(
+            f"Almost no rule for {options.gene} passes its filters. Pin it, or drop one."
+        )
+    return drawn[:count]
 
 
 @kernel

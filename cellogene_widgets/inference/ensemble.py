@@ -6,7 +6,7 @@ An *extra attractor* is one that holds no required state.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -39,7 +39,6 @@ from ..landscape.wording import stated
 from ..model import Model
 from ..model.state_names import name_index
 from ..model.states import decode, describe
-from .captions import medium_statements, record_of
 from .evidence.states import gather, required_states
 from .found import Found
 from .rules import trees
@@ -195,7 +194,7 @@ class Ensemble:
         columns = ["commonest", "share", "error", "prior", "seen", "possible"]
         table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="gene"), columns)
         table = table.astype({"prior": float, "possible": "Int64"})
-        table.attrs["question"] = record_of(space)
+        table.attrs["question"] = space.record()
         return table.sort_values("share", ascending=False, kind="stable")
 
     @cached_property
@@ -225,13 +224,15 @@ class Ensemble:
             about = next(names, ""), len(group), describe(values, genes), values
             rows.append([*self._share(len(where)), *about])
         table = pd.DataFrame(rows, columns=["share", "error", "name", "states", "genes", "values"])
-        table.attrs["question"] = record_of(space)
+        table.attrs["question"] = space.record()
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
     def fates(
         self,
         start: State | Question,
         beta: float | None = None,
+        locked: Iterable[str] | None = None,
+        stays: int | None = None,
         *,
         progress: Callable[[float], None] | None = None,
         **settings: Any,
@@ -243,8 +244,8 @@ class Ensemble:
         start : state, set of states, or Question
             Each logic takes the place of a question's model. If the medium is held, each cell's is
             held as in its start, but for what ``fixed`` says.
-        beta, **settings
-            As for `Question`, such as ``fixed`` for knock-outs, or ``locked``.
+        beta, locked, stays, **settings
+            As for `Question`, such as ``fixed`` for knock-outs.
         progress : callable, optional
             Called with the share of logics done.
 
@@ -264,7 +265,9 @@ class Ensemble:
         'from red (A OFF); under each of 5 logics; A knocked out; β = 1; 3 stays; exact'
         """
         space = self.found.evidence.space
-        question = self._question(start, settings if beta is None else settings | {"beta": beta})
+        given = {"beta": beta, "locked": locked, "stays": stays}
+        settings |= {name: value for name, value in given.items() if value is not None}
+        question = self._question(start, settings)
         groups = _by_medium(question, space.model.medium if space.medium == "held" else ())
         rows: list[NDArray] = []
         try:
@@ -283,7 +286,7 @@ class Ensemble:
         table = table.loc[:, table.any() | ~labels.isin([MERGED, STILL_MOVING])]
         details = [stated("Logics", counted(len(rows), "logic"), "under each of {}")]
         if not question.fixed.keys() >= set(space.model.medium):
-            details += medium_statements(space)
+            details += space.medium_statements()
         marbles = question.n if question.method == "sampled" else None
         asked = question.replace(model=space.model)
         table.attrs["logics"] = len(rows)
@@ -292,11 +295,9 @@ class Ensemble:
         )
         return sampled(table, marbles) if marbles else table
 
-    def spread(
-        self, start: State | Question, beta: float | None = None, **options: Any
-    ) -> pd.DataFrame:
+    def spread(self, start: State | Question, *arguments: Any, **options: Any) -> pd.DataFrame:
         """Summarise `fates`, with the same arguments: each fate's mean, error and quantiles."""
-        fates = self.fates(start, beta, **options)
+        fates = self.fates(start, *arguments, **options)
         table = fates.quantile(list(_QUANTILES.values())).T.set_axis(list(_QUANTILES), axis=1)
         table.insert(0, "mean", fates.mean())
         table.insert(1, "error", fates.std() / np.sqrt(self._worth(len(fates))))

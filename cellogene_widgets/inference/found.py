@@ -20,7 +20,6 @@ from ..landscape.intervals import clopper_pearson
 from ..model import Model
 from ..model.state_names import name_index
 from .assessment import Assessment, Homes, has_basins
-from .captions import record_of
 from .evidence.constraint import Evidence
 from .evidence.states import required_states
 from .rules.options import POOL
@@ -223,7 +222,7 @@ class Found:
             "beta": beta,
             "caution": " ".join(cautions),
             "ranked": len(assessed),
-            "question": record_of(self.evidence.space, beta),
+            "question": self.evidence.space.record(beta),
         }
         return table.iloc[[*order, *range(len(order), len(table))]]
 

@@ -18,6 +18,8 @@ from .rules.counting import logics
 from .rules.options import Operators, listed
 from .rules.trees import Trees
 
+_BATCH = 500  # logics in memory at once
+
 
 def keeps(
     model: Model,
@@ -50,6 +52,7 @@ def keeps(
     >>> cg.keeps(cg.cases.toy(), "A", rules=["D UBOR ~B", "D UBAND ~B"]).tolist()
     [True, False]
     """
+    rules = [rules] if isinstance(rules, str) else rules
     texts = logics(model, gene, operators) if rules is None else list(rules)
     evidence, kept = gather(model, required, operators, medium), np.zeros(len(texts), bool)
     if rules is None and texts:
@@ -82,8 +85,12 @@ def trees_keep(
     sized = [each._replace(length=len(part)) for each, part in zip(options, parts, strict=True)]
     space = replace(evidence.space, options=tuple(sized))
     checker = Evidence(space, evidence.constraints).checker()
-    if checker.large and work < math.inf:  # or the logics would fill the memory
-        candidates = candidates[: 1 + int(work / checker.work_per_logic)]
-    stack = np.tile(space.joined(parts), (len(candidates), 1))
-    stack[:, space.bounds[at] : space.bounds[at + 1]] = candidates
-    return checker.failures(stack, 0, work)[0] == 0
+    verdicts = []
+    for batch in np.split(candidates, range(_BATCH, len(candidates), _BATCH)):
+        stack = np.tile(space.joined(parts), (len(batch), 1))
+        stack[:, space.bounds[at] : space.bounds[at + 1]] = batch
+        failures, spent = checker.failures(stack, 0, work)
+        verdicts.append(failures == 0)
+        if (work := work - spent) <= 0:
+            break
+    return np.concatenate(verdicts)

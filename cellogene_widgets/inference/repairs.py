@@ -14,6 +14,7 @@ from ..core.compute import Cancelled, cancel_when, checkpoint, run
 from ..core.limits.search import MAX_WORD_GENES
 from ..core.memory import within_memory
 from ..model import Model
+from ..model.states import check_genes
 from .evidence.constraint import Evidence
 from .evidence.states import gather
 from .rules.encoding import Undecidable
@@ -120,12 +121,7 @@ def _attempt(
     sign = None if repair.change == "remove" else repair.sign
     model = evidence.space.model.with_edge(repair.source, repair.target, sign)
     if isinstance(alone := limits.get("effect_alone"), dict) and sign is None:
-        chosen = alone.get(repair.target, ())
-        left = [
-            each
-            for each in ([chosen] if isinstance(chosen, str) else chosen)
-            if each != repair.source
-        ]
+        left = set(check_genes(alone.get(repair.target, ()), model.genes)) - {repair.source}
         limits = limits | {"effect_alone": alone | {repair.target: left}}
     space = replace(evidence.space, model=model, options=check_options(model, operators, **limits))
     try:

@@ -341,9 +341,8 @@ class Search:
         sampler_of(self.evidence)  # before the threads ask for it
         size = 1 if executor is None else _CHUNKS_PER_TASK
         tasks = (range(first, first + size) for first in count(0, size))
-        with closing(
-            run(partial(draw_chunks, self.evidence), tasks, "Search", executor)
-        ) as results:
+        draw = partial(draw_chunks, self.evidence)
+        with closing(run(draw, tasks, "Search", executor)) as results:
             for chunks in results:
                 yield from chunks
 
@@ -426,10 +425,12 @@ class Search:
         forms = []
         for known, rules, tree in zip(self._forms, self._space.rule_sets, logic, strict=True):
             if (key := tree.tobytes()) not in known:
-                table = rules.table(tree)
                 if rules.options.listable:
                     tree = rules.trees[rules.position(tree)]
-                known[key] = known.setdefault(b"table" + table, (rules.text(tree), tree))
+                    known[key] = rules.text(tree), tree
+                else:  # the first tree with its table
+                    table = b"table" + rules.table(tree)
+                    known[key] = known.setdefault(table, (rules.text(tree), tree))
             forms.append(known[key])
         texts = tuple(text for text, _ in forms)
         self.logics.setdefault(texts, [tree for _, tree in forms])

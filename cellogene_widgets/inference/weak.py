@@ -9,7 +9,6 @@ from ..core.errors import whole_number
 from ..core.limits.search import MAX_WEAK_GENE_LOGICS
 from ..core.memory import require_memory, within_memory
 from ..model import Model
-from .captions import record_of
 from .evidence.states import gather
 from .rules.options import Operators
 from .solvers.local_search import Draft
@@ -63,6 +62,6 @@ def weak_genes(
     shares = (costs < 0).mean(0).ravel()
     columns = {"share": shares, "error": np.sqrt(shares * (1 - shares) / n)}
     weak = pd.DataFrame(columns, pd.MultiIndex.from_product(names, names=["state", "gene"]))
-    weak.attrs = {"logics": n, "question": record_of(space)}
+    weak.attrs = {"logics": n, "question": space.record()}
     weak = weak[(draft.moves & ~draft.open).ravel()]
     return weak.sort_values("share", ascending=False, kind="stable")

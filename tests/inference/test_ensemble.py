@@ -127,3 +127,14 @@ def test_a_stopped_ensemble_keeps_what_was_drawn():
     assert len(some.models) == some.effective_size == approx(100_000 * shares[-1])
     assert some.found.stopped == "interrupted"
     assert some.models[:5] == cg.ensemble(cg.cases.pluripotency(), n=5).models
+
+
+def test_locked_genes_and_stays_can_be_given_by_position():
+    sample = cg.ensemble(cg.cases.toy(), n=2)
+    by_name = sample.fates("red", beta=2, locked=["A"], stays=2)
+    assert sample.fates("red", 2, ["A"], 2).equals(by_name)
+    assert not sample.fates("red", 2).equals(by_name)
+
+
+def test_keeps_takes_a_single_rule():
+    assert cg.keeps(cg.cases.toy(), "A", rules="D UBOR ~B").to_dict() == {"D UBOR ~B": True}

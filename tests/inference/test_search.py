@@ -163,3 +163,13 @@ def test_bad_requirements_say_which(arguments, message):
 def test_too_many_genes_for_a_search():
     with pytest.raises(cg.InputError, match=f"at most {MAX_GENES:,} free genes"):
         cg.search(switches(2501), [0])
+
+
+def test_a_pinned_rule_may_have_thousands_of_inputs():
+    held = {f"g{at}": int(at == 2099) for at in range(2100)}
+    edges = [(gene, "hub", 1) for gene in held] + [("hub", "y", 1), ("x", "y", -1)]
+    model = cg.Model.from_edges(edges, fixed=held).with_logic({"hub": " UBOR ".join(held)})
+    on, off = ({"hub": value, "x": 0, "y": value} for value in (1, 0))
+    found = cg.search(model, [on], pinned=["hub"], n=1)
+    assert found.models[0].landscape({"x": 0}).attractors.fitting(on)
+    assert cg.search(model, [off], pinned=["hub"]).exists is False

@@ -11,8 +11,6 @@ MAX_GENES = 5000
 """Free genes of a search. Each has a list of rules, and a mask as long as the network."""
 MAX_INPUTS = 200
 """Inputs of a gene whose rule is searched for. Its 20,000 random rules take 16 MB."""
-MAX_PINNED_INPUTS = 2000
-"""Inputs of a gene whose rule is pinned: a step of a rule keeps its input's number in 11 bits."""
 MAX_LOGICS = 1_000_000
 """Logics that one search lists, each as a text for every gene."""
 MAX_FIXED_POINTS = 1_000_000

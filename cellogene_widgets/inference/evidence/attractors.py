@@ -57,6 +57,12 @@ class _AboutState(Constraint):
     on: int
     open: int
     held: tuple[str, ...]
+    max_plateau: int | None = None
+
+    @property
+    def asked(self) -> Asked:
+        """The constraint in numbers."""
+        return Asked(self.on, self.open, isinstance(self, InAttractor), self.max_plateau or 0)
 
     @property
     def values(self) -> dict[str, int]:
@@ -84,14 +90,11 @@ class _AboutState(Constraint):
         return AttractorChecker
 
     def scope(self) -> str:
-        return ""
+        return f"plateaus of at most {self.max_plateau:,}" if self.max_plateau else ""
 
 
-@dataclass(frozen=True)
 class InAttractor(_AboutState):
     """A *required* state lies in an attractor, of at most ``max_plateau`` states if that is set."""
-
-    max_plateau: int | None = None
 
     def holds(self, model: Model) -> bool:
         """Look for the state in the model's landscape."""
@@ -101,12 +104,7 @@ class InAttractor(_AboutState):
         """Return the state itself."""
         return Minimum(self.on, self.open, strict=self.max_plateau == 1)
 
-    def scope(self) -> str:
-        """Name the limit on the plateau, if there is one."""
-        return f"plateaus of at most {self.max_plateau:,}" if self.max_plateau else ""
 
-
-@dataclass(frozen=True)
 class NotInAttractor(_AboutState):
     """A *forbidden* state lies in no attractor. Its name is the state's, after "not"."""
 
@@ -148,7 +146,7 @@ class AttractorChecker(Checker):
     def meets(self, logic: Logics, constraint: Constraint) -> bool:
         """Tell whether a logic meets one of the constraints."""
         assert isinstance(constraint, _AboutState)
-        return (self._find(logic, constraint) is not None) == isinstance(constraint, InAttractor)
+        return (self._find(logic, constraint) is not None) == constraint.asked.required
 
     def failures(
         self, logics: Logics, most: int = 0, work: float = math.inf
@@ -164,11 +162,11 @@ class AttractorChecker(Checker):
     def faults(self, logic: Logics, states: NDArray[np.uint8]) -> Iterator[Fault]:
         """Yield the faults of the required states, or else one if a forbidden state holds."""
         program, sound = self.space.program(logic), True
-        widest = [each.max_plateau or 0 for each in self._required]
+        widest = [each.asked.widest for each in self._required]
         for fault in self._blocks.faults(program, from_bits(states), widest):
             sound = False
             yield fault
-        found = (self._blocks.find(program, _asked(each)) for each in self._forbidden)
+        found = (self._blocks.find(program, each.asked) for each in self._forbidden)
         if sound and any(state is not None for state in found):
             yield Fault()
 
@@ -177,7 +175,7 @@ class AttractorChecker(Checker):
         assert isinstance(constraint, _AboutState)
         check = self._blocks if self.large else self._flood
         return AttractorClauses(
-            encoding, _asked(constraint), check, lambda logic: self._find(logic, constraint)
+            encoding, constraint.asked, check, lambda logic: self._find(logic, constraint)
         )
 
     @cached_property
@@ -192,16 +190,16 @@ class AttractorChecker(Checker):
     def _flooded(self) -> NDArray[np.int64]:
         """A row for each constraint that compiled code checks."""
         states = [*self._required, *self._forbidden]
-        asked = [_asked(each) for each in states if not self._needs_landscape(each)]
+        asked = [each.asked for each in states if not self._needs_landscape(each)]
         return np.array(asked, np.int64).reshape(-1, len(Asked._fields))
 
     def _find(self, logic: Logics, constraint: _AboutState) -> int | None:
         """Return a state that fits a constraint and lies in an attractor, if one is found."""
         if self.large:
-            return self._blocks.find(self.space.program(logic), _asked(constraint))
+            return self._blocks.find(self.space.program(logic), constraint.asked)
         if self._needs_landscape(constraint):
             return self._find_in_landscape(logic, constraint)
-        return self._flood.find(self.space.program(logic), _asked(constraint))
+        return self._flood.find(self.space.program(logic), constraint.asked)
 
     def _needs_landscape(self, constraint: _AboutState) -> bool:
         moving = self.space.moving
@@ -211,7 +209,7 @@ class AttractorChecker(Checker):
         return open_ >= _LANDSCAPE_OPEN and len(moving) - open_ < _LANDSCAPE_GIVEN
 
     def _find_in_landscape(self, logic: Logics, constraint: _AboutState) -> int | None:
-        space, asked = self.space, _asked(constraint)
+        space, asked = self.space, constraint.asked
         parts = zip(space.options, space.split(logic), strict=True)
         rules = {options.gene: options.rule(tree) for options, tree in parts}
         moving = [space.genes[bit] for bit in space.moving]
@@ -224,9 +222,3 @@ class AttractorChecker(Checker):
             for state in states[narrow & ((states & given) == on)][:1]:
                 return encode(decode(state, moving) | medium, space.genes)[1]
         return None
-
-
-def _asked(constraint: _AboutState) -> Asked:
-    if isinstance(constraint, InAttractor):
-        return Asked(constraint.on, constraint.open, True, constraint.max_plateau or 0)
-    return Asked(constraint.on, constraint.open, False, 0)

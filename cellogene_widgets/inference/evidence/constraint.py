@@ -157,9 +157,8 @@ class Checker:
 
         Return the counts and the work done. If ``work`` runs out, the last logics have no count.
         """
-        return self.add_failures(
-            np.zeros(len(logics), np.int64), logics, self.constraints, most, work
-        )
+        counts = np.zeros(len(logics), np.int64)
+        return self.add_failures(counts, logics, self.constraints, most, work)
 
     def add_failures(
         self, counts: NDArray, logics: Logics, asked: Sequence[Constraint], most: int, work: float

@@ -144,13 +144,8 @@ def _count(
     spent = 0
     for row in range(len(programs)):
         for at in range(len(asked)):
-            on, open_, required, widest = (
-                asked[at, 0],
-                asked[at, 1],
-                asked[at, 2] == 1,
-                asked[at, 3],
-            )
-            state, states = _find(programs[row], arrays, on, open_, required, widest)
+            on, open_, required = asked[at, 0], asked[at, 1], asked[at, 2] == 1
+            state, states = _find(programs[row], arrays, on, open_, required, asked[at, 3])
             spent += states
             if (state >= 0) != required:
                 counts[row] += 1

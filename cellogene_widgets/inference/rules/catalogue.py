@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.limits.search import MAX_LISTED_FORMS, MAX_LISTED_INPUTS
 from ...model import Operator
 from ...model.program import OPERATORS, reading
 from . import trees
@@ -32,11 +31,6 @@ class _Rules(NamedTuple):
     # By operator: the form with the fewest joins as an operand of it, and that number.
     operands: Trees
     joins: NDArray[np.int8]
-
-
-def can_list(signs: tuple[int, ...], operators: tuple[Operator, ...]) -> bool:
-    """Tell whether a catalogue is small enough to build."""
-    return len(signs) <= MAX_LISTED_INPUTS and bounds(signs, operators)[1] <= MAX_LISTED_FORMS
 
 
 def catalogue(signs: Sequence[int], operators: Sequence[Operator]) -> tuple[NDArray, ...]:

@@ -6,7 +6,7 @@ literals, "is +1" and "is −1", made when first asked for.
 """
 
 from collections.abc import Iterable
-from itertools import combinations, count, product
+from itertools import chain, combinations, compress, count, product
 
 import numpy as np
 from pysat.card import CardEnc, EncType
@@ -134,9 +134,8 @@ class TreeRule:
                 if join + 1 < len(joins):
                     formula.add([-right[node], *self._sides[join + 1][1][node + 1 :]])
             for operator, chosen in self._operators[join].items():
-                for fact, holds in zip(
-                    self._facts[join], FACTS[OPERATORS.index(operator)], strict=True
-                ):
+                truths = FACTS[OPERATORS.index(operator)]
+                for fact, holds in zip(self._facts[join], truths, strict=True):
                     formula.add([-chosen, fact if holds else -fact])
         for index in options.filters.alone:
             up, down = self.effect(1 << index)
@@ -170,9 +169,7 @@ class TreeRule:
                             add([-chosen, -node[which], operand[which]])
                         if node[which] != TRUE:
                             add([-chosen, node[which], -operand[which]])
-            for x, y in product(
-                [0, *(v for v, can in zip((1, -1), possible, strict=True) if can)], repeat=2
-            ):
+            for x, y in product([0, *compress((1, -1), possible)], repeat=2):
                 case = _unless(a, x) + _unless(b, y)
                 for which, value in enumerate((1, -1)):
                     holds = TRUE if x == y == value else FALSE
@@ -190,14 +187,8 @@ class TreeRule:
         add = self._formula.add
         nodes = []
         for activates in self._activates:
-            shown = dict.fromkeys(CHANGES, FALSE)
-            shown |= {
-                (0, 0): TRUE,
-                (1, 1): activates,
-                (-1, -1): -activates,
-                (0, sign): sign * activates,
-            }
-            nodes.append(shown)
+            effects = {(0, 0): TRUE, (1, 1): activates, (-1, -1): -activates}
+            nodes.append(dict.fromkeys(CHANGES, FALSE) | effects | {(0, sign): sign * activates})
         for sides, operators in zip(self._sides, self._operators, strict=True):
             a, b, result = (dict(zip(CHANGES, self._formula.new(9), strict=True)) for _ in range(3))
             for operand, side in zip((a, b), sides, strict=True):
@@ -225,15 +216,10 @@ class TreeRule:
 
         Unless the gene's rules can be listed, by default only the rows made so far count.
         """
-        rows = list(
-            range(1 << self._size) if every_row or self._options.listable else self._effects
-        )
+        every_row = every_row or self._options.listable
+        rows = list(range(1 << self._size) if every_row else self._effects)
         values = trees.effects(tree[None], trees.settings(rows, self._size))[0].tolist()
-        return [
-            each
-            for row, v in zip(rows, values, strict=True)
-            for each in _unless(self.effect(row), v)
-        ]
+        return list(chain.from_iterable(map(_unless, map(self.effect, rows), values)))
 
     def shape(self) -> Iterable[int]:
         """Yield the variables that make up the tree."""
@@ -283,9 +269,8 @@ class Encoding:
         literals also exclude other rules, unless the logic was ``just_read``.
         """
         literals = []
-        for options, rule, tree in zip(
-            self.space.options, self.rules, self.space.split(logic), strict=True
-        ):
+        parts = self.space.split(logic)
+        for options, rule, tree in zip(self.space.options, self.rules, parts, strict=True):
             if not (just_read and isinstance(rule, TreeRule)):
                 literals += rule.differs(tree)
             elif len(options.sources) <= _EVERY_ROW_INPUTS:

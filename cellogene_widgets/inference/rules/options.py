@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 
 from ...core.compute import checkpoint
 from ...core.errors import InputError, unknown
-from ...core.limits.search import MAX_INPUTS, MAX_LISTED_INPUTS, MAX_LISTED_SIGNS
+from ...core.limits.search import MAX_INPUTS, MAX_LISTED_FORMS, MAX_LISTED_INPUTS, MAX_LISTED_SIGNS
 from ...model import Model, Operator, Rule
+from ...model.model import check_model
 from ...model.rules import inputs
 from ...model.states import check_genes
 from . import catalogue, trees
@@ -30,7 +31,7 @@ from .trees import Trees, Words
 PAPER_OPERATORS = tuple(each for each in catalogue.PLAINEST if each is not Operator.AND)
 LIMITS = ["pinned", "monotone", "repressors_never_raise", "activators_never_lower", "effect_alone"]
 POOL = 20_000
-_POOL_ROUNDS = 25
+_POOL_ROUNDS, _LEAST_ROUND = 25, 1000
 
 Operators: TypeAlias = (
     "Iterable[str | Operator] | Mapping[str | None, Iterable[str | Operator]] | None"
@@ -52,9 +53,11 @@ class Options(NamedTuple):
     @property
     def listable(self) -> bool:
         """Whether all of its rules can be listed."""
+        if self.pinned is not None:
+            return True
         forms, ways = catalogue.bounds(self.signs, self.operators)[1], 2 ** self.signs.count(0)
-        single = self.pinned is not None or forms == ways <= MAX_LISTED_SIGNS
-        return single or catalogue.can_list(self.signs, self.operators)
+        few = len(self.signs) <= MAX_LISTED_INPUTS and forms <= MAX_LISTED_FORMS
+        return few or forms == ways <= MAX_LISTED_SIGNS  # then each way to sign it has one rule
 
     def rule(self, tree: Trees) -> Rule:
         """Return one of its trees as a rule. A pinned rule stays as it was written."""
@@ -133,21 +136,22 @@ def listed(options: Options) -> RuleSet:
     return RuleSet(options, rules, counts)
 
 
-def random_rules(options: Options, count: int, random: np.random.Generator) -> Trees:
-    """Draw ``count`` of the paper's random rules, and return those that pass the filters."""
-    drawn = trees.random_trees(options.signs, options.operators, count, random)
-    return drawn[passes(drawn, len(options.sources), options.filters)]
+def random_rules(options: Options, count: int, rounds: int, random: np.random.Generator) -> Trees:
+    """Draw the paper's random rules until ``count`` pass the filters, or for so many rounds."""
+    parts: list[Trees] = []
+    while len(parts) < rounds and sum(map(len, parts)) < count:
+        checkpoint()
+        size = max(count, _LEAST_ROUND)
+        drawn = trees.random_trees(options.signs, options.operators, size, random)
+        parts.append(drawn[passes(drawn, len(options.sources), options.filters)])
+    return np.concatenate(parts)
 
 
 @lru_cache(maxsize=64)
 def pooled(options: Options, seed: int) -> RuleSet:
     """Return random rules that pass the filters, for a gene whose rules cannot be listed."""
     random = np.random.default_rng([seed, zlib.crc32(options.gene.encode())])
-    parts: list[Trees] = []
-    while len(parts) < _POOL_ROUNDS and sum(map(len, parts)) < POOL:
-        checkpoint()
-        parts.append(random_rules(options, POOL, random))
-    rules = np.concatenate(parts)
+    rules = random_rules(options, POOL, _POOL_ROUNDS, random)
     return RuleSet(options, rules, np.ones(len(rules)))
 
 
@@ -162,11 +166,9 @@ def check_options(
     **unexpected: Any,
 ) -> tuple[Options, ...]:
     """Check a user's limits on the logic, and return the options of each gene that has inputs."""
-    if not isinstance(model, Model):
-        raise InputError("This needs a model, such as cg.read(path) or cg.cases.toy().")
     for name in unexpected:
         raise unknown("option", name, LIMITS)
-    known = set(model.genes)
+    known = dict.fromkeys(check_model(model).genes)
 
     def genes(chosen: Any) -> tuple[str, ...]:
         if chosen is False or chosen is None:

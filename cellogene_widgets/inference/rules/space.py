@@ -18,10 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import InputError, listing, unknown
-from ...core.kernels import light_kernel
 from ...core.limits.search import MAX_GENES
 from ...core.memory import require_memory
-from ...landscape.question import check_seed
+from ...landscape.asking import Record, record
+from ...landscape.question import Question, check_seed
+from ...landscape.wording import Statement, stated
 from ...model import Model
 from ...model.program import OPERATORS, READ, Program, renumbering
 from . import trees
@@ -147,7 +148,7 @@ class LogicSpace:
 
     def picked(self, picks: NDArray[np.int64]) -> Logics:
         """Return logics, given a row for each with the positions of its rules in `rule_sets`."""
-        parts = [each.trees[picks[:, at]] for at, each in enumerate(self.rule_sets)]
+        parts = [each.trees.take(picks[:, at], axis=0) for at, each in enumerate(self.rule_sets)]
         return np.hstack([np.zeros((len(picks), 0), np.int16), *parts])
 
     def model_of(self, logic: Logics) -> Model:
@@ -158,9 +159,7 @@ class LogicSpace:
     def program(self, logics: Logics) -> Program:
         """Compile the terms of a logic. For several, the steps have a row each."""
         table, offsets = self._translation
-        steps = np.empty(logics.shape, np.int32)
-        _translate(logics.ravel(), table, offsets, steps.ravel())
-        return Program(steps, *self.layout[1:])
+        return Program(table.take(offsets + logics), *self.layout[1:])
 
     @cached_property
     def layout(self) -> Program:
@@ -225,6 +224,18 @@ class LogicSpace:
             parts.append(f"filters on {listing(filtered, 5)}")
         return parts
 
+    def medium_statements(self) -> list[Statement]:
+        """State whether the medium is held, if the model leaves any of it free."""
+        if set(self.model.medium).isdisjoint(self.genes):
+            return []
+        how = "held as in each state" if self.medium == "held" else "free"
+        return [stated("Medium mode", how, "the medium {}")]
+
+    def record(self, beta: float | None = None) -> Record:
+        """Record for a caption the network, its held genes, the medium mode, and any β."""
+        uses = ["fixed"] if beta is None else ["fixed", "beta"]
+        return record(Question(self.model, beta=beta), uses, *self.medium_statements(), exact=True)
+
 
 def mask_of(bits: Sequence[int]) -> int:
     """Return the number in which some bits are set."""
@@ -238,10 +249,3 @@ def subsets(mask: int) -> list[int]:
     while following := (found[-1] - mask) & mask:
         found.append(following)
     return found
-
-
-@light_kernel
-def _translate(logics: Logics, table: NDArray, offsets: NDArray, steps: NDArray) -> None:
-    for first in range(0, len(logics), max(1, len(offsets))):
-        for at in range(len(offsets)):
-            steps[first + at] = table[offsets[at] + logics[first + at]]

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError
 from ...core.kernels import light_kernel
-from ...core.limits.search import MAX_PINNED_INPUTS, MAX_TABLE_INPUTS
+from ...core.limits.search import MAX_TABLE_INPUTS
 from ...core.memory import require_memory
 from ...model.boolean import Boolean
 from ...model.operators import Operator
 from ...model.program import OPERATORS, READ, compile_rule, read, reading, renumbering, run_on_words
 from ...model.rules import Input, Join, Rule
 
-Trees = NDArray[np.int16]
+Trees = NDArray[np.signedinteger]
 Words = NDArray[np.int64]
 
 SMALLER = "Pin the rules of the genes with most inputs, or use fewer operators or states."
@@ -32,10 +32,10 @@ def from_rule(rule: Rule, sources: Sequence[str]) -> Trees:
             "The search works with three-valued rules, and this one is Boolean. "
             "cg.signed_network(model) turns a Boolean model into a question for it."
         )
-    if len(sources) > MAX_PINNED_INPUTS:
-        raise InputError(f"A search can keep a rule of {MAX_PINNED_INPUTS:,} inputs at most.")
     numbers = {source: at for at, source in enumerate(sources)}
-    return np.fromiter(compile_rule(rule, numbers, {}), np.int16)
+    steps = np.fromiter(compile_rule(rule, numbers, {}), np.int32)
+    # Only a pinned rule can have the 2,000 inputs that need wide steps, and its own kernels.
+    return steps.astype(np.int16) if steps.max() < 2**15 else steps
 
 
 def to_rule(tree: Trees, sources: Sequence[str]) -> Rule:

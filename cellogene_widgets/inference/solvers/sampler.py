@@ -78,15 +78,12 @@ class Sampler:
                 (order, np.cumsum(weights[order]), np.cumsum([0, *np.bincount(classes)]))
             )
         floor = np.repeat([each.strict for each in screened], len(space.moving)).astype(np.int8)
-        tilt = _best_tilt(costs, chances, floor)
-        log_z, tilted = _tilted(tilt, costs, chances, floor)
+        tilt, log_z, tilted = _best_tilt(costs, chances, floor)
         self.normaliser = float(np.exp(log_z))
         variances = [
-            (chance**2 / np.diff(bounds)).sum() - 1 / bounds[-1]
-            for chance, (_, _, bounds), each in zip(
-                tilted, self._members, space.options, strict=True
-            )
-            if not each.listable
+            (tilted[at] ** 2 / np.diff(bounds)).sum() - 1 / bounds[-1]
+            for at, (_, _, bounds) in enumerate(self._members)
+            if not space.options[at].listable
         ]
         self.pool_variance = sum(variances) if variances else None
         self._lay_out(costs, tilted, floor, tilt)
@@ -103,12 +100,8 @@ class Sampler:
         self._tilt = np.pad(tilt, (0, pad))
         self._firsts = np.cumsum([1, *(len(costs[at]) for at in self._drawn)])
         first_of = dict(zip(self._drawn, self._firsts, strict=False))
-        self.row_of_rule = np.concatenate(
-            [
-                np.zeros(0, int),
-                *(each + first_of.get(at, len(rows)) for at, each in enumerate(self._classes)),
-            ]
-        )
+        by_gene = [each + first_of.get(at, len(rows)) for at, each in enumerate(self._classes)]
+        self.row_of_rule = np.concatenate([np.zeros(0, int), *by_gene])
         edges, guides = [np.zeros(1)], [np.zeros(0, int)]
         for at, first in zip(self._drawn, self._firsts, strict=False):
             edges.append(np.append(np.cumsum(tilted[at])[:-1], 2))
@@ -202,36 +195,35 @@ def _costs(space: LogicSpace, at: int, rules: Trees, screened: list[Minimum]) ->
     return costs.reshape(len(rules), -1)
 
 
-def _tilted(
-    tilt: NDArray, costs: list[NDArray], chances: list[NDArray], floor: NDArray
-) -> tuple[float, list[NDArray]]:
-    """Return log Z, and each gene's tilted chances."""
-    log_z, tilted = -float(tilt @ floor), []
-    for cost, chance in zip(costs, chances, strict=True):
-        exponent = np.einsum("cf,f->c", cost, tilt)
-        odds = chance * np.exp(exponent - exponent.max())
-        log_z += exponent.max() + np.log(odds.sum())
-        tilted.append(odds / odds.sum())
-    return log_z, tilted
+def _best_tilt(
+    costs: list[NDArray], chances: list[NDArray], floor: NDArray
+) -> tuple[NDArray, float, list[NDArray]]:
+    """Return the λ that minimises Z, log Z, and each gene's tilted chances."""
+    # A gene bears on few flips, so only those columns of its costs are multiplied.
+    flips = [np.flatnonzero(each.any(axis=0)) for each in costs]
+    parts = [each.take(own, axis=1) for each, own in zip(costs, flips, strict=True)]
 
-
-def _best_tilt(costs: list[NDArray], chances: list[NDArray], floor: NDArray) -> NDArray:
-    def log_z_and_slope(tilt: NDArray) -> tuple[float, NDArray]:
+    def tilted_by(tilt: NDArray) -> tuple[float, NDArray, list[NDArray]]:
+        """Return log Z, its slope, and the chances."""
         checkpoint()
-        log_z, tilted = _tilted(tilt, costs, chances, floor)
-        means = (
-            np.einsum("cf,c->f", cost, chance) for cost, chance in zip(costs, tilted, strict=True)
-        )
-        return log_z, sum(means, -floor.astype(float))
+        log_z, slope, tilted = -float(tilt @ floor), -floor.astype(float), []
+        for cost, own, chance in zip(parts, flips, chances, strict=True):
+            exponent = np.einsum("cf,f->c", cost, tilt[own])
+            odds = chance * np.exp(exponent - exponent.max())
+            log_z += exponent.max() + np.log(odds.sum())
+            tilted.append(odds / odds.sum())
+            slope[own] += np.einsum("cf,c->f", cost, tilted[-1])
+        return log_z, slope, tilted
 
-    if not len(floor):
-        return np.zeros(0)
-    limits = [(0, _STEEPEST_TILT)] * len(floor)
-    options = {"maxiter": 60, "ftol": 1e-4}
-    best = scipy.optimize.minimize(
-        log_z_and_slope, np.zeros(len(floor)), jac=True, bounds=limits, options=options
-    )
-    return np.round(best.x * 16) / 16  # so that every machine agrees on it
+    tilt = np.zeros(len(floor))
+    if len(tilt):
+        limits, options = [(0, _STEEPEST_TILT)] * len(tilt), {"maxiter": 60, "ftol": 1e-4}
+        best = scipy.optimize.minimize(
+            lambda each: tilted_by(each)[:2], tilt, jac=True, bounds=limits, options=options
+        )
+        tilt = np.round(best.x * 16) / 16  # so that every machine agrees on it
+    log_z, _, tilted = tilted_by(tilt)
+    return tilt, log_z, tilted
 
 
 @kernel

@@ -41,8 +41,6 @@ class _Rules(NamedTuple):
         Each gene's first rule, and each rule's cumulative chance within its gene.
     rows, row_of_rule : ndarray
         The `Sampler`'s costs of flips.
-    steps, first_steps, bounds : ndarray
-        The rules' trees, where each gene's begin, and where its tree lies in a logic.
     """
 
     genes: NDArray[np.int64]
@@ -50,9 +48,6 @@ class _Rules(NamedTuple):
     edges: NDArray[np.float64]
     rows: NDArray[np.int8]
     row_of_rule: NDArray[np.int64]
-    steps: NDArray[np.int16]
-    first_steps: NDArray[np.int64]
-    bounds: NDArray[np.int64]
 
 
 class _Population:
@@ -68,9 +63,6 @@ class _Population:
             np.concatenate([np.append(np.cumsum(w)[:-1], 2) for w in weights]),
             sampler.rows,
             sampler.row_of_rule,
-            np.concatenate([each.trees.ravel() for each in sets]),
-            np.cumsum([0, *(each.trees.size for each in sets)]),
-            np.array(evidence.space.bounds),
         )
 
     def mix(self, level: int, redraws: int) -> float:
@@ -79,16 +71,15 @@ class _Population:
         draws = self._random.random((POPULATION, redraws, 2))
         turns, drops = np.zeros((2, POPULATION), np.int64)
         proposals = np.zeros((POPULATION, 3), np.int64)
-        logics = np.zeros((POPULATION, self._space.bounds[-1]), np.int16)
         costs = np.zeros(self.rules.rows.shape[1], np.int8)
         members = self.picks, turns, drops
-        while count := _propose(
-            self.rules, draws, level - constraints, *members, costs, proposals, logics
-        ):
+        while count := _propose(self.rules, draws, level - constraints, *members, costs, proposals):
             checkpoint()
-            failures, spent = self._checker.failures(logics[:count], level)
-            member, gene, pick = proposals[:count][failures <= level].T
-            self.picks[member, gene] = pick
+            member, gene, pick = proposals[:count].T
+            proposed = self.picks[member]
+            proposed[np.arange(count), gene] = pick
+            failures, spent = self._checker.failures(self._space.picked(proposed), level)
+            self.picks[member[failures <= level]] = proposed[failures <= level]
             work += spent
         self.losses = constraints + drops
         stable = self._space.picked(self.picks[drops == 0])
@@ -140,12 +131,11 @@ def _propose(
     drops: NDArray,
     costs: NDArray,
     proposals: NDArray,
-    logics: NDArray,
 ) -> int:
     """Take each member through its redraws, until one needs a check or none is left.
 
     A redraw is made if its drops are ``allowed``. If that is negative, one without drops is
-    proposed instead, as (member, gene, pick) and as a logic. Return the number of proposals.
+    proposed instead, as (member, gene, pick). Return the number of proposals.
     """
     rows, row_of_rule, firsts, count = rules.rows, rules.row_of_rule, rules.firsts, 0
     for member in range(len(picks)):
@@ -169,7 +159,6 @@ def _propose(
                 continue
             if allowed < 0:
                 proposals[count, 0], proposals[count, 1], proposals[count, 2] = member, gene, pick
-                _write(rules, picks[member], gene, pick, logics[count])
                 turns[member], count = turn + 1, count + 1
                 break
             picks[member, gene] = pick
@@ -178,13 +167,3 @@ def _propose(
         else:
             turns[member], drops[member] = draws.shape[1] + 1, _drops(costs, rows, 0, 0)
     return count
-
-
-@subroutine
-def _write(rules: _Rules, picks: NDArray, changed: int, pick: int, logic: NDArray) -> None:
-    """Write the logic that has some picks, but another for one gene."""
-    for gene in range(len(picks)):
-        first, length = rules.bounds[gene], rules.bounds[gene + 1] - rules.bounds[gene]
-        source = rules.first_steps[gene] + length * (pick if gene == changed else picks[gene])
-        for at in range(length):
-            logic[first + at] = rules.steps[source + at]
