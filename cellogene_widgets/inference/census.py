@@ -87,7 +87,6 @@ def prevalence(
 
     Parameters
     ----------
-    model : Model
     operators, medium, seed, executor, **limits
         As for `search`; the limits are ``pinned`` and the plausibility filters.
     weights : {"trees", "rules"}

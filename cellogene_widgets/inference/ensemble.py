@@ -81,10 +81,6 @@ def ensemble(
     progress : callable, optional
         Called with the share drawn so far.
 
-    Returns
-    -------
-    Ensemble
-
     Examples
     --------
     >>> import cellogene_widgets as cg

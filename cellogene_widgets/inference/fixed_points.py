@@ -26,7 +26,6 @@ def fixed_points(model: Model, fixed: Values | None = None, limit: int = 10_000)
 
     Parameters
     ----------
-    model : Model
     fixed : mapping of gene to 0/1, optional
         Genes to hold, whatever their rules say.
     limit : int

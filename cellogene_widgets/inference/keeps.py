@@ -34,8 +34,6 @@ def keeps(
 
     Parameters
     ----------
-    model : Model
-    gene : str
     required, operators, medium
         As for `search`.
     rules : iterable of str, optional

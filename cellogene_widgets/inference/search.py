@@ -82,7 +82,6 @@ def search(
         Whether each state is judged with its medium held. The paper leaves it free.
     n : int
         How many distinct logics to find.
-    seed : int or None
     budget : float
         Seconds. When they are spent, or on an interrupt, what was found is returned.
     executor : concurrent.futures.Executor, optional
@@ -98,10 +97,6 @@ def search(
         genes whose rules must pass.
         ``effect_alone``: True, genes, or gene → regulators that have their effect when ON alone.
         ``weights``: "trees" (the paper's random logic) or "rules" (each distinct logic alike).
-
-    Returns
-    -------
-    Found
 
     Examples
     --------

@@ -34,13 +34,11 @@ class Analysis(Choices):
 
     Parameters
     ----------
-    study : Study
     mark : str, optional
         By default the first that can be fitted. "All marks" ranks by their combination, and uses
         the first mark's regions.
     components : int, optional
         By default by cross-validation.
-    fdr : float
     gc : bool
         Whether to correct for GC content, if the sequences are known.
     motif : str, optional

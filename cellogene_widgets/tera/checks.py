@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, listing
+from ..model.states import is_collection
 from .notes import note
 
 
@@ -20,6 +21,11 @@ def extra(module: str, purpose: str) -> ModuleType:
         raise InputError(
             f'{purpose} needs {module}. Install the extra: pip install ".[genomics]"'
         ) from None
+
+
+def one_or_more(names: Any) -> list[Any]:
+    """Return a list, given several things or just one. Text is one, and not its letters."""
+    return list(names) if is_collection(names) else [names]
 
 
 def with_columns(table: Any, what: str, columns: Iterable[str]) -> pd.DataFrame:

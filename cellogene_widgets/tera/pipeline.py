@@ -25,11 +25,7 @@ from .readers.peaks import read_bed
 from .readers.sheet import Sheet, sample_sheet
 from .regions import union
 from .signal.enrichment import are_counts, differential
-from .signal.marks import (
-    METHYLATION,
-    from_methylation,
-    unmethylated,
-)
+from .signal.marks import METHYLATION, from_methylation, unmethylated
 from .signal.nbinom import library_sizes
 from .signal.samples import design, in_time, stage_means
 from .study import Study
@@ -56,14 +52,8 @@ def read_study(
         Where to look for motifs, for a mark that has reads and peaks.
     assembly : str, optional
         As for `read_counts`.
-    seed : int
-    executor : concurrent.futures.Executor, optional
     progress : callable, optional
         Called with a few words before each step.
-
-    Returns
-    -------
-    Study
 
     Examples
     --------
@@ -74,13 +64,14 @@ def read_study(
     if scan not in ("footprints", "regions"):
         raise InputError(f'scan must be "footprints" or "regions", not {scan!r}.')
     sheet = Sheet(sample_sheet(*files), progress)
+    chip = sheet.by("chip", "mark")
     study = Study(
         motifs=_motifs(sheet),
         tss=sheet.one("annotation", genome.read_gtf),
         gene_sets=sheet.one("gene sets", tables.read_gmt),
         snps=sheet.one("snps", genome.read_snps),
         controls=sheet.one("controls", read_bed),
-        chip=_chip(sheet) or None,
+        chip={factor: union(*map(read_bed, rows.file)) for factor, rows in chip.items()} or None,
         name="Your data",
         provenance=f"From {listing((Path(each).name for each in sheet.used.file), 4)}.",
         seed=seed,
@@ -136,11 +127,6 @@ def _motifs(sheet: Sheet) -> Motifs:
     if redundant:
         return representatives(redundant, cluster_motifs(motif_similarity(redundant)))
     return given or jaspar()
-
-
-def _chip(sheet: Sheet) -> dict[str, pd.DataFrame]:
-    factors = sheet.by("chip", "mark")
-    return {factor: union(*map(read_bed, rows.file)) for factor, rows in factors.items()}
 
 
 def _add_expression(study: Study, sheet: Sheet) -> None:

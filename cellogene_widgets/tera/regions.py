@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.errors import InputError, listing, whole_number
+from ..core.errors import InputError, listing, real_number, whole_number
 from .checks import with_columns
 from .notes import note
 
@@ -66,9 +66,8 @@ def on_chromosomes(regions: pd.DataFrame, known: Collection[str], other: str) ->
 
 def line(regions: pd.DataFrame, chromosomes: Iterable[str]) -> tuple[Ints, Ints]:
     """Return starts and ends on one line. Other chromosomes lie before 0."""
-    offset = (
-        pd.Index(list(chromosomes)).get_indexer(pd.Index(regions.chrom)).astype(np.int64) * STRIDE
-    )
+    numbers = pd.Index(list(chromosomes)).get_indexer(pd.Index(regions.chrom))
+    offset = numbers.astype(np.int64) * STRIDE
     return offset + regions.start.to_numpy(), offset + regions.end.to_numpy()
 
 
@@ -83,7 +82,6 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
 
     Parameters
     ----------
-    *sets : DataFrame
     gap : int
         Regions with at most this many bases between them are joined. −1 needs an overlap.
 
@@ -109,9 +107,8 @@ def union(*sets: pd.DataFrame, gap: int = -1) -> pd.DataFrame:
     firsts = np.flatnonzero(np.append(True, start[1:] - end[:-1] > gap))
     lasts = np.append(firsts[1:], len(start)) - 1
     chrom = names[start[firsts] // STRIDE]
-    return make_regions(
-        chrom, start[firsts] % STRIDE, end[lasts] % STRIDE, members=lasts - firsts + 1
-    )
+    members = lasts - firsts + 1
+    return make_regions(chrom, start[firsts] % STRIDE, end[lasts] % STRIDE, members=members)
 
 
 def count_overlaps(regions: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
@@ -183,6 +180,7 @@ def distal(regions: pd.DataFrame, tss: pd.DataFrame, distance: int = 1000) -> pd
     >>> len(cg.tera.distal(study.regions("H3K27ac"), study.tss, 2000))
     600
     """
+    real_number("The distance", distance, 0, np.inf)
     return regions[(nearest_gene(regions, tss).distance >= distance).to_numpy()]
 
 

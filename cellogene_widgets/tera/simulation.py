@@ -100,7 +100,6 @@ def simulate(seed: int = 0, genes: int = 300, effect: float = 1) -> Study:
 
     Parameters
     ----------
-    seed : int
     genes : int
         Each has eight regions.
     effect : float

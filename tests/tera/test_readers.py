@@ -4,6 +4,7 @@
 
 import contextlib
 import gzip
+import os
 import sys
 
 import numpy as np
@@ -340,3 +341,9 @@ def test_reads_lead_through_footprints_to_the_planted_factor(sheet):
         tera.sample_sheet(sheet).query("mark not in ['H3K4me1', 'H3K27me3']"), scan="regions"
     )
     assert set(whole.marks["H3K27ac"].sequences.str.len()) == {1000}
+
+
+def test_any_path_like_object_is_read(tmp_path):
+    (tmp_path / "peaks.bed").write_text("chr1 100 600")
+    (entry,) = os.scandir(tmp_path)
+    assert list(tera.read_bed(entry).index) == ["chr1:100-600"]

@@ -98,16 +98,8 @@ def run(options: argparse.Namespace) -> None:
             progress=_say,
         )
         motif = study.motifs.find(options.motif) if options.motif else None
-    analysis = tera.Analysis(
-        study,
-        None,
-        options.components,
-        fdr,
-        options.gc,
-        motif,
-        options.center,
-        options.test,
-    )
+    fit = {name: getattr(options, name) for name in ("components", "gc", "center", "test")}
+    analysis = tera.Analysis(study, fdr=fdr, motif=motif, **fit)
     results = report(analysis, notes, _say)
     results.tables["Sample-sheet"] = sheet.set_index("file")
     _say("Drawing the figures")

@@ -21,7 +21,6 @@ def logics(model: Model, gene: str, operators: Operators = None, **limits: Any) 
 
     Parameters
     ----------
-    model : Model
     gene : str
         An input of unknown sign is tried with both.
     operators : iterable of str, optional
@@ -86,13 +85,8 @@ def count_logics(model: Model, operators: Operators = None, **limits: Any) -> Lo
 
     Parameters
     ----------
-    model : Model
     operators, **limits
         As for `search`.
-
-    Returns
-    -------
-    LogicCount
 
     Examples
     --------

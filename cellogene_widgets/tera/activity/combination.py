@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing, unknown
-from ..checks import shared_rows
+from ..checks import one_or_more, shared_rows
 from .ranking import Ranking, labelled_like
 from .scores import Activities, check_activities
 
@@ -65,7 +65,7 @@ def combine(marks: Mapping[str, Activities], repressive: Collection[str] = ()) -
     """
     if not isinstance(marks, Mapping) or not marks:
         raise InputError('Give marks and their activities, as in {"H3K27ac": result}.')
-    for name in repressive:
+    for name in (repressive := one_or_more(repressive)):
         if name not in marks:
             raise unknown("mark", name, marks)
     for name, each in marks.items():

@@ -73,12 +73,6 @@ def activities(
     covariates : DataFrame, optional
         Region × anything else to correct for. A smooth function of each column is regressed out
         of both the signal and the binding.
-    seed : int or None
-    executor : concurrent.futures.Executor, optional
-
-    Returns
-    -------
-    Activities
 
     Examples
     --------

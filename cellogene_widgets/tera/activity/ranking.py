@@ -143,8 +143,10 @@ class Ranking:
         return f"<b>{escape(repr(self)[1:-1])}</b>{table}"
 
 
-def require_time_course(result: Ranking, what: str) -> None:
+def require_time_course(result: Any, what: str) -> None:
     """Refuse groups, for an analysis that goes from each stage to the next."""
+    if not isinstance(result, Ranking):
+        raise InputError(f"{what} needs what cg.tera.activities returns.")
     if not result.time_course:
         raise InputError(f"{what} needs a time course, and these are groups.")
 

@@ -62,26 +62,24 @@ class Activities(Ranking):
     _covariance: Array  # stage × stage, of the signal as it was fitted
     _own: Array  # motif × (stages, then comparisons): z of the motif's own test
     _test: str
-    _others: dict[int | str, Activities] = field(default_factory=dict)
+    _others: dict[tuple[int, str], Activities] = field(default_factory=dict)
 
     def with_components(self, components: int) -> Activities:
         """Return the result for another number of components. Nothing is refitted."""
         count = whole_number("The number of components", components, 1, self.most_components)
-        if count == self.components:
-            return self
-        if count not in self._others:
-            self._others[count] = replace(self, components=count, _others={})
-        return self._others[count]
+        return self._variant(count, self._test)
 
     def with_test(self, test: str) -> Activities:
         """Return the result with ``p`` and ``q`` from another test. Nothing is refitted."""
         if test not in TESTS:
             raise unknown("test", test, TESTS)
-        if test == self._test:
+        return self._variant(self.components, test)
+
+    def _variant(self, components: int, test: str) -> Activities:
+        if (key := (components, test)) == (self.components, self._test):
             return self
-        if test not in self._others:
-            self._others[test] = replace(self, _test=test, _others={})
-        return self._others[test]
+        other = replace(self, components=components, _test=test, _others={})
+        return self._others.setdefault(key, other)
 
     @property
     def most_components(self) -> int:

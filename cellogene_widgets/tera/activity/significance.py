@@ -33,7 +33,6 @@ def own_test(
         The standard deviation of each motif's residuals.
     changes : ndarray
         Region × change.
-    covariates : Covariates
     random : Generator
         Breaks ties.
     """

@@ -8,7 +8,7 @@ Motifs are common, so some edges arise by chance. The edges are therefore counte
 regions shuffled among the places, and there is a network only if the real places give more.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any
@@ -18,9 +18,9 @@ import pandas as pd
 
 from ...core.errors import InputError, counted, listing, real_number, unknown, whole_number
 from ...model import Model
-from ...model.states import is_collection
 from ..activity.ranking import Ranking
 from ..activity.scores import Activities, check_activities
+from ..checks import one_or_more
 from ..expression import by_gene
 from ..motifs.factors import assign_factors
 from ..motifs.library import genes_in, motif_in
@@ -115,7 +115,6 @@ def bridge(
 
     Parameters
     ----------
-    result : Activities
     regions, tss : DataFrame
         A region regulates the gene with the nearest start site.
     factors : int, or sequence of motifs
@@ -131,7 +130,6 @@ def bridge(
     alike : DataFrame, optional
         From `lookalikes`. A motif that resembles a stronger one is passed over, as is always one
         that is bound in much the same regions.
-    fdr : float
     p : float
         The largest p-value of an edge: that of its sites together, not corrected for the number
         of pairs. So about this share of unrelated pairs get an edge.
@@ -146,11 +144,6 @@ def bridge(
     shuffles : int
         How often the regions are shuffled among their places. If their GC content is known, each
         goes to the place of a similar one.
-    seed : int or None
-
-    Returns
-    -------
-    Bridge
 
     Examples
     --------
@@ -166,8 +159,8 @@ def bridge(
     p, inputs = real_number("The p-value", p, 0, 1), whole_number("inputs", inputs, 1, 16)
     shuffles = whole_number("The number of shuffles", shuffles, 20, 10_000)
     genes = assign_factors(result.etfa, expression, motifs)
-    if is_collection(factors):
-        chosen = _named(factors, result.binding, genes)
+    if isinstance(factors, Iterable):
+        chosen = _named(one_or_more(factors), result.binding, genes)
     else:
         if expression is not None:
             genes = genes[~genes.map(by_gene(expression).max(axis=1)).lt(1)]

@@ -15,7 +15,7 @@ from ...core.compute import checkpoint, with_progress
 from ...core.errors import InputError, whole_number
 from ...core.memory import require_memory
 from ..activity.scores import Activities, check_activities
-from ..checks import numbers, shared_rows
+from ..checks import numbers, one_or_more, shared_rows
 from ..expression import levels_of
 from ..motifs.library import motif_in
 from ..notes import note
@@ -87,13 +87,8 @@ def site_patterns(
     Parameters
     ----------
     signals : mapping of mark to region × stage signal
-    binding : DataFrame
-    motif : str
-    patterns : int
     genes : Series, optional
         Region → nearest gene.
-    expression : DataFrame, optional
-    seed : int or None
 
     Returns
     -------
@@ -158,9 +153,10 @@ def cluster_expression(
     if (silent := ~level.any(axis=1)).any():
         note(f"{silent.sum():,} genes are never expressed, and are left out of the clusters.")
         level = level[~silent]
-    wanted = clusters if isinstance(clusters, Iterable) else [clusters]
     distinct = len(level.div(level.sum(axis=1), axis=0).round(9).drop_duplicates())
-    tried = sorted({whole_number("The number of clusters", k, 2, 1000) for k in wanted})
+    tried = sorted(
+        {whole_number("The number of clusters", k, 2, 1000) for k in one_or_more(clusters)}
+    )
     if not (tried := [k for k in tried if k < distinct]):
         raise InputError(f"{distinct} distinct courses are too few for that many clusters.")
     require_memory(24 * len(level) ** 2, f"Clustering {len(level):,} genes", "Give fewer genes.")
@@ -172,22 +168,18 @@ def cluster_expression(
         labels[count] = distance[medoids].argmin(axis=0)
         widths[count] = silhouette_score(distance, labels[count], metric="precomputed")
     scores = z_scores(log_scale(level))
-    members = in_order_of_peak(
-        pd.Series(labels[max(widths, key=widths.__getitem__)], level.index), scores
-    )
+    best = pd.Series(labels[max(widths, key=widths.__getitem__)], level.index)
+    members = in_order_of_peak(best, scores).rename("cluster")
     details = pd.DataFrame({"silhouette": widths}).rename_axis("clusters")
-    return Groups(
-        members.rename("cluster"), scores.groupby(members.rename("cluster")).median(), details
-    )
+    return Groups(members, scores.groupby(members).median(), details)
 
 
 def around_medoids(distance: NDArray[np.float32], start: list[int], count: int) -> list[int]:
     """Add medoids greedily up to ``count``, then make the best swap until none helps."""
     medoids, columns = list(start), np.arange(len(distance))
     while len(medoids) < count:
-        medoids.append(
-            int(np.minimum(distance, distance[medoids].min(axis=0)).sum(axis=1).argmin())
-        )
+        nearest = distance[medoids].min(axis=0)
+        medoids.append(int(np.minimum(distance, nearest).sum(axis=1).argmin()))
     while True:
         checkpoint()
         owner = distance[medoids].argmin(axis=0)

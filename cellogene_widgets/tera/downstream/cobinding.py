@@ -60,7 +60,6 @@ def co_binding(
     ----------
     binding : DataFrame
         Region × motif. All of its regions are the background.
-    motif : str
     among : collection of region ids, optional
         The regions of interest, such as those that gain a mark at one stage.
     lengths : Series, optional

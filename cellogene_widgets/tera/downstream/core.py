@@ -8,16 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ..expression import by_gene, changed, levels_of
+from ..checks import one_or_more
+from ..expression import changed, levels_of
 from ..motifs.factors import factors_of
 from ..statistics import log_scale
 from .cobinding import co_binding
+from .screen import Screen, screen_scores
 
 
 def core_factors(
     expression: pd.DataFrame,
     changes: pd.DataFrame,
-    screen: pd.DataFrame,
+    screen: Screen | pd.DataFrame,
     stages: Sequence[str] | None = None,
     least: float = 10,
     include: Iterable[str] = (),
@@ -34,7 +36,7 @@ def core_factors(
         Gene × stage.
     changes : DataFrame
         From `read_differential` or `differential`.
-    screen : DataFrame
+    screen : Screen or DataFrame
         Gene × stage depletion scores.
     stages : sequence of str, optional
         By default those of the screen.
@@ -54,8 +56,8 @@ def core_factors(
     >>> sorted(cg.tera.core_factors(study.expression, study.changes, study.screen.scores).index)
     ['CTCF', 'PAX6', 'REST', 'YY1']
     """
-    level, screen = levels_of(expression), by_gene(screen)
-    stages = list(screen.columns if stages is None else stages)
+    level, screen = levels_of(expression), screen_scores(screen)
+    stages = one_or_more(screen.columns if stages is None else stages)
     if missing := [each for each in stages if each not in level or each not in screen]:
         raise InputError(f"The core needs both expression and a screen at {listing(missing)}.")
     logs = log_scale(level)
@@ -69,7 +71,7 @@ def core_factors(
         for gene, count in (screen[stages] > 0).sum(axis=1).items()
         if gene in expressed and (count == len(stages) or (count >= 2 and gene in steady))
     }
-    added = {gene.upper(): "included by hand" for gene in include}
+    added = {gene.upper(): "included by hand" for gene in one_or_more(include)}
     return pd.Series(added | reasons, name="reason", dtype=str).rename_axis("factor")
 
 
@@ -77,7 +79,7 @@ def core_network(
     core: Iterable[str],
     binding: pd.DataFrame,
     dynamic: Mapping[str, Collection[Any]],
-    screen: pd.DataFrame,
+    screen: Screen | pd.DataFrame,
     motifs: Mapping[str, Any] | None = None,
     top: int = 10,
     **options: Any,
@@ -88,10 +90,9 @@ def core_network(
     ----------
     core : iterable of genes
         Those without a motif get no partners.
-    binding : DataFrame
     dynamic : mapping of stage to region ids
         The regions that change at each stage of the screen.
-    screen : DataFrame
+    screen : Screen or DataFrame
         Gene × stage scores. A partner must score at the stage.
     motifs : Motifs, optional
     top : int
@@ -110,8 +111,8 @@ def core_network(
     >>> binding, dynamic = study.binding("H3K27ac"), study.marks["H3K27ac"].dynamic
     >>> partners = cg.tera.core_network(["CTCF"], binding, dynamic, study.screen.scores)
     """
-    factors, screen, rows = factors_of(binding.columns, motifs), by_gene(screen), []
-    for factor in (gene.upper() for gene in core):
+    factors, screen, rows = factors_of(binding.columns, motifs), screen_scores(screen), []
+    for factor in (gene.upper() for gene in one_or_more(core)):
         own = [name for name, genes in factors.items() if factor in genes]
         stages = [each for each in dynamic if each in screen] if own else []
         for stage in stages:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import gammaincc
 
 _GC_CLASSES, _LEAST_CLASS = 5, 100
 
@@ -42,7 +43,6 @@ def site_tests(binding: NDArray[np.float64], drawn: list[NDArray[np.intp]]) -> N
     This is Zaykin's truncated product. A site's p-value is its rank among all regions, since the
     far tail of a fit cannot be trusted.
     """
-    from scipy.special import gammaincc
     from scipy.stats import binom
 
     tests = np.ones((len(drawn[0]), len(drawn), binding.shape[1]))

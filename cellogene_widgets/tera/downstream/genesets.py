@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, listing
-from ..checks import numbers, with_columns
+from ..checks import numbers, one_or_more, with_columns
 from ..expression import by_gene, levels_of
 from ..notes import note
 from ..regions import COLUMNS, STRIDE, checked, count_overlaps, line, on_chromosomes, overlaps
@@ -64,7 +64,6 @@ def region_enrichment(
 
     Parameters
     ----------
-    regions, tss : DataFrame
     gene_sets : mapping of name to genes
     background : DataFrame, optional
         All regions that could have been chosen. By default any base of the genome could.
@@ -131,9 +130,11 @@ def _members(
     gene_sets: Mapping[str, Collection[str]], genes: pd.Index, what: str
 ) -> dict[str, np.ndarray]:
     """Return the rows of each set's genes, and report the genes that have none."""
+    if not isinstance(gene_sets, Mapping | pd.Series):
+        raise InputError("Give gene sets as name → genes, as cg.tera.read_gmt does.")
     rows, lost = {}, set[str]()
     for name, members in gene_sets.items():
-        wanted = pd.Index(sorted({str(gene).upper() for gene in members}))
+        wanted = pd.Index(sorted({str(gene).upper() for gene in one_or_more(members)}))
         at = genes.get_indexer(wanted)
         lost.update(wanted[at < 0])
         if (at >= 0).any():
@@ -198,7 +199,6 @@ def gwas_enrichment(
 
     Parameters
     ----------
-    regions : DataFrame
     snps : DataFrame
         From `read_snps`.
     controls : DataFrame

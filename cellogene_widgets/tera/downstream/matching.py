@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import gammaln
 
 from ...core.compute import checkpoint
 from ..checks import numbers, shared_rows
@@ -36,7 +37,6 @@ def matched_test(
         By feature: ``observed``, ``expected``, ``odds_ratio``, and the one-sided ``p`` and ``q``.
     """
     from scipy.fft import irfft, next_fast_len, rfft
-    from scipy.special import gammaln
 
     rows = np.ones(len(chosen), bool) if pool is None else pool | chosen
     hits, chosen = features.to_numpy(bool)[rows], chosen[rows]

@@ -44,7 +44,6 @@ def priming(
         For the gain in activity.
     silent : float
         No factor of the motif may be expressed above this at the stage.
-    lengths : Series, optional
 
     Returns
     -------

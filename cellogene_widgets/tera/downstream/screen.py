@@ -12,7 +12,7 @@ import pandas as pd
 
 from ...core.errors import InputError, listing, real_number, unknown
 from ..checks import numbers, with_columns
-from ..expression import levels_of
+from ..expression import by_gene, levels_of
 from ..notes import note
 from ..signal.nbinom import CountModel, library_sizes
 
@@ -89,6 +89,11 @@ class Screen:
         return f"<Screen of {len(self.scores):,} genes: {len(self.depleted):,} depleted>"
 
 
+def screen_scores(screen: Screen | pd.DataFrame) -> pd.DataFrame:
+    """Return checked scores, indexed by gene in capitals."""
+    return by_gene(numbers(screen.scores if isinstance(screen, Screen) else screen, "The screen"))
+
+
 def score_screen(
     counts: pd.DataFrame,
     libraries: pd.DataFrame | None = None,
@@ -117,10 +122,6 @@ def score_screen(
         "published" adds TMM and one model for all libraries, and divides by the weight of all of a
         gene's hairpins. It was inferred by trying variants against the paper's table.
 
-    Returns
-    -------
-    Screen
-
     Examples
     --------
     >>> cg.tera.score_screen(cg.tera.simulate(genes=100).truth.hairpins)
@@ -141,7 +142,8 @@ def score_screen(
             f"{(~kept).sum():,} hairpins exceed 0.5 CPM in under three libraries and are left out."
         )
     counts = counts[kept].rename_axis(["gene", "hairpin"])
-    sizes, published = library_sizes(counts, recipe == "published"), recipe == "published"
+    published = recipe == "published"
+    sizes = library_sizes(counts, tmm=published)
 
     def model(rows: pd.DataFrame) -> CountModel:
         groups = list(zip(rows.stage, rows.population, strict=True))

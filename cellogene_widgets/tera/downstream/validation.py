@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, listing
+from ...core.errors import InputError, listing, whole_number
 from ...core.limits.tera import MAX_BINDING_SCORE
 from ..activity.ranking import Ranking, require_time_course
 from ..checks import numbers, shared_rows
-from ..expression import by_gene, changed
+from ..expression import changed
 from ..motifs.factors import factors_of
 from ..notes import note
 from ..regions import count_overlaps
+from .screen import Screen, screen_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,6 @@ def validate_with_chip(
     ----------
     binding : DataFrame
         Computed with ``p=1``, for the whole curve.
-    regions : DataFrame
     peaks : mapping of factor to regions
     motifs : Motifs, optional
 
@@ -68,9 +68,8 @@ def validate_with_chip(
     """
     from sklearn.metrics import roc_auc_score
 
-    shared = shared_rows(
-        numbers(binding, "The binding").index, regions.index, ("binding", "regions")
-    )
+    binding = numbers(binding, "The binding")
+    shared = shared_rows(binding.index, regions.index, ("binding", "regions"))
     binding, factors = binding.loc[shared], factors_of(binding.columns, motifs)
     thresholds = pd.Index(np.linspace(0, MAX_BINDING_SCORE, 61).round(1), name="threshold")
     rows, curves = {}, {}
@@ -95,7 +94,7 @@ def validate_with_chip(
 
 def validate_with_screen(
     result: Ranking,
-    screen: pd.DataFrame,
+    screen: Screen | pd.DataFrame,
     changes: pd.DataFrame | None = None,
     motifs: Mapping[str, Any] | None = None,
     top: int = 20,
@@ -107,12 +106,11 @@ def validate_with_screen(
     Parameters
     ----------
     result : Activities or Combined
-    screen : DataFrame
+    screen : Screen or DataFrame
         Gene × stage scores, with a row for every gene that was screened.
     changes : DataFrame, optional
         Differential expression.
     motifs : Motifs, optional
-    top : int
 
     Returns
     -------
@@ -126,7 +124,7 @@ def validate_with_screen(
     >>> shares = cg.tera.validate_with_screen(study.activities("H3K27ac"), study.screen.scores)
     """
     require_time_course(result, "Validation by a screen")
-    screen = by_gene(numbers(screen, "The screen"))
+    screen, top = screen_scores(screen), whole_number("top", top, 1, 2**64)
     pairs = pd.Series(factors_of(result.scores.index, motifs)).explode()
     if (pairs := pairs[pairs.isin(screen.index)]).empty:
         raise InputError(f"No motif belongs to a gene of the screen ({listing(screen.index, 3)}).")
@@ -141,10 +139,8 @@ def validate_with_screen(
             if changes is not None:
                 folds = changed(changes, before, stage).abs()
                 genes = folds[folds.index.isin(screen.index)].nlargest(top).index
-                rows[stage] |= {
-                    "expression": (screen[stage][genes] != 0).mean(),
-                    "genes": len(genes),
-                }
+                share = (screen[stage][genes] != 0).mean()
+                rows[stage] |= {"expression": share, "genes": len(genes)}
     if not rows:
         raise InputError(
             f"The screen's stages ({listing(screen)}) are not among the later stages of the signal "

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 
 from ...core.errors import InputError, listing, real_number
 from ..checks import extra, numbers
@@ -20,8 +21,6 @@ _SAME_MOTIF = 10  # the similarity of a motif to itself
 
 def relative_entropy(motifs: Mapping[str, Any], gc: float = GC) -> pd.Series:
     """Return each motif's relative entropy to the background, in bits."""
-    from scipy.special import rel_entr
-
     background = base_frequencies(gc)
     nats = {n: rel_entr(frequencies(c), background).sum() for n, c in Motifs(motifs).items()}
     return pd.Series(nats, name="bits") / np.log(2)
@@ -95,11 +94,6 @@ def representatives(
         From `cluster_motifs`.
     bits : float
         The least relative entropy. Clusters below it are left out, with a note.
-    gc : float
-
-    Returns
-    -------
-    Motifs
 
     Examples
     --------

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import listing
+from ..checks import numbers, one_or_more
 from ..expression import levels_of
 from ..notes import note
 from ..statistics import log_scale, z_scores
@@ -52,7 +53,7 @@ def assign_factors(
     >>> cg.tera.assign_factors(etfa, prefer=["Sox2"]).item()
     'SOX2'
     """
-    pairs = pd.Series(factors_of(etfa.index, motifs)).explode()
+    pairs = pd.Series(factors_of(numbers(etfa, "The ETFA").index, motifs)).explode()
     score = np.zeros(len(pairs))
     if expression is not None:
         level = log_scale(levels_of(expression))
@@ -66,6 +67,6 @@ def assign_factors(
         if len(stages := etfa.columns.intersection(level.columns)) >= 3:
             both = z_scores(level[stages]).to_numpy() * z_scores(etfa[stages]).loc[pairs.index]
             score = score * (both.sum(axis=1).abs().to_numpy() / (len(stages) - 1) + 1e-9)
-    preferred = pairs.isin([gene.upper() for gene in prefer]).to_numpy()
+    preferred = pairs.isin([gene.upper() for gene in one_or_more(prefer)]).to_numpy()
     ranked = pairs.iloc[np.lexsort([-score, ~preferred])]
     return ranked[~ranked.index.duplicated()].reindex(etfa.index).rename("factor")

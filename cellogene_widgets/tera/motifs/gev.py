@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import gamma
 
 from ...core.compute import checkpoint
 from ...core.errors import InputError, real_number
@@ -46,13 +47,10 @@ def binding(
     motifs : mapping of name to counts
     p : float
         Affinities with this p-value or more become 0. Give 1 to keep them all.
-    gc : float
     background : like ``sequences``, optional
         By default the sequences themselves, locally shuffled, which keeps their composition and
         destroys their sites. The paper leaves them unshuffled: then a motif that many of them
         hold is significant in none. If there is too little, random sequence stands in, with a note.
-    seed : int or None
-    executor : concurrent.futures.Executor, optional
 
     Returns
     -------
@@ -147,8 +145,6 @@ def _fit(
 
 def l_moment_fit(samples: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the location, scale and shape of each column."""
-    from scipy.special import gamma
-
     ordered, n = np.sort(samples, axis=0), len(samples)
     rank = np.arange(n)
     weights = [np.ones(n), rank / (n - 1), rank * (rank - 1) / ((n - 1) * (n - 2))]

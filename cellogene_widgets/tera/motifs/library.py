@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from ...core.errors import InputError, counted, listing, real_number, unknown
 from ...core.limits.tera import MAX_MOTIF_WIDTH
+from ..checks import one_or_more
 from ..notes import note
-from .metadata import FILED_UNDER, remembered
+from .metadata import FILED_UNDER
 
 Counts: TypeAlias = NDArray[np.float64]
 GC = 0.41
@@ -87,7 +88,7 @@ class Motifs(Mapping[str, Counts]):
 
     def select(self, names: Iterable[str]) -> "Motifs":
         """Return some of the motifs, by any names that `find` knows."""
-        found = [self.find(name) for name in ([names] if isinstance(names, str) else names)]
+        found = [self.find(name) for name in one_or_more(names)]
         return Motifs({name: self[name] for name in found}, self.factors, self.members)
 
     def __repr__(self) -> str:
@@ -96,7 +97,7 @@ class Motifs(Mapping[str, Counts]):
 
 def motif_in(binding: pd.DataFrame, name: str) -> str:
     """Return the column of a binding table that a motif or a factor is filed under."""
-    return _find(name, binding.columns, remembered(binding, FILED_UNDER))
+    return _find(name, binding.columns, binding.attrs.get(FILED_UNDER, {}))
 
 
 def _find(name: str, motifs: Collection[str], filed_under: Mapping[str, list[str]]) -> str:

@@ -25,11 +25,6 @@ def remember(table: pd.DataFrame, name: str, values: Mapping[Any, Any] | pd.Seri
     table.attrs[name] = _Shared({str(key): value for key, value in values.items()})
 
 
-def remembered(table: pd.DataFrame, name: str) -> Mapping[str, Any]:
-    """Return what was kept with a table, or nothing."""
-    return table.attrs.get(name, {})
-
-
 def remember_gc(binding: pd.DataFrame, gc: pd.Series) -> None:
     """Keep the regions' GC content with a binding table."""
     remember(binding, GC_CONTENT, gc)
@@ -40,7 +35,7 @@ def remember_gc(binding: pd.DataFrame, gc: pd.Series) -> None:
 
 def check_numbering(binding: pd.DataFrame) -> None:
     """Refuse a table whose rows now have the numbers of other regions, and so their GC."""
-    strongest, top = remembered(binding, _STRONGEST), binding[:_CHECKED]
+    strongest, top = binding.attrs.get(_STRONGEST, {}), binding[:_CHECKED]
     places = {motif: at for at, motif in enumerate(top.columns)}
     bound = [
         bool(scores[places[motif]])
@@ -56,7 +51,7 @@ def check_numbering(binding: pd.DataFrame) -> None:
 
 def gc_of(binding: pd.DataFrame) -> pd.Series | None:
     """Return the GC content of a binding table's regions, if it remembers that."""
-    if not (known := remembered(binding, GC_CONTENT)):
+    if not (known := binding.attrs.get(GC_CONTENT)):
         return None
     gc = pd.Series([known.get(str(name)) for name in binding.index], binding.index, float)
     if gc.isna().all():

@@ -23,7 +23,7 @@ from ...core.compute import run
 from ...core.errors import InputError
 from ...core.kernels import kernel
 from ...core.memory import require_memory
-from ...model.states import is_collection
+from ..checks import one_or_more
 from .library import GC, Counts, Motifs, base_frequencies
 
 Sequences: TypeAlias = Iterable[str] | Mapping[Any, str] | pd.Series
@@ -54,7 +54,6 @@ def affinity(
     motifs : mapping of name to (width, 4) counts of A, C, G and T
     gc : float
         The background's GC content.
-    executor : concurrent.futures.Executor, optional
 
     Returns
     -------
@@ -77,7 +76,7 @@ def encode(sequences: Sequences) -> tuple[pd.Index, Bases, NDArray[np.int64]]:
     if isinstance(sequences, Mapping | pd.Series):
         texts = pd.Series(sequences, dtype=object)
     else:
-        texts = pd.Series(list(sequences) if is_collection(sequences) else [sequences])
+        texts = pd.Series(one_or_more(sequences))
     for name, text in texts.items():
         if not isinstance(text, str):
             raise InputError(f"The sequence {name} must be text, not {text!r}.")

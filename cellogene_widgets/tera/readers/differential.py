@@ -25,7 +25,6 @@ def read_differential(
 
     Parameters
     ----------
-    path : str or path
     before, after : str, optional
         The stages to compare. DESeq2, edgeR and limma do not name them, so give as ``after`` the
         one in which their positive fold changes are higher. A table with the columns ``before``

@@ -43,7 +43,6 @@ def read_motifs(path: FilePath, rows: str | None = None) -> Motifs:
 
     Parameters
     ----------
-    path : str or path
     rows : {"positions", "bases"}, optional
         What the rows of a matrix are, if it has four rows and four columns and nothing tells.
 

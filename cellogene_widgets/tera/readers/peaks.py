@@ -44,7 +44,6 @@ def read_bed(path: FilePath, first_base: int | None = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    path : str or path
     first_base : {0, 1}, optional
         The number of a chromosome's first base in the file. By default the layout tells it.
 

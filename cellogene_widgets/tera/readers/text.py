@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,7 +30,7 @@ _MISSING = [*MISSING, "-", "."]
 @contextmanager
 def reading(path: FilePath) -> Iterator[Path]:
     """Yield a file's full path, and put its name before whatever goes wrong in reading it."""
-    if not isinstance(path, str | Path):
+    if not isinstance(path, str | os.PathLike):
         raise InputError(f"Give the path of a file, not a {type(path).__name__}.")
     name = Path(path).name[:200]
     try:
@@ -143,11 +144,9 @@ def _layout(file: IO[str]) -> tuple[int, str, int, list[str]]:
 
 
 def _cells(row: str, separator: str | None) -> list[str]:
-    split = (
-        next(csv.reader([row], delimiter=separator, skipinitialspace=True))
-        if separator
-        else row.split()
-    )
+    split = row.split()
+    if separator:
+        split = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
     cells = [cell.strip().strip('"') for cell in split]
     while cells and not cells[-1]:
         cells.pop()

@@ -32,13 +32,8 @@ def read_track(path: FilePath, fragment: int = FRAGMENT, quality: int = 10) -> T
     path : str or path
         BAM is read from end to end, so it needs no index and no order. In BED, a line with a strand
         is a read.
-    fragment : int
     quality : int
         The least mapping quality in BAM.
-
-    Returns
-    -------
-    Track
 
     Examples
     --------

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammainc
 
 from ...core.errors import InputError, real_number
 from ..checks import numbers, shared_rows
@@ -73,10 +74,8 @@ def enrichment(
     level = (counts / millions(counts)).div(kilobases[counts.index], axis=0)
     if inputs is not None:
         inputs = numbers(inputs, "The table of inputs", 0)
-        shared, scale = (
-            shared_rows(counts.index, inputs.index, ("counts", "inputs")),
-            millions(inputs),
-        )
+        shared = shared_rows(counts.index, inputs.index, ("counts", "inputs"))
+        scale = millions(inputs)
         background = (inputs.loc[shared] / scale).mean(axis=1)
         if empty := int((background == 0).sum()):
             note(f"{empty:,} regions have no input reads, and are given one.")
@@ -106,10 +105,8 @@ def enriched_tiles(
 
     Parameters
     ----------
-    chip : Track
     *inputs : Track
         Whole-cell extracts, which are pooled. Without any the background is even.
-    width : int
     fdr, fold : float
         The largest q-value and the least enrichment.
     genome_size : float, optional
@@ -125,8 +122,6 @@ def enriched_tiles(
     >>> mark = cg.tera.simulate(genes=100).marks["H3K27ac"]
     >>> tiles = cg.tera.enriched_tiles(mark.tracks["Mid"])
     """
-    from scipy.special import gammainc
-
     chip, *controls = (require_reads(each, "The Poisson test") for each in (chip, *inputs))
     whole = pd.DataFrame({"chrom": list(chip.sizes), "start": 0, "end": list(chip.sizes.values())})
     used = whole[chip.counts(whole) > 0]
@@ -140,10 +135,8 @@ def enriched_tiles(
     p = np.where(count > 0, gammainc(np.maximum(count, 1), expected), 1)
     columns = {"count": count, "fold": count / expected, "p": p, "q": q_values(p)}
     kept = (columns["q"] <= real_number("The FDR", fdr, 0, 1)) & (columns["fold"] >= fold)
-    found = grid[kept]
-    return make_regions(
-        found.chrom, found.start, found.end, **{k: v[kept] for k, v in columns.items()}
-    )
+    found, columns = grid[kept], {name: values[kept] for name, values in columns.items()}
+    return make_regions(found.chrom, found.start, found.end, **columns)
 
 
 def differential(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import bdtr
 
 from ...core.compute import checkpoint, with_progress
 from ...core.errors import InputError, real_number
@@ -39,7 +40,6 @@ def footprints(track: Track, peaks: pd.DataFrame, threshold: float = 0.9) -> pd.
 
     Parameters
     ----------
-    track : Track
     peaks : DataFrame
         Regions, with a ``summit`` if known.
     threshold : float
@@ -102,10 +102,7 @@ def choose_dips(density: NDArray[np.float64]) -> pd.DataFrame:
 
 
 def _binomial(track: Fragments, found: pd.DataFrame) -> Any:
-    from scipy.special import bdtr
-
     (start, end), flank = line(found, track.sizes), BIN * _FLANK
-    left, centre, right = np.diff(
-        track.before(np.array([start - flank, start, end, end + flank])).T
-    ).T
+    before = track.before(np.array([start - flank, start, end, end + flank]))
+    left, centre, right = np.diff(before, axis=0)
     return bdtr(centre, centre + np.minimum(left, right), (end - start) / (end - start + flank))

@@ -72,11 +72,9 @@ class Mark:
     @property
     def replicated(self) -> bool:
         """Whether it has raw counts, with replicates and more than one stage."""
-        return (
-            self.stages is not None
-            and self.counts is not None
-            and 1 < self.stages.nunique() < len(self.stages)
-        )
+        if self.stages is None or self.counts is None:
+            return False
+        return 1 < self.stages.nunique() < len(self.stages)
 
     @cached_property
     def differential(self) -> pd.DataFrame:
@@ -101,8 +99,8 @@ class Mark:
 
 def enriched_regions(libraries: Sequence[Library], inputs: Sequence[Track]) -> pd.DataFrame:
     """Join the tiles that are enriched in any library of a broad mark."""
-    found = [enriched_tiles(read(), *inputs) for _, _, read in _each(libraries, "Tiles")]
-    return union(*found, gap=0)
+    each = with_progress(libraries, len(libraries), "Tiles")
+    return union(*(enriched_tiles(read(), *inputs) for _, _, read in each), gap=0)
 
 
 def from_tracks(
@@ -116,7 +114,7 @@ def from_tracks(
         raise InputError(f"No region is left in which to count {libraries[0][0]}.")
     counts, depths, dips, all_reads = {}, {}, [], True
     mark = Mark(regions=regions, stages=pd.Series({name: stage for name, stage, _ in libraries}))
-    for name, stage, read in _each(libraries, "Libraries"):
+    for name, stage, read in with_progress(libraries, len(libraries), "Libraries"):
         track = read()
         counts[name], depths[name] = track.counts(regions), track.depth
         all_reads &= isinstance(track, Fragments)
@@ -162,7 +160,3 @@ def unmethylated(levels: pd.DataFrame, mark: str) -> pd.DataFrame:
         return -levels
     note(f"The {mark} values are taken for methylation, and the unmethylated share is fitted.")
     return 1 - levels / (100 if high > 1 else 1)
-
-
-def _each(libraries: Sequence[Library], label: str) -> Sequence[Library]:
-    return with_progress(iter(libraries), len(libraries), label)

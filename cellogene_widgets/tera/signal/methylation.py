@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from ...core.errors import InputError, real_number
 from ..checks import with_columns
@@ -65,18 +66,9 @@ def differential_cpgs(before: pd.DataFrame, after: pd.DataFrame, coverage: int =
     p = np.minimum(2 * np.minimum(*tails), 1)[kinds]
     count, total = reads[:, ::2], reads[:, 1::2]
     level, mean = count / total, (count + 1) / (total + 2)
-    return (
-        first[COLUMNS]
-        .reset_index(drop=True)
-        .assign(
-            before=level[:, 0],
-            after=level[:, 1],
-            difference=level[:, 1] - level[:, 0],
-            variance=(mean * (1 - mean) / total).sum(axis=1),
-            p=p,
-            q=q_values(p),
-        )
-    )
+    found = first[COLUMNS].reset_index(drop=True).assign(before=level[:, 0], after=level[:, 1])
+    variance = (mean * (1 - mean) / total).sum(axis=1)
+    return found.assign(difference=level[:, 1] - level[:, 0], variance=variance, p=p, q=q_values(p))
 
 
 def differential_regions(
@@ -113,8 +105,6 @@ def differential_regions(
     >>> calls = cg.tera.simulate(genes=100).truth.calls
     >>> found = cg.tera.differential_regions(cg.tera.differential_cpgs(calls["Mid"], calls["Late"]))
     """
-    from scipy.special import ndtr
-
     with_columns(cpgs, "The CpGs", [*COLUMNS, "difference", "variance", "q"])
     chosen = cpgs[(cpgs.q < cpg_fdr) & (cpgs.difference.abs() > cpg_difference)]
     joined = union(chosen, gap=gap)
@@ -143,10 +133,9 @@ def differential_regions(
         p=p,
         q=q_values(p),
     )
-    significant = (found.q < real_number("The FDR", fdr, 0, 1)) & (
-        found.difference.abs() > difference
-    )
-    return found[significant & (found.differential >= least)]
+    significant = found.q < real_number("The FDR", fdr, 0, 1)
+    large = (found.difference.abs() > difference) & (found.differential >= least)
+    return found[significant & large]
 
 
 def demethylation(
@@ -156,7 +145,6 @@ def demethylation(
 
     Parameters
     ----------
-    regions : DataFrame
     calls : mapping of stage to methylation calls
     coverage : int
         The reads that a CpG needs. Regions without such a CpG at every stage are left out, with

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...core.errors import InputError, listing
+from ..checks import one_or_more
 from ..notes import note
 
 SIGNAL = "signal"
@@ -46,7 +47,7 @@ def design(names: Iterable[Any]) -> pd.DataFrame:
     >>> cg.tera.design(["H3K27ac_NE_rep1"]).iloc[0].tolist()
     ['H3K27ac', 'NE']
     """
-    rows, plain = {}, _without_paths(names)
+    rows, plain = {}, _without_paths(one_or_more(names))
     for name, text in plain.items():
         mark = _MARK.search(text)
         stage = _REPLICATE.sub("", _MARK.sub("", text, 1)).strip(_BETWEEN).replace("__", "_")

@@ -83,7 +83,6 @@ class Fragments(Track):
         A region for each fragment.
     sizes : mapping of chromosome to length, optional
         By default each chromosome ends with its last fragment.
-    name : str
     """
 
     def __init__(
