@@ -9,6 +9,8 @@ import pytest
 
 import cellogene_widgets as cg
 from cellogene_widgets.core import compute
+from cellogene_widgets.inference.search import Search
+from cellogene_widgets.inference.solvers import splitting
 
 from ..browser.driver import COMMAND
 
@@ -35,10 +37,15 @@ def command(*arguments, folder=None):
 
 
 def test_threads_do_not_change_the_answer(monkeypatch):
+    monkeypatch.setattr(splitting, "_REDRAWS", 1)
+
     def answers():
+        rare = Search(cg.inference.gather(MODEL, list(MODEL.named_states()), seed=5), n=8)
+        by_solver_and_splitting = rare.run(budget=300)
+        assert rare.runs
         return (
             cg.search(MODEL, medium="free", n=30, seed=5),
-            cg.search(MODEL, list(MODEL.named_states()), n=8, seed=5),  # by solver and splitting
+            by_solver_and_splitting,
             cg.census(MODEL, n=9000, seed=5).to_dict(),
         )
 

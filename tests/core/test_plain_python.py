@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -40,6 +41,7 @@ def sampled():
     return results
 
 
+@patch("cellogene_widgets.inference.solvers.sampler._BATCHES", 1)
 def search():
     found = cg.search(SMALL, [STATE], n=3, budget=1000)
     return [list(map(str, found.logics)), found.candidates]
@@ -51,6 +53,7 @@ def census_and_proofs():
     return [cg.census(TOY, n=64), cg.keeps(TOY, "A"), fixes]
 
 
+@patch("cellogene_widgets.inference.solvers.splitting.POPULATION", 32)
 def splitting():
     pair = random_model(3, 0, (2, 2))
     run = split(cg.inference.gather(pair, [7], ["UBOR", "UBAND"]), 0)

@@ -6,7 +6,6 @@ import pytest
 from pytest import approx
 
 import cellogene_widgets as cg
-from cellogene_widgets.inference.rules import catalogue
 
 from ..oracles.logics import attracting, plain_logics
 from .examples import PAIR, hub, small_search
@@ -47,7 +46,7 @@ def test_a_sampled_census_agrees_with_the_exhaustive_one(weights):
 def test_trees_drawn_without_a_catalogue_have_the_same_distribution(monkeypatch):
     model = cg.Model.from_edges([*hub("+-?+").edges.to_numpy(), ("T", "g0", -1), ("T", "g1", 1)])
     exact = cg.census(model, medium="free")
-    monkeypatch.setattr(catalogue, "MAX_LISTED_INPUTS", 1)
+    monkeypatch.setattr("cellogene_widgets.inference.rules.options.MAX_LISTED_INPUTS", 1)
     assert cg.census(model, medium="free", n=100_000).to_dict() == approx(
         exact.to_dict(), abs=0.007
     )

@@ -144,6 +144,7 @@ def test_the_solver_by_itself_with_every_rule_as_a_tree(case, monkeypatch):
     assert sorted(map(identity, search.found().models)) == sorted(valid)
 
 
+@pytest.mark.slow
 def test_a_search_as_for_a_large_network(case, monkeypatch):
     arguments, valid = case
     monkeypatch.setattr(constraint, "MAX_WORD_GENES", 0)

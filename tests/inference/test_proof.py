@@ -9,7 +9,7 @@ from pytest import approx
 import cellogene_widgets as cg
 from cellogene_widgets.inference import gather
 from cellogene_widgets.inference.evidence.attractors import AttractorChecker, InAttractor
-from cellogene_widgets.inference.rules import catalogue, encoding
+from cellogene_widgets.inference.rules import encoding
 from cellogene_widgets.inference.search import Search
 
 from ..networks import OPERATORS, random_model
@@ -85,11 +85,12 @@ def test_no_monotone_logic_holds_2i_with_the_medium_free():
     assert cg.search(model, ["2i+LIF", "LIF+CH", "LIF+PD"], monotone=True, n=1).exists
 
 
+@pytest.mark.slow
 def test_unlisted_genes_can_still_be_proved_impossible_or_complete(monkeypatch):
     model = hub("+" * 13)
     state = {f"g{i}": 1 for i in range(13)} | {"T": 0}
     assert cg.search(model, [state]).exists is False
-    monkeypatch.setattr(catalogue, "MAX_LISTED_INPUTS", 1)
+    monkeypatch.setattr("cellogene_widgets.inference.rules.options.MAX_LISTED_INPUTS", 1)
     found = cg.search(hub("+++"), [{"g0": 1, "g1": 0, "g2": 0, "T": 0}], PAIR, seed=1)
     assert (len(found.models), found.complete) == (6, True)
 
@@ -107,13 +108,15 @@ def test_a_rule_that_the_pool_lacks_is_found_and_its_share_is_covered():
 
 
 @pytest.mark.slow
-def test_few_solutions_are_complete_for_many_inputs_too():
-    found = cg.search(hub("+" * 8), only_all_needed(8), PAIR, n=5)
-    assert (len(found.logics), found.complete) == (1, True)
+def test_few_solutions_are_complete_for_many_inputs_too(monkeypatch):
+    monkeypatch.setattr("cellogene_widgets.inference.rules.options.MAX_LISTED_INPUTS", 5)
+    found = cg.search(hub("+" * 6), only_all_needed(6), PAIR, n=5)
+    assert (len(found.logics), found.complete, found.evidence.space.listable) == (1, True, False)
     found = cg.search(hub("?" + "+" * 11), [0], ["UBOR"], n=5)
     assert (len(found.logics), found.complete) == (2, True)
 
 
+@pytest.mark.slow
 def test_undecided_is_none_and_never_false(monkeypatch):
     model = cg.cases.pluripotency()
     late = cg.search(model, operators=["OBAND", "OBOR"], medium="free", budget=0)

@@ -165,6 +165,7 @@ def test_too_many_genes_for_a_search():
         cg.search(switches(2501), [0])
 
 
+@pytest.mark.slow
 def test_a_pinned_rule_may_have_thousands_of_inputs():
     held = {f"g{at}": int(at == 2099) for at in range(2100)}
     edges = [(gene, "hub", 1) for gene in held] + [("hub", "y", 1), ("x", "y", -1)]

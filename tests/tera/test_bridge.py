@@ -90,6 +90,7 @@ def test_genes_that_only_share_their_gc_content_are_no_network():
     assert len(found.edges) > 8 and not found.better_than_chance
 
 
+@pytest.mark.slow
 def test_a_chance_network_is_not_offered():
     found = tera.Analysis(misplaced()).bridge()
     assert len(found.edges) and not found.better_than_chance

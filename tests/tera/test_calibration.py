@@ -100,6 +100,7 @@ def sixteen_groups():
     return pd.DataFrame(y), pd.DataFrame(x).add_prefix("m")
 
 
+@pytest.mark.slow
 def test_cross_validation_goes_as_far_as_it_needs(monkeypatch):
     y, x = sixteen_groups()
     found, every = tera.activities(y, x), tera.activities(y, x, 60)

@@ -15,6 +15,45 @@ from cellogene_widgets.tera.regions import make_regions
 from ..shared import shared
 
 
+@pytest.mark.slow
+def test_one_name_is_not_read_as_its_letters(study):
+    fitted, mark, scores = study.activities("H3K27ac"), study.mark("H3K27ac"), study.screen.scores
+    calls = {
+        "SOX2": lambda x: tera.core_factors(study.expression, study.changes, scores, include=x),
+        "Mid": lambda x: tera.core_factors(study.expression, study.changes, scores, x),
+        "CTCF": lambda x: tera.core_network(x, fitted.binding, mark.dynamic, scores),
+        "Sox2": lambda x: tera.assign_factors(fitted.etfa, prefer=x),
+        "ac": lambda x: tera.combine({"ac": fitted}, repressive=x).scores,
+        "PAX6": lambda x: tera.gene_set_activity(study.expression, {"set": x}),
+        "OTX2": lambda x: tera.bridge(fitted, mark.regions, study.tss, x, shuffles=20).levels,
+        "ATAC_NE_rep1": tera.design,
+    }
+    for name, call in calls.items():
+        assert len(alone := call(name)) and alone.equals(call([name])), name
+
+
+def test_a_screen_can_stand_for_its_scores(study):
+    fitted, screen = study.activities("H3K27ac"), study.screen
+    for call in (
+        lambda given: tera.core_factors(study.expression, study.changes, given),
+        lambda given: tera.validate_with_screen(fitted, given),
+    ):
+        assert call(screen).equals(call(screen.scores))
+
+
+def test_arguments_of_the_wrong_kind_are_named(study):
+    fitted, scores = study.activities("H3K27ac"), study.screen.scores
+    for message, call in {
+        "activities returns": lambda: tera.validate_with_screen(fitted.scores, scores),
+        "top must be": lambda: tera.validate_with_screen(fitted, scores, top=-1),
+        "The ETFA must be": lambda: tera.assign_factors(fitted),
+        "name → genes": lambda: tera.gene_set_activity(study.expression, ["PAX6"]),
+        "The distance must be": lambda: tera.distal(study.regions("H3K27ac"), study.tss, "1kb"),
+    }.items():
+        with pytest.raises(InputError, match=message):
+            call()
+
+
 def test_expression_that_does_not_match_is_reported(study):
     fitted, level = study.activities("H3K27ac"), study.expression
     with pytest.warns(tera.Note, match="No expression at Early, Mid, Late"):
@@ -216,6 +255,7 @@ def test_the_simulated_screen_finds_the_needed_genes_and_judges_itself(study):
         tera.score_screen(study.truth.hairpins.rename(columns={"Mid_plus_1": "odd"}))
 
 
+@pytest.mark.slow
 def test_the_papers_screen_agrees_with_edger_and_the_published_scores():
     folder = shared("tera/ziller2015_shrna")
     counts = tera.read_screen(folder / "nature13990-s4.xlsx")

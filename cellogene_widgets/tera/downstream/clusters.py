@@ -154,10 +154,8 @@ def cluster_expression(
         note(f"{silent.sum():,} genes are never expressed, and are left out of the clusters.")
         level = level[~silent]
     distinct = len(level.div(level.sum(axis=1), axis=0).round(9).drop_duplicates())
-    tried = sorted(
-        {whole_number("The number of clusters", k, 2, 1000) for k in one_or_more(clusters)}
-    )
-    if not (tried := [k for k in tried if k < distinct]):
+    wanted = {whole_number("The number of clusters", k, 2, 1000) for k in one_or_more(clusters)}
+    if not (tried := sorted(k for k in wanted if k < distinct)):
         raise InputError(f"{distinct} distinct courses are too few for that many clusters.")
     require_memory(24 * len(level) ** 2, f"Clustering {len(level):,} genes", "Give fewer genes.")
     condensed = np.nan_to_num(pdist(level.to_numpy(), "jensenshannon"))  # NaN is a rounded 0
