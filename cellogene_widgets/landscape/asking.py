@@ -6,13 +6,15 @@ one, and puts a `Record` of the question into the ``attrs`` of the table that co
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, ItemsView
+from collections.abc import Callable, Collection, ItemsView, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from ..core.compute import Cancelled, uncancellable
 from ..core.errors import InputError
 from ..model import Model
 from .question import LANDSCAPE, Question
@@ -20,8 +22,9 @@ from .wording import Statement
 
 Result = TypeVar("Result")
 Table = TypeVar("Table", pd.Series, pd.DataFrame)
+Receiver = Callable[[pd.DataFrame], Any] | None
 
-_DEFAULTS = signature(Question).parameters
+_DEFAULTS, _REQUIRED = signature(Question).parameters, Parameter.empty
 
 
 class Record(Question, dict):  # type: ignore[misc]
@@ -91,17 +94,11 @@ def question_of(result: Any) -> Question | None:
     return found if isinstance(found, Question) else None
 
 
-class _Notes(NamedTuple):
-    details: tuple[Statement, ...] = ()
-    exact: bool | None = None
-    marbles: int | None = None
-
-
 def noted(
     table: Table, *details: Statement, exact: bool | None = None, marbles: int | None = None
 ) -> Table:
     """Tell `asked` what else to `record` of the table that a call returns."""
-    table.attrs["question"] = _Notes(details, exact, marbles)
+    table.attrs["question"] = details, exact, marbles
     return table
 
 
@@ -117,6 +114,7 @@ def asked(
     *order : str
         The positional arguments of a call without a question. A function's first is "model", or
         "land" if a landscape will do too. A method's is "self". "state" stands for the start.
+        A start that comes second cannot be left out.
     uses : collection of str
         The settings that the result depends on, which are those that the call takes.
     model_of : callable, optional
@@ -127,25 +125,27 @@ def asked(
         is_method = order[0] == "self"
         long_form = _long_form(function, order, uses)
         taken = [name for name in uses if name in long_form.parameters or name == "start"]
-        at = 1 if is_method else 0
+        at, needs_start = int(is_method), order[1] in ("start", "state")
 
         @wraps(function)
         def call(*given: Any, **options: Any) -> Result:
             if len(given) > at and isinstance(given[at], Question):
                 question = given[1].on(given[0]) if is_method else given[0]
                 question = question.replace(**_take_settings(options, taken))
-                result = function(*given[:at], question, *given[at + 1 :], **options)
+                rest = given[at + 1 :]
             else:
-                options = long_form.bind(*given, **options).arguments
+                rest, options = (), long_form.bind(*given, **options).arguments
                 source = model_of(options) if model_of else options.pop(order[0])
                 settings = _take_settings(options, taken)
                 if order[0] in ("self", "land") and not isinstance(source, Model):
                     question = _question_on(source).replace(**settings)
                 else:
                     question = Question(source, **settings)
-                result = function(*given[:at], question=question, **options)
+            if needs_start:
+                require_start(question)
+            result = function(*given[:at], question, *rest, **options)
             if isinstance(result, pd.Series | pd.DataFrame):
-                attach(result, question, uses)
+                _attach(result, question, uses)
             return result
 
         call.__signature__ = long_form  # type: ignore[attr-defined]
@@ -160,15 +160,13 @@ def _long_form(function: Callable, order: tuple[str, ...], uses: Collection[str]
     settings = {name: _DEFAULTS[name].default for name in uses}
     if order[0] in ("self", "land"):  # a landscape has settled these
         settings = {name: value for name, value in settings.items() if name not in LANDSCAPE}
-    if "state" in order:
+    if order[1] in ("start", "state"):
         del settings["start"]
     optional = settings | {name: each.default for name, each in own.items() if name != "question"}
-    parameters: list[Parameter] = []
-    for name in reversed(order):
-        default = optional.pop(name, Parameter.empty)
-        if parameters and parameters[0].default is Parameter.empty:
-            default = Parameter.empty  # a start that comes before a target cannot be left out
-        parameters.insert(0, Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=default))
+    parameters = [
+        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=optional.pop(name, _REQUIRED))
+        for name in order
+    ]
     parameters += (Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in optional.items())
     return Signature(parameters)
 
@@ -187,10 +185,10 @@ def _question_on(land: Any) -> Question:
     return question.on(land)
 
 
-def attach(table: pd.Series | pd.DataFrame, question: Question, uses: Collection[str]) -> None:
+def _attach(table: pd.Series | pd.DataFrame, question: Question, uses: Collection[str]) -> None:
     """Put the record of its question on a table, with what was `noted` of it."""
     notes = table.attrs.get("question")
-    details, exact, marbles = notes if isinstance(notes, _Notes) else _Notes()
+    details, exact, marbles = notes if isinstance(notes, tuple) else ((), None, None)
     marbles = marbles or table.attrs.get("marbles")
     table.attrs["question"] = record(question, uses, *details, exact=exact, marbles=marbles)
 
@@ -199,3 +197,22 @@ def require_start(question: Question) -> None:
     """Refuse a question without a start."""
     if question.start is None:
         raise InputError("Give a start: a cell type's name, or genes as in {'LIF': 1}.")
+
+
+@contextmanager
+def if_interrupted(
+    receiver: Receiver,
+    so_far: Callable[[], pd.DataFrame | None],
+    question: Question,
+    uses: Collection[str],
+) -> Iterator[None]:
+    """Give a receiver the table so far, if there is one, when a block is interrupted."""
+    try:
+        yield
+    except (Cancelled, KeyboardInterrupt):
+        with uncancellable():
+            if receiver and (table := so_far()) is not None:
+                table.attrs.update(complete=False, stopped=True)
+                _attach(table, question, uses)
+                receiver(table)
+        raise

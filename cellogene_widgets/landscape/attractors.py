@@ -181,14 +181,18 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(
-        cls, values: Values, medium: Sequence[str], genes: Sequence[str], fixed: Values
-    ) -> Marks:
-        """Return the marks of some gene values, in a landscape of these genes."""
-        given, on = encode({g: value for g, value in values.items() if g not in fixed}, genes)
-        in_medium = encode(dict.fromkeys(medium, 1), genes)[0]
-        markers = (given & ~in_medium) or given  # a state that is all medium is known by that
-        held = sum(fixed[g] != values[g] for g in medium if g in fixed and g in values)
-        return cls(on, markers, given, held)
+        cls, states: Iterable[Values], medium: Sequence[str], genes: Sequence[str], fixed: Values
+    ) -> list[Marks]:
+        """Return the marks of each of some states, in a landscape of these genes."""
+        in_medium, free = encode(dict.fromkeys(medium, 1), genes)[0], ~encode(fixed, genes)[0]
+        found, held_medium = [], [gene for gene in medium if gene in fixed]
+        for values in states:
+            given, on = encode(values, genes)
+            given, on = given & free, on & free
+            markers = (given & ~in_medium) or given  # a state that is all medium is known by that
+            held = sum(values.get(gene, fixed[gene]) != fixed[gene] for gene in held_medium)
+            found.append(cls(on, markers, given, held))
+        return found
 
 
 class Attractors(Sequence[Attractor]):
@@ -213,9 +217,9 @@ class Attractors(Sequence[Attractor]):
         self._genes = tuple(gene for gene in self._model.genes if gene not in self._fixed)
         self._made: dict[int, Attractor] = {}
 
-    @abstractmethod
     def states_of(self, position: int) -> NDArray:
         """Return the states of the attractor at a position, if they are few enough to list."""
+        return self[position].states
 
     @abstractmethod
     def owner_of(self, states: NDArray) -> NDArray[np.int32]:
@@ -275,15 +279,17 @@ class Attractors(Sequence[Attractor]):
         except KeyError as error:
             raise unknown("attractor", error.args[0], self.names[:100]) from None
 
-    def chosen(self, names: Iterable[Any] | None) -> list[Any]:
-        """Return some attractors, given by name or as themselves, without repeats. None is all."""
-        if names is None:
-            return list(self)
-        names = dict.fromkeys(getattr(each, "name", each) for each in names)
+    def checked(self, names: Iterable[Any]) -> list[str]:
+        """Return the names of some attractors, given by name or as themselves, without repeats."""
+        names = [getattr(each, "name", each) for each in names]
         for name in names:
             if not isinstance(name, str) or name not in self:
                 raise unknown("attractor", name, self.names[:100])
-        return [self[name] for name in names]
+        return list(dict.fromkeys(names))
+
+    def chosen(self, names: Iterable[Any] | None) -> list[Any]:
+        """Return the attractors that `checked` names. None is all."""
+        return list(self) if names is None else [self[name] for name in self.checked(names)]
 
     def holding(self, state: int) -> Attractor | None:
         """Return the attractor that a state lies in, if any."""
@@ -336,7 +342,7 @@ class Attractors(Sequence[Attractor]):
             while name in taken:
                 copies[base] += 1
                 name = f"{base} ({copies[base]})"
-            note = held_note((named[each] for each in best), self._fixed)
+            note = held_note((named[each] for each in best), self._fixed) if self._fixed else ""
             given[position] = with_note(name, note)
             taken.add(name)
         taken.update(named)
@@ -377,10 +383,10 @@ class Attractors(Sequence[Attractor]):
 
         Cell types rank before predicted states, and then by how few of the medium's genes differ.
         """
-        observed = self._model.named_states(predicted=False)
+        named, observed = self._model.named_states(), self._model.named_states(predicted=False)
         matches = defaultdict(list)
-        for name, values in self._model.named_states().items():
-            marks = Marks.of(values, self._model.medium, self._genes, self._fixed)
+        of_each = Marks.of(named.values(), self._model.medium, self._genes, self._fixed)
+        for name, marks in zip(named, of_each, strict=True):
             if not marks.markers:
                 continue
             for position, differ in self._recognise(name, marks).items():

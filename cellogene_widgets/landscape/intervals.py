@@ -22,11 +22,6 @@ def sampled(shares: Table, marbles: int) -> Table:
     return shares
 
 
-def labelled(shares: Table) -> Table:
-    """Label shares as `sampled` if their ``attrs`` say that they rest on marbles."""
-    return sampled(shares, shares.attrs["marbles"]) if "marbles" in shares.attrs else shares
-
-
 def intervals(fates: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """Give fates their 95 % confidence intervals (Clopper–Pearson).
 

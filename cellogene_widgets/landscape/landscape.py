@@ -11,6 +11,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from functools import wraps
 from html import escape
 from typing import Any, ClassVar
 
@@ -25,9 +26,9 @@ from ..core.memory import require_memory
 from ..model import Model
 from ..model.state_names import name_index, note_of
 from ..model.states import Values, encode, switches
-from .asking import asked, noted, record, require_start
+from .asking import asked, noted, record
 from .attractors import Attractor, Attractors
-from .intervals import intervals, labelled
+from .intervals import intervals
 from .outcomes import MARBLES, Count, Request, Tally, Tracks
 from .planning import Cohort, Perturbations, Saddles
 from .question import LANDSCAPE, MOVES, SETTINGS, Question, check_marbles, check_seed, without
@@ -346,10 +347,11 @@ class Landscape(ABC):
         """
         request = Request(as_list(attractors), grouped, executor)
         if question.start is not None:
-            return labelled(self._fates([question], request).series("probability"))
+            return self._fates([question], request).shares()
         tally, states = self._fates_from_all(question.replace(n=question.n or 100), starts, request)
-        return labelled(tally.table(states.rename("state")))
+        return tally.shares(states.rename("state"))
 
+    @wraps(fates, assigned=())  # for its signature
     def fate_intervals(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """Return the `fates`, which take the same arguments, each with its 95 % interval.
 
@@ -391,7 +393,7 @@ class Landscape(ABC):
         chosen = self.attractors.chosen(names)
         rows = [question.replace(start=each, n=question.n or 1000) for each in chosen]
         tally = self._fates(rows, Request(names, bool(grouped), executor))
-        return labelled(tally.table(name_index((each.name for each in chosen), "start")))
+        return tally.shares(name_index((each.name for each in chosen), "start"))
 
     @asked("self", "start", "betas", "locked", uses=without(SETTINGS, "beta"))
     def noise_scan(
@@ -423,11 +425,10 @@ class Landscape(ABC):
         >>> cg.cases.toy().landscape().noise_scan("blue", [0, 5])["blue"].round(1).tolist()
         [0.0, 1.0]
         """
-        require_start(question)
         betas = self._usual_betas() if betas is None else as_list(betas)
         rows = [question.replace(beta=beta, n=question.n or 400) for beta in betas]
         tally = self._fates(rows, Request(as_list(attractors), grouped, executor))
-        return labelled(tally.table(pd.Index([row.beta for row in rows], name="beta")))
+        return tally.shares(pd.Index([row.beta for row in rows], name="beta"))
 
     @asked("self", "state", "beta", "locked", uses=("start", *without(_STAYING, "stays")))
     def moves(self, question: Question) -> pd.DataFrame:
@@ -444,7 +445,6 @@ class Landscape(ABC):
         >>> cg.cases.toy().landscape().moves("blue").probability.idxmax()
         'stay'
         """
-        require_start(question)
         values = self.values(question.start)
         if free := len(self.model.genes) - len(values):
             raise InputError(f"This leaves {free:,} genes open. Give every gene a value.")
@@ -490,10 +490,11 @@ class Landscape(ABC):
         >>> int(cg.cases.toy().landscape().marbles("blue", n=100).sum())
         100
         """
-        require_start(question)
         question = question.replace(n=question.n or MARBLES)
         tally = self._count(question, 1, Request(as_list(attractors), grouped, executor))
-        return noted(tally.series("marbles"), marbles=question.n)
+        counts = tally.shares()
+        counts.name = "marbles"
+        return noted(counts, marbles=question.n)
 
     @asked("self", "start", "beta", "n", "seed", uses=SETTINGS)
     def marble_repeats(
@@ -518,7 +519,6 @@ class Landscape(ABC):
         >>> list(cg.cases.toy().landscape().marble_repeats("blue", n=100, repeats=3))
         ['mean', 'sd']
         """
-        require_start(question)
         n, request = question.n or MARBLES, Request(as_list(attractors), grouped, executor)
         repeats = whole_number("The number of repeats", repeats, 2, MAX_REPEATS)
         counts, labels, _ = self._count(question.replace(n=n), repeats, request)
@@ -543,7 +543,6 @@ class Landscape(ABC):
         >>> cg.cases.toy().landscape().trajectories("blue", beta=20).step.tolist()
         [0, 1, 2, 3]
         """
-        require_start(question)
         n = check_marbles(question.n or 1, MAX_TRACKS)
         tracks = self._tracks(question.replace(n=n), Request(as_list(attractors), grouped))
         lengths = tracks.lengths

@@ -17,11 +17,6 @@ class Mixture:
     """Distinct starts, and how many cells each stands for. Iterating gives the starts.
 
     A start that has several states spreads its cells evenly over them.
-
-    Examples
-    --------
-    >>> parts(Mixture.of(["MEF", "MEF", "MEF", "iPSC"]))
-    [('MEF', 0.75), ('iPSC', 0.25)]
     """
 
     starts: tuple[Any, ...]

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .intervals import sampled
+
 MARBLES = 10_000
 """Enough for a 95 % interval within ±1 %."""
 
@@ -39,17 +41,14 @@ class Tally(NamedTuple):
     labels: pd.Index
     attrs: dict[Any, Any]
 
-    def series(self, name: str) -> pd.Series:
-        """Return the first row."""
-        row = pd.Series(self.values[0], self.labels, name=name)
-        row.attrs = self.attrs
-        return row
-
-    def table(self, index: pd.Index) -> pd.DataFrame:
-        """Return all rows."""
-        table = pd.DataFrame(self.values, index, self.labels, copy=False)
-        table.attrs = self.attrs
-        return table
+    def shares(self, index: pd.Index | None = None) -> Any:
+        """Return all rows, or without an index the first. If they are sampled, they say so."""
+        if index is None:
+            found: Any = pd.Series(self.values[0], self.labels, name="probability")
+        else:
+            found = pd.DataFrame(self.values, index, self.labels, copy=False)
+        found.attrs = self.attrs
+        return sampled(found, self.attrs["marbles"]) if "marbles" in self.attrs else found
 
 
 class Tracks(NamedTuple):

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
+from operator import attrgetter
 from typing import Any, NoReturn
 
 import numpy as np
@@ -40,6 +41,7 @@ EXACT_FATES = ("start", *LANDSCAPE, "locked", "beta", "stays")
 """The settings of a result that is never sampled."""
 
 _FIELDS = ("model", *SETTINGS)
+_field_values = attrgetter(*_FIELDS)
 _NAMES_IN_START = 6
 
 
@@ -121,7 +123,7 @@ class Question:
     def without_landscape(self) -> Question:
         """Return an equal question that does not keep the landscape's arrays alive."""
         made = object.__new__(Question)
-        vars(made).update((name, vars(self)[name]) for name in _FIELDS)
+        vars(made).update(zip(_FIELDS, _field_values(self), strict=True))
         return made
 
     def on(self, landscape: Any) -> Question:
@@ -145,8 +147,9 @@ class Question:
                 "Hold genes with fixed=."
             )
         for name in names:
-            if name in _CHECKS:
-                vars(self)[name] = _CHECKS[name](vars(self)[name], self.model)
+            value, default = vars(self)[name], getattr(Question, name, None)
+            if name in _CHECKS and (value is None or value is not default):
+                vars(self)[name] = _CHECKS[name](value, self.model)
 
     def _check_start(self) -> None:
         if self.start is not None:
@@ -320,7 +323,7 @@ def check_method(method: str) -> str:
     return method
 
 
-def check_locked(locked: Any, genes: Collection[str]) -> tuple[str, ...]:
+def _check_locked(locked: Any, genes: Collection[str]) -> tuple[str, ...]:
     """Return the genes that cannot flip, in the model's order."""
     if isinstance(locked, Mapping):
         raise InputError(
@@ -355,8 +358,10 @@ def check_seed(seed: int | None) -> int:
 
 
 _CHECKS: dict[str, Callable[[Any, Model], Any]] = {
-    "fixed": lambda fixed, model: _FrozenValues(check_held(fixed, model.genes)),
-    "locked": lambda locked, model: check_locked(locked, model.genes),
+    "fixed": lambda fixed, model: _FrozenValues(
+        {} if fixed is None else check_held(fixed, model.genes)
+    ),
+    "locked": lambda locked, model: _check_locked(locked, model.genes),
     "beta": lambda beta, model: check_beta(model.default_beta if beta is None else beta),
     "stays": lambda stays, _: whole_number("stays", stays, 1, MAX_STAYS),
     "method": lambda method, _: check_method(method),

@@ -105,7 +105,7 @@ class StateReader:
             state = state.to_numpy()
         if isinstance(state, Mapping | pd.Series | Integral):
             return state
-        if isinstance(state, np.ndarray) and state.ndim > 1:
+        if isinstance(state, np.ndarray) and state.ndim != 1:
             raise InputError("Name the genes of a 0/1 matrix, as in DataFrame(x, columns=genes).")
         if (
             isinstance(state, list | tuple | np.ndarray)
@@ -113,7 +113,7 @@ class StateReader:
             and all(isinstance(each, Integral) and each in (0, 1) for each in state)
         ):
             raise InputError("Name the genes of a 0/1 vector, as in dict(zip(land.genes, vector)).")
-        if isinstance(state, Iterable):
+        if isinstance(state, Iterable) and not isinstance(state, bytes):
             several = state if isinstance(state, np.ndarray) else list(state)
             if len(several):
                 return several

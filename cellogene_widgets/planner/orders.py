@@ -10,12 +10,11 @@ from ..core.compute import run
 from ..core.errors import InputError, counted
 from ..core.limits.planner import MAX_FACTORS
 from ..landscape import Question, State
-from ..landscape.asking import asked, noted
+from ..landscape.asking import Receiver, asked, if_interrupted, noted
 from ..landscape.planning import Cohort, Phase
 from ..landscape.question import EXACT_FATES
 from ..landscape.wording import stated
 from ..model.states import Values, switches
-from .partial import Receiver, if_interrupted
 from .protocols import Protocol, Stage
 from .setup import target_statement
 

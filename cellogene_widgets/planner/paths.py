@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..core.errors import unknown
 from ..landscape import Question, State
-from ..landscape.asking import asked, noted, require_start
+from ..landscape.asking import asked, noted
 from ..landscape.question import LANDSCAPE
 from ..landscape.starts import name_of
 from ..landscape.targets import Target
@@ -58,7 +58,6 @@ def path(question: Question, target: State, kind: str = "lowest barrier") -> pd.
     >>> path(cg.cases.toy(), "red", "blue").attractor.iloc[-1]
     'blue'
     """
-    require_start(question)
     if kind not in KINDS:
         raise unknown("kind of path", kind, KINDS)
     land = question.landscape

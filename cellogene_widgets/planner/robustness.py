@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 from ..core.compute import run
 from ..core.errors import InputError, counted
 from ..landscape import Question, State
-from ..landscape.asking import asked, noted
+from ..landscape.asking import Receiver, asked, if_interrupted, noted
 from ..landscape.question import EXACT_FATES
 from ..landscape.targets import NoTarget, SharedAttractor
 from ..landscape.wording import stated
 from ..model import Model
 from ..model.states import Values
-from .partial import Receiver, if_interrupted
 from .ranking import joined, perturbation_groups
 from .screening import about, candidates, check_size, scope_statements
 from .setup import Setup

@@ -15,14 +15,13 @@ from ..core.errors import InputError, counted, listing, whole_number
 from ..core.limits.landscape import MAX_SAMPLED_MARBLES
 from ..core.limits.planner import MAX_EXACT_WORK, MAX_QUICK_WORK, MAX_SIZE
 from ..landscape import OTHER, OTHER_ATTRACTORS, STILL_MOVING, Question, State
-from ..landscape.asking import asked, noted
+from ..landscape.asking import Receiver, asked, if_interrupted, noted
 from ..landscape.planning import release_statement
 from ..landscape.question import SETTINGS
 from ..landscape.targets import Target, examples
 from ..landscape.wording import Statement, listed, stated
 from ..model.state_names import name_index, note_of, plain, with_note
 from ..model.states import Values, check_genes, check_values, held_note, switches
-from .partial import Receiver, if_interrupted
 from .ranking import LEADERS, Ranker, Result
 from .setup import Setup, target_statement
 

@@ -22,11 +22,6 @@ class Setup:
         keeps the value that it has.
     start_name : str
         Empty if the start was not given by name.
-
-    Examples
-    --------
-    >>> Setup(cg.Question(cg.cases.reprogramming(), "MEF")).land.fixed
-    {'LIF': 1}
     """
 
     def __init__(self, question: Question) -> None:

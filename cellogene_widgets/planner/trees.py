@@ -55,13 +55,9 @@ class Tree:
 
     def only(self, names: Iterable[str]) -> Tree:
         """Return the tree of some attractors. Paths between them may pass through the others."""
-        wanted = {names} if isinstance(names, str) else set(names)
-        for name in sorted(wanted.difference(self.names), key=str):
-            raise unknown("attractor", name, self.names)
-        if not wanted:
+        if not (kept := sorted(set(self._places(names)))):
             raise InputError("Name at least one attractor.")
-        kept = np.flatnonzero([name in wanted for name in self.names])
-        saddles = np.maximum.reduceat(self.saddles[: kept[-1]], kept[:-1])
+        saddles = np.maximum.reduceat(self.saddles[: kept[-1]], np.array(kept[:-1], int))
         chosen = [self.names[at] for at in kept]
         return replace(self, names=chosen, energies=self.energies[kept], saddles=saddles)
 
@@ -80,8 +76,15 @@ class Tree:
         table.attrs = {"exact": self.exact, "question": self.question}
         if order is None:
             return table
-        places = index.get_indexer(pd.Index(list(order)))
+        places = self._places(order)
         return table.iloc[places, places]
+
+    def _places(self, names: Iterable[str]) -> list[int]:
+        places = {name: at for at, name in enumerate(self.names)}
+        try:
+            return [places[getattr(each, "name", each)] for each in as_list(names)]
+        except KeyError as error:
+            raise unknown("attractor", error.args[0], self.names) from None
 
     def __repr__(self) -> str:
         bounds = "" if self.exact else ", with upper bounds"
@@ -112,9 +115,9 @@ def tree(question: Question, attractors: Iterable[str] | None = None) -> Tree:
     """
     land = question.landscape
     names = _chosen(land.attractors, attractors)
-    found = _arranged(land.saddles(question, names)).only(names)
-    asked_of = record(question, _USES)
-    return replace(found, total=len(land.attractors), exact=land.exact, question=asked_of)
+    row = _arranged(land.saddles(question, names))
+    found = Tree(*row, len(land.attractors), land.exact, record(question, _USES))
+    return found if len(names) == len(found.names) else found.only(names)
 
 
 @asked("land", "attractors", "locked", uses=_USES)
@@ -145,13 +148,12 @@ def _chosen(found: Attractors, attractors: Iterable[str] | None) -> list[str]:
         return found.names
     if attractors is None:  # the groups' leaders, and then the deepest
         return list(dict.fromkeys([*found.leaders, *found.names[:_TYPICAL]]))[:_TYPICAL]
-    names = list(dict.fromkeys(getattr(each, "name", each) for each in as_list(attractors)))
-    if not found.positions(names):
+    if not (names := found.checked(as_list(attractors))):
         raise InputError("Name at least one attractor.")
     return names
 
 
-def _arranged(found: Saddles) -> Tree:
+def _arranged(found: Saddles) -> tuple[list[str], NDArray, NDArray]:
     """Put each branch's row of attractors after that of the deeper branch that it joins."""
     names, energies, merges = found
     count = len(names)
@@ -164,4 +166,4 @@ def _arranged(found: Saddles) -> Tree:
         while at >= 0:
             order.append(at)
             at = following[at]
-    return Tree([names[at] for at in order], energies[order], saddles[order][:-1], count)
+    return [names[at] for at in order], energies[order], saddles[order][:-1]

@@ -1,6 +1,5 @@
 """A model's attractors, basins and fates, in one go."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -25,20 +24,13 @@ _MARBLES = 1000
 _LISTED, _STARTS, _DRAWN_GENES, _CUBE_GENES = 10_000, 12, 60, 7
 
 
-@dataclass(frozen=True, repr=False)
-class Analysis(Results):
-    """The `Results` of `analyze`, with the ``question`` that they answer."""
-
-    question: Question = field(kw_only=True)
-
-
 def analyze(
     model: Model | Question,
     beta: float | None = None,
     fixed: Values | None = None,
     seed: int | None = None,
     **settings: Any,
-) -> Analysis:
+) -> Results:
     """Find a model's attractors, basins and fates, as ``cellogene analyze`` does.
 
     Parameters
@@ -65,10 +57,10 @@ def analyze(
     given = {"beta": beta, "fixed": fixed, "landscape_seed": seed}
     question = question.replace(**{k: v for k, v in given.items() if v is not None}, **settings)
     model, land = question.model, question.landscape
-    fates, starts = _fates(question)
-    asked = record(question, SETTINGS, marbles=fates[0].attrs.get("marbles"))
+    fates = _fates(question)
+    asked = record(question, SETTINGS, marbles=fates["Any state"].attrs.get("marbles"))
     notes = [*filter(None, [model.provenance]), *model.report]
-    results = Analysis(model.title, notes, question=asked)
+    results = Results(model.title, notes, question=asked)
     results.summary.append(f"Conditions: {asked.caption()}.")
     results.summary.append(
         f"{counted(len(model.genes), 'gene')}, {counted(len(model.edges), 'edge')} and "
@@ -76,7 +68,7 @@ def analyze(
     )
     _add_network(results, land)
     add_attractors(results, question)
-    _add_fates(results, land, dict(zip(starts, fates, strict=True)), asked)
+    _add_fates(results, land, fates, asked)
     results.captions["conditions"] = "All that these results depend on."
     rows = pd.Series(asked.rows(), name="value").rename_axis("setting")
     results.tables["conditions"] = rows.to_frame()
@@ -133,8 +125,8 @@ def add_attractors(results: Results, question: Question) -> None:
         results.summary.append(f"Cell types that do not hold: {listing(absent)}.")
 
 
-def _fates(question: Question) -> tuple[list[pd.DataFrame], list[str]]:
-    """Return the fates, with their intervals, from each start worth showing, and their names."""
+def _fates(question: Question) -> dict[str, pd.DataFrame]:
+    """Return the fates, with their intervals, from each start worth showing."""
     land = question.landscape
     shown = [each.name for each in figures.colours(land)]
     types = map(land.name, land.model.named_states(predicted=False))
@@ -151,7 +143,7 @@ def _fates(question: Question) -> tuple[list[pd.DataFrame], list[str]]:
             question, start=start, n=question.n or _MARBLES, attractors=shown
         )
 
-    return list(run(fates, list(starts.values()), "Fates")), list(starts)
+    return dict(zip(starts, run(fates, list(starts.values()), "Fates"), strict=True))
 
 
 def _add_fates(

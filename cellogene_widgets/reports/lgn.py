@@ -44,7 +44,6 @@ def run_lgn(
 
     Examples
     --------
-    >>> import cellogene_widgets as cg
     >>> cg.write(cg.Model.from_edges([("a", "b", 1), ("b", "a", 1)]), "loop.lgn")
     >>> list(cg.run_lgn("loop.lgn").tables)
     ['prevalence']

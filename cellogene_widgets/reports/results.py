@@ -14,6 +14,7 @@ from .. import figures
 from ..formats.files import FilePath
 from ..formats.output import write_folder
 from ..formats.table import to_csv
+from ..landscape import Question
 
 _SHOWN_ROWS, _SHOWN_COLUMNS = 100, 60
 _PAGE = Markup("""<!doctype html>
@@ -49,6 +50,8 @@ class Results:
         Name → what the table or figure of that name shows, in the report's order.
     files : dict
         File name → the content of any further file, such as a model.
+    question : Question or None
+        What `analyze` was asked.
     """
 
     title: str
@@ -57,6 +60,7 @@ class Results:
     figures: dict[str, Callable[[], Any]] = field(default_factory=dict)
     captions: dict[str, str] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    question: Question | None = None
 
     @cached_property
     def _images(self) -> dict[str, bytes]:

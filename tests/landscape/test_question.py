@@ -156,6 +156,7 @@ questions = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(questions)
 def test_its_code_and_its_pickle_ask_the_same(question):

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -77,6 +78,7 @@ def test_every_state_is_judged_as_in_the_exact_landscape():
             assert to_int(found.varies[row]) == np.bitwise_or.reduce(owner.states ^ states[row])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["toy", "pluripotency", "reprogramming"])
 def test_the_case_studies_come_out_the_same(case):
     model = getattr(cg.cases, case)()
@@ -111,6 +113,7 @@ def test_fates_agree_on_random_networks():
             assert_agree(land.fates(seed / 3, start, n=3000), exact.fates(seed / 3, start))
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_exact_fates():
     exact, land = both(cg.cases.toy())
     truth = exact.fates(1.0, 0)
@@ -213,6 +216,7 @@ def test_groups_gather_similar_attractors():
         assert np.array_equal(apart[np.arange(len(found)), groups.members], apart.min(1))
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_answer_anywhere(monkeypatch):
     model = random_model(70, 2, inputs=(2, 3))
     first = model.landscape(seed=5).fates(3, {}, n=300)
@@ -265,3 +269,22 @@ def test_a_landscape_with_every_gene_held_has_one_state():
     land = model.landscape(dict.fromkeys(model.genes, 1), "sampled")
     assert [each.size for each in land.attractors] == [1]
     assert land.fates(1, {}, n=5).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("pairs", [5, 40])
+def test_an_unlisted_attractor_is_named_by_how_it_differs_from_the_nearest(pairs):
+    land, again = (switches(pairs).landscape(method="sampled").refined(2) for _ in range(2))
+    found, fates = land.attractors, land.fates(5, {}, n=40)
+    unlisted = [name for name in fates.index if name in found and name not in found.names]
+    assert len(unlisted) > 3
+    for name in unlisted:
+        near, how = re.fullmatch(r".*[Nn]ear (.+) \((.+)\)", name).groups()
+        apart = {each.name: (each.state ^ found[name].state).bit_count() for each in found}
+        assert apart[near] == min(apart.values())
+        if apart[near] > 6:
+            assert how.startswith(f"{apart[near]} genes differ")
+        else:
+            changes = {gene: int(on == "ON") for gene, on in map(str.split, how.split(", "))}
+            assert found[near].example | changes == found[name].example
+    last = found[unlisted[-1]]  # its name does not depend on what else was met
+    assert again.attractors.holding(last.state).name == last.name

@@ -43,6 +43,7 @@ def row_of(table, perturbation):
     return table.iloc[at]
 
 
+@pytest.mark.slow
 @few
 @given(seeds, betas, st.integers(1, 3))
 def test_screen_equals_holding_and_releasing_by_brute_force(seed, beta, stays):
@@ -229,6 +230,7 @@ def test_best_order_tries_every_order(keep):
     assert len(expected) == 7 and np.ptp(table.probability) > 1e-4
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(seeds, betas)
 def test_paths_and_barriers_equal_floyd_warshall(seed, beta):
@@ -268,6 +270,7 @@ def test_thousands_of_attractors_have_a_tree_but_no_matrix():
         many.barriers()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", [True, False])
 def test_a_sampled_screen_agrees_with_the_exact_one(release):
     options = {"genes": ["Esrrb", "Nanog", "Oct4"], "release": release}

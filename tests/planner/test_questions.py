@@ -140,3 +140,22 @@ def test_interrupted_orders_keep_those_that_were_tried():
             QUESTION, "iPSC", FACTORS, executor=StopsAfterOne(1), partial=kept.append
         )
     assert sorted(kept[0].order) == [(), ("Esrrb", "Sox2")]
+
+
+def test_a_sampled_screen_names_where_unperturbed_cells_end():
+    land = switches(8).with_cell_types({}).landscape(method="sampled")
+    found = land.attractors
+    near, target = found[100], found[200]
+    start = near.example | dict.fromkeys(land.genes[:2], 1)  # one switch falls either way
+    asked = cg.Question(land.model, start, beta=10, method="sampled", n=20)
+    fates, table = land.fates(asked), cg.screen(asked, target, genes=[])
+    ends = set(fates.index[fates > 0])
+    assert len(ends) == 2 and ends - set(found.leaders)
+    assert set(planner.screen_fates(table).columns[1:]) == {*ends, "Other"}
+
+
+def test_a_tree_refuses_an_unknown_name_in_an_order():
+    found = planner.tree(MODEL)
+    assert found.barriers("MEF").to_numpy().tolist() == [[0]]
+    with pytest.raises(cg.InputError, match='Unknown attractor "MFE"'):
+        found.barriers(["iPSC", "MFE"])

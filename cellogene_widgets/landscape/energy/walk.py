@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.compute import lazy
+
 # The widest span of βE that doubles can hold with room for the solver's small residuals.
 _WIDEST_EXPONENT = 1200
 
@@ -37,7 +39,7 @@ class Walk:
         """Return the walk in which some more genes cannot flip."""
         return replace(self, moving=tuple(bit for bit in self.moving if bit not in bits))
 
-    @property
+    @lazy
     def flips(self) -> NDArray[np.int64]:
         """The bits that each move changes. The first is a stay, and changes none."""
         return np.array([0, *(1 << bit for bit in self.moving)])

@@ -88,7 +88,9 @@ class _Builder:
         def combine(operator: Callable[[int, int], Any], a: int, b: int) -> int:
             if max(a, b) < LEAVES:
                 return _combined(operator, a - 1, b - 1) + 1
-            top = max((self.nodes[n][0] for n in (a, b) if n >= LEAVES), key=height.__getitem__)
+            top, other = self.nodes[max(a, b)][0], self.nodes[min(a, b)][0]
+            if min(a, b) >= LEAVES and height[other] > height[top]:
+                top = other
             (a0, a1), (b0, b1) = self._branches(a, top), self._branches(b, top)
             return self._node(top, combine(operator, a0, b0), combine(operator, a1, b1))
 

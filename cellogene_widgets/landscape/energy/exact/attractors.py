@@ -12,6 +12,8 @@ from ...attractors import Attractor, Attractors, ListedAttractor, Marks
 from ...question import Question
 from .plateaus import find_plateaus
 
+_NO_MATCH = 255
+
 
 class ExactAttractors(Attractors):
     """Every attractor.
@@ -45,7 +47,7 @@ class ExactAttractors(Attractors):
 
     def states_in(self, positions: Sequence[int]) -> NDArray[np.int32]:
         """Return the states of all of some attractors."""
-        return self.states[np.isin(self.owners, positions)]
+        return self.states[self.columns_for([positions], 1)[self.owners] == 0]
 
     def owner_of(self, states: NDArray) -> NDArray[np.int32]:
         ascending, owners = self._by_state
@@ -81,13 +83,11 @@ class ExactAttractors(Attractors):
         )
 
     def _recognise(self, name: str, marks: Marks) -> dict[int, int]:
-        hits = np.flatnonzero((self.states & marks.markers) == (marks.on & marks.markers))
+        hits = (self.states & marks.markers) == (marks.on & marks.markers)
         differ = np.bitwise_count((self.states[hits] ^ marks.on) & marks.given)
-        best: dict[int, int] = {}
-        # Sorted as (position, count), in one number each, a position's least count comes first.
-        for pair in np.unique(self.owners[hits].astype(np.int64) * 256 + differ).tolist():
-            best.setdefault(*divmod(pair, 256))
-        return best
+        least = np.full(len(self), _NO_MATCH, np.uint8)
+        np.minimum.at(least, self.owners[hits], differ)
+        return {at: int(least[at]) for at in (least < _NO_MATCH).nonzero()[0].tolist()}
 
     def _outlines(self) -> tuple[NDArray[np.uint64], NDArray[np.uint64], NDArray]:
         ever = np.bitwise_or.reduceat(self.states, self._bounds[:-1]).astype(np.uint64)

@@ -45,20 +45,16 @@ class Chain:
         self._stop = np.ones(energy.size)
         if not walk.moving:
             return
-        levels = np.empty(energy.size, np.uint8)
-        levels[self._place] = energy.view(np.uint8)
-        weight = walk.weights(energy).take(levels).reshape(2, -1)
-        bits = len(walk.moving) - 1
-        adjacency = Moves(weight, np.ones_like(weight), bits)
-        total = weight + [adjacency.onto(half, adjacency.after[0]) for half in (0, 1)]
+        weight, total = weights(energy, walk, self._place)
+        total += weight
         stay = weight / total
         # (1 − q) / Z as a geometric series, which does not cancel when q is near 1.
-        onward, stop = np.zeros_like(stay), adjacency.after
+        onward, stop = np.zeros_like(stay), np.ones_like(stay)
         for _ in range(walk.stays):
             onward += stop
             stop *= stay
         onward /= total
-        self._stop, self._moves = stop.ravel(), Moves(weight, onward, bits)
+        self._stop, self._moves = stop.ravel(), Moves(weight, onward, len(walk.moving) - 1)
 
     def from_start(
         self, starts: NDArray, ends: NDArray, shares: Floats | float | None = None
@@ -115,6 +111,15 @@ def complete(fates: Floats) -> Floats:
     fates[-1] = np.maximum(1 - known, 0)
     fates /= np.maximum(known, 1)
     return fates
+
+
+def weights(energy: NDArray[np.int8], walk: Walk, place: NDArray) -> tuple[Floats, Floats]:
+    """Return w and Z of each state in its `layout`, in a row for each half. A gene must move."""
+    levels = np.empty(energy.size, np.uint8)
+    levels[place] = energy.view(np.uint8)
+    weight = walk.weights(energy).take(levels).reshape(2, -1)
+    adjacency = Moves(weight, np.ones_like(weight), len(walk.moving) - 1)
+    return weight, np.array([adjacency.onto(half, adjacency.after[0]) for half in (0, 1)])
 
 
 def layout(size: int, moving: Sequence[int]) -> NDArray[np.int32]:

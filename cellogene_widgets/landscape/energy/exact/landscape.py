@@ -140,14 +140,13 @@ class ExactLandscape(EnergyLandscape):
         ]
 
     def fates_by_cell_type(self, question: Question) -> tuple[pd.Series, dict[str, list[Values]]]:
-        named = self.model.named_states()
+        named, found = self.model.named_states(), self.attractors
         # Numbered attractors of different media are unrelated, so they are pooled.
+        known = sorted({at for name in named for at in found.all_containing(name)})
         types: dict[str, list[Values]] = {
-            each.name: [named[name] for name in each.contains]
-            for each in self.attractors
-            if each.contains
+            found.names[at]: [named[name] for name in found[at].contains] for at in known
         }
-        return self.fates(question, attractors=types), types
+        return self._fates([question], Request(list(types))).shares(), types
 
     def perturbations(
         self, target: Target, release: bool, others: bool = True
@@ -285,8 +284,7 @@ class ExactLandscape(EnergyLandscape):
     def _chosen(self, request: Request) -> list[int]:
         if request.attractors is None:
             return list(range(len(self.attractors)))
-        names = dict.fromkeys(getattr(each, "name", each) for each in request.attractors)
-        return self.attractors.positions(names)
+        return self.attractors.positions(self.attractors.checked(request.attractors))
 
     def _columns(self, request: Request) -> tuple[pd.Index, NDArray[np.int64]]:
         """Return the fates' labels, and the one that each attractor, then Other, counts under."""

@@ -4,7 +4,7 @@ In one step a cell goes to a neighbour, or stays, with weight w = exp(−βE) of
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from ....core.errors import ConvergenceError
 from ....core.memory import require_memory
 from ....model.states import Values
 from ..walk import Walk
-from .fates import layout
+from .fates import layout, weights
 from .solver import Floats, Moves
 from .space import StateSpace
 
@@ -40,11 +40,7 @@ class StepChain:
         )
         levels, self.walk = space.holding(held, walk)
         self._set_to = space.with_values(np.arange(levels.size), held)
-        self.place = (
-            layout(levels.size, self.walk.moving) if self.walk.moving else np.arange(levels.size)
-        )
-        self._weight = np.empty(levels.size)
-        self._weight[self.place] = self.walk.weights(levels)[levels.view(np.uint8)]
+        self.place, self._levels = layout(levels.size, self.walk.moving), levels
 
     def set_genes(self, cells: Floats) -> NDArray:
         """Return a population with the held genes set."""
@@ -57,16 +53,19 @@ class StepChain:
         """
         now = np.empty_like(cells)
         now[self.place] = self.set_genes(cells)
+        if not self.walk.moving:
+            yield from repeat(now, count)
+            return
+        weight, around = weights(self._levels, self.walk, self.place)
+        share = 1 / (weight + around)
+        moves, stay = Moves(share, weight, len(self.walk.moving) - 1), weight * share
         for _ in range(count):
             checkpoint()
-            if self.walk.moving:
-                moves, stay = self._step
-                even, odd = before = now.reshape(2, -1)
-                after = stay * before
-                after[0] += moves.onto(0, odd)
-                after[1] += moves.onto(1, even)
-                now = after.ravel()
-            yield now
+            even, odd = before = now.reshape(2, -1)
+            after = stay * before
+            after[0] += moves.onto(0, odd)
+            after[1] += moves.onto(1, even)
+            yield (now := after.ravel())
 
     def after(self, cells: Floats, count: int) -> Floats:
         """Return the population after one or more steps."""
@@ -81,34 +80,19 @@ class StepChain:
         """
         if not self.walk.moving:
             return 0.0
-        still = self.walk.still
-        away = np.empty(cells.size)
+        still, away = self.walk.still, np.empty(cells.size)
         # Where nobody is, nothing is solved: the ends may be out of reach from there.
         away[self.place] = np.isin(np.arange(cells.size) & still, np.flatnonzero(cells) & still)
         away[self.place[ends]] = 0
-        weight = self._weight.reshape(2, -1)
-        onward = away.reshape(2, -1) / self._around
+        weight, around = weights(self._levels, self.walk, self.place)
+        onward = away.reshape(2, -1) / around
         moves = Moves(weight, onward, len(self.walk.moving) - 1)
         try:
             with np.errstate(over="ignore", invalid="ignore"):
-                means = moves.solve(onward * (weight + self._around), _ACCURACY)
+                means = moves.solve(onward * (weight + around), _ACCURACY)
         except ConvergenceError:
             raise ConvergenceError(
                 "The expected number of steps is too large to compute: some cells get stuck "
                 "for a billion steps or more. Use a smaller β."
             ) from None
         return float(means.ravel()[self.place] @ cells)
-
-    @cached_property
-    def _around(self) -> Floats:
-        """Z, the sum of w over each state's neighbours."""
-        weight = self._weight.reshape(2, -1)
-        ones = np.ones_like(weight)
-        adjacency = Moves(weight, ones, len(self.walk.moving) - 1)
-        return np.array([adjacency.onto(half, ones[0]) for half in (0, 1)])
-
-    @cached_property
-    def _step(self) -> tuple[Moves, Floats]:
-        weight = self._weight.reshape(2, -1)
-        share = 1 / (weight + self._around)
-        return Moves(share, weight, len(self.walk.moving) - 1), weight * share

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
+import zlib
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
@@ -12,13 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....core.errors import InputError
+from ....core.kernels import kernel
 from ....core.limits.landscape import MAX_LISTED_STATES
+from ....model.state_names import plain
 from ....model.states import Values, encode
 from ...attractors import Attractor, Attractors, Marks, count_text
 from ...question import Question
-from ...words import Words, state_array, to_int, to_words
+from ...words import U, Words, count_ones, state_array, to_int, to_words
 from .examining import PlateauSearch
 from .plateaus import MISFIT, Plateaus
+
+_GENES_IN_NAME = 6
 
 
 class SampledAttractor(Attractor):
@@ -73,8 +76,9 @@ class SampledAttractor(Attractor):
 class SampledAttractors(Attractors):
     """The attractors that were found, by energy and then lowest state. There may be more.
 
-    Marbles can end in an attractor that is not in the list. It gets a name made from its genes,
-    such as "Unlisted k3f9a2xq", by which it can be looked up here. The list itself never changes.
+    Marbles can end in an attractor that is not in the list. It is named by how it differs from the
+    nearest one that is, as in "Near Attractor 12 (Oct4 ON, Sox2 OFF)", and can be looked up here
+    by that name. The list itself never changes.
 
     Attributes
     ----------
@@ -125,9 +129,6 @@ class SampledAttractors(Attractors):
             "Use each attractor's .values, or its .states if they are few."
         )
 
-    def states_of(self, position: int) -> NDArray:
-        return self[position].states
-
     def owner_of(self, states: NDArray) -> NDArray[np.int32]:
         found = self.plateaus.find(self._search.examine(to_words(states, len(self._genes))))
         return np.where(found < 0, len(self), found).astype(np.int32)
@@ -157,14 +158,26 @@ class SampledAttractors(Attractors):
         return Plateaus.joined(rows).find(ends)
 
     def name_unlisted(self, plateaus: Plateaus) -> list[str]:
-        """Name some distinct attractors that are not in the list."""
-        names = []
+        """Name some attractors that are not in the list. No name depends on the others."""
+        names, nearest = [], _nearest(plateaus.lowest, self.plateaus.lowest)
+        differences = plateaus.lowest ^ self.plateaus.lowest[nearest]
         for row, contains in enumerate(self._contents(plateaus)):
-            digest = hashlib.blake2b(plateaus.lowest[row].tobytes(), digest_size=5).digest()
-            code = base64.b32encode(digest).decode().lower()
-            names.append((contains[0] if contains else "Unlisted") + f" {code}")
+            how = self._difference(plateaus.lowest[row], to_int(differences[row]))
+            near = f"{plain(self.names[nearest[row]])} ({how})"
+            names.append(contains[0] + f", near {near}" if contains else f"Near {near}")
             self._unlisted.setdefault(names[-1], (plateaus, row))
         return names
+
+    def _difference(self, state: Words, differing: int) -> str:
+        """List a state's values in the genes whose bits differ. Of many, count and number them."""
+        if (count := differing.bit_count()) > _GENES_IN_NAME:
+            return f"{count:,} genes differ, no. {zlib.crc32(state.tobytes())}"
+        values, on = [], to_int(state)
+        while differing:
+            bit = differing.bit_length() - 1
+            values.append(f"{self._genes[bit]} {'ON' if (on >> bit) & 1 else 'OFF'}")
+            differing ^= 1 << bit
+        return ", ".join(reversed(values))
 
     def groups_of(self, plateaus: Plateaus) -> NDArray[np.int64]:
         """Return the group that each of some attractors, listed or not, belongs to."""
@@ -211,3 +224,18 @@ class SampledAttractors(Attractors):
             f"{len(self):,} attractors found by {self.descents:,} descents. Sampled, and possibly "
             f"incomplete: about {self.missing:.0%} of further descents would find another."
         )
+
+
+@kernel
+def _nearest(states: Words, others: Words) -> NDArray[np.int64]:
+    """Return, for each state, the first of the others from which the fewest genes differ."""
+    nearest = np.zeros(len(states), np.int64)
+    for row in range(len(states)):
+        fewest = 64 * states.shape[1]
+        for other in range(len(others)):
+            differ = 0
+            for word in range(states.shape[1]):
+                differ += count_ones(states[U(row), U(word)] ^ others[U(other), U(word)])
+            if differ < fewest:
+                nearest[row], fewest = other, differ
+    return nearest

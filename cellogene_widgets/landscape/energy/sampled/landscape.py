@@ -25,9 +25,9 @@ from ....core.memory import require_memory
 from ....model import Model
 from ....model.state_names import name_index
 from ....model.states import Values, check_values, decode, encode, switches
-from ...asking import asked, noted, require_start
+from ...asking import asked, noted
 from ...attractors import MERGED, OTHER, Attractor, Marks, count_text
-from ...intervals import clopper_pearson, intervals, labelled, sampled, standard_error
+from ...intervals import clopper_pearson, intervals, sampled, standard_error
 from ...mixture import parts
 from ...outcomes import MARBLES, Count, Request, Tally, Tracks
 from ...planning import Saddles, release_statement
@@ -182,7 +182,6 @@ class SampledLandscape(EnergyLandscape):
             The share of each target, "Merged cell types" if there is any, "Other attractors",
             "Still moving" and "Other".
         """
-        require_start(question)
         hold, named = check_values(hold, self.model.genes), self.model.named_states()
         names = list(dict.fromkeys(named if targets is None else as_list(targets)))
         question = question.replace(n=question.n or 1000)
@@ -192,7 +191,7 @@ class SampledLandscape(EnergyLandscape):
         tied = best[:, [at for at, name in enumerate(names) if name in types]].sum(1) > 1
         held = self._fixed if release else self._fixed | hold
         names = [self.model.state_name(name, held) for name in names]
-        shares = labelled(by_best_fit(names, ranks, tied, ends).series("probability"))
+        shares = by_best_fit(names, ranks, tied, ends).shares()
         shares = shares if shares[MERGED] else shares.drop(MERGED)
         perturbation = stated("Perturbation", switches(hold, len(hold)))
         return noted(shares, perturbation, release_statement(release)) if hold else shares
@@ -216,7 +215,7 @@ class SampledLandscape(EnergyLandscape):
         own = {name: self.attractors.chosen([name])[0] for name in names if name not in named}
         wanted = named | {name: decode(each.state, self.genes) for name, each in own.items()}
         held = self._fixed if release else self._fixed | dict(hold)
-        marks = [Marks.of(wanted[name], self.model.medium, self.genes, held) for name in names]
+        marks = Marks.of((wanted[name] for name in names), self.model.medium, self.genes, held)
         search = PlateauSearch(self._search.terms, self._block, marks)
         bits = tuple(bit for bit, gene in enumerate(self.genes) if gene in hold)
         holding = Hold(bits, encode(hold, self.genes)[1], release)
@@ -385,7 +384,7 @@ class SampledLandscape(EnergyLandscape):
     @lazy
     def _search(self) -> PlateauSearch:
         named = self.model.named_states().values()
-        marks = [Marks.of(each, self.model.medium, self.genes, self._fixed) for each in named]
+        marks = Marks.of(named, self.model.medium, self.genes, self._fixed)
         return PlateauSearch(energy_terms(self._rules, self.genes, self._fixed), self._block, marks)
 
     def _starts(self, start: Any) -> Starts:
@@ -429,7 +428,7 @@ class SampledLandscape(EnergyLandscape):
         if not rows:
             raise InputError("Give at least one attractor or β.")
         if request.attractors is not None:
-            self.attractors.chosen(request.attractors)  # refuses a wrong name before any rolling
+            self.attractors.checked(request.attractors)  # refuses a wrong name before any rolling
         search, n, steps, executor = self._search, rows[0].n, rows[0].steps, request.executor
         ends = roll_all(search, self._batches(rows, n or _FIRST_MARBLES), steps, None, executor)
         labels, codes = by_attractor(self.attractors, ends, request)

@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from ....model.state_names import name_index
 from ....model.states import Values, encode
 from ...attractors import MERGED, OTHER, OTHER_ATTRACTORS, STILL_MOVING, Attractor
+from ...groups import LEADERS
 from ...planning import TARGET, Perturbations, with_implied
 from ...starts import in_genes
 from ...targets import Target, examples, markers
 from .labels import by_best_fit
 from .plateaus import MISFIT
+
+_TRIAL_MARBLES = 50
 
 
 class SampledPerturbations(Perturbations):
@@ -33,7 +36,7 @@ class SampledPerturbations(Perturbations):
         if target.start_name not in (target.name, *others):
             others[target.start_name] = start
         if not model.named_states():
-            others |= _typical_attractors(target)
+            others |= _likely_attractors(target)
         unconverted = [markers(question, examples(land, each)[0]) for each in target.other_types]
         # As cell types, these are all recognised without a list of attractors.
         self._types = {
@@ -72,9 +75,10 @@ class SampledPerturbations(Perturbations):
         return by_best_fit(self._names, ranks, arrived & (unconverted < MISFIT).any(1), ends).values
 
 
-def _typical_attractors(target: Target) -> dict[str, dict[str, int]]:
-    """Return a state of each group's leader, but for the start's and the target's attractors."""
-    land = target.question.landscape
-    found, ends = land.attractors, (target.question.start, target.state)
-    taken = {at for each in ends for at in land.attractors_of(each)}
-    return {found.names[at]: found[at].example for at in found.groups.leaders if at not in taken}
+def _likely_attractors(target: Target) -> dict[str, dict[str, int]]:
+    """Return a state of each attractor worth a column: where unperturbed cells end, and leaders."""
+    question, land = target.question, target.question.landscape
+    found, counts = land.attractors, land.marbles(question, n=_TRIAL_MARBLES)
+    likely = [name for name in counts[counts > 1].nlargest(LEADERS).index if name in found]
+    goals = {found.names[at] for at in land.attractors_of(target.state)}
+    return {name: found[name].example for name in [*likely, *found.leaders] if name not in goals}
