@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import cellogene_widgets as cg
 from tests.browser.driver import launch, open_page, serve
-from tests.browser.test_explorer import shows
+from tests.browser.explorer import shows
 
 DRAG = """async (steps) => {
   const slider = document.querySelector(".cg-NoiseSlider [role=slider]");

@@ -117,8 +117,8 @@ def serve(*arguments, environment=None, command=None, browser=False):
             server.wait(30)
 
 
-def open_page(browser, address, dashboard="explorer", rest="", script=""):
-    """Open a dashboard and wait for its first result. The page lists its faults as `.faults`."""
+def blank_page(browser, address, script=""):
+    """Open a tab that lists its errors, and its requests to other addresses, as `.faults`."""
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     page.add_init_script(script)
     page.faults = []
@@ -126,6 +126,12 @@ def open_page(browser, address, dashboard="explorer", rest="", script=""):
     page.on("console", lambda line: line.type == "error" and page.faults.append(line.text))
     ours = (address, "blob:", "data:")
     page.on("request", lambda ask: ask.url.startswith(ours) or page.faults.append(ask.url))
+    return page
+
+
+def open_page(browser, address, dashboard="explorer", rest="", script=""):
+    """Open a dashboard in a `blank_page`, and wait for its first result."""
+    page = blank_page(browser, address, script)
     page.goto(f"{address}voila/render/{dashboard}.ipynb{rest}", timeout=180_000)
     ready = (READY_ON | {"index": ".cards"}).get(dashboard.rpartition("/")[2], READY)
     page.wait_for_selector(ready, timeout=180_000)

@@ -8,15 +8,27 @@ from cellogene_widgets.figures.labels import percent
 from cellogene_widgets.widgets.explorer import link
 
 from ..model.samples import counts
-from .driver import open_page
+from .driver import READY, blank_page, serve
+from .explorer import shows
 
 
-@pytest.fixture
-def page(browser, address):
-    page = open_page(browser, address)
-    yield page
-    assert page.faults == []
-    page.close()
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    path = tmp_path_factory.mktemp("files") / "switch.csv"
+    path.write_text("source;target;sign\nGata1;PU.1;-\nPU.1;Gata1;-\n")
+    return path
+
+
+@pytest.fixture(scope="module")
+def page(browser, path):
+    """The page that `cellogene FILE` leads to."""
+    with serve(path, "--preheat", 0) as server:
+        page = blank_page(browser, server.address)
+        page.goto(server.address, timeout=180_000)
+        page.wait_for_selector(READY, timeout=180_000)
+        yield page
+        assert page.faults == []
+        page.close()
 
 
 def upload(page, button, name, content):
@@ -27,6 +39,10 @@ def upload(page, button, name, content):
 
 def linked_model(url):
     return link.parse(url.partition("#state=")[2])[0].model
+
+
+def test_the_command_opens_a_file(page, path):
+    shows(page, cg.read(path).landscape().fates(1, {}))
 
 
 def test_from_new_to_a_switch_that_outlasts_a_reload(page):
@@ -45,7 +61,9 @@ def test_from_new_to_a_switch_that_outlasts_a_reload(page):
     expect(page.locator(".cg-editing .cg-FateBars")).to_contain_text("Fates from Erythroid")
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("PU1 in Erythroid: off").click()
-    page.wait_for_url(lambda url: linked_model(url).named_states().get("Erythroid") == {"GATA1": 1})
+    page.wait_for_url(
+        lambda url: "#" in url and linked_model(url).named_states().get("Erythroid") == {"GATA1": 1}
+    )
     page.reload()
     expect(page.get_by_label("PU1 in Erythroid: any")).to_be_visible(timeout=120_000)
     expect(page.locator(".cg-about h2")).to_have_text("Switch")
@@ -56,6 +74,7 @@ def test_from_new_to_a_switch_that_outlasts_a_reload(page):
 def test_from_a_file_and_a_table_to_a_saved_model(page, tmp_path):
     myeloid = cg.cases.myeloid()
     rules = "".join(f"{gene}, {rule}\n" for gene, rule in myeloid.logic.items())
+    page.get_by_role("button", name="Explore", exact=True).click()
     upload(page, ".cg-open", "mine.bnet", rules.encode())
     expect(page.locator(".cg-FixedPoints")).to_contain_text("Cycles have no counterpart")
     page.get_by_role("button", name="Edit", exact=True).click()

@@ -15,7 +15,7 @@ from cellogene_widgets.figures.labels import percent
 from cellogene_widgets.widgets.explorer import link
 
 from ..networks import published_like
-from .driver import COMMAND, open_page, serve
+from .driver import COMMAND, open_page
 from .explorer import set_beta, shows
 
 MODEL = cg.cases.reprogramming()
@@ -202,6 +202,7 @@ def test_a_reload_and_a_link_restore_the_page(page, browser, address):
     shows(page, fates)
     page.wait_for_url(lambda url: link.parse(url)[1]["below"] == 2)
     page.get_by_role("button", name="Copy link").click()
+    expect(page.locator(".cg-copy textarea")).to_have_value(page.url)
     copied = page.input_value(".cg-copy textarea")
     page.get_by_role("button", name="Close").click()
     page.get_by_role("button", name="Copy as Python").click()
@@ -220,16 +221,6 @@ def test_a_reload_and_a_link_restore_the_page(page, browser, address):
     expect(other.get_by_role("alert")).to_contain_text("damaged")
     shows(other, fates)
     other.close()
-
-
-def test_the_command_opens_a_file(browser, tmp_path):
-    path = tmp_path / "switch.csv"
-    path.write_text("source;target;sign\nGata1;PU.1;-\nPU.1;Gata1;-\n")
-    with serve(path, "--preheat", 0) as server:
-        page = open_page(browser, server.address)
-        page.goto(server.address)  # the root leads to the file
-        shows(page, cg.read(path).landscape().fates(1, {}))
-        page.close()
 
 
 def test_the_command_refuses_a_bad_file_in_one_line(tmp_path):

@@ -387,3 +387,31 @@ def test_the_start_can_be_a_wide_attractor_and_survives_a_knock_out():
 def test_pooled_attractors_compete_one_by_one():
     plot = widgets.BasinStrengthPlot(switches(5))
     assert 0 < plot.strength.dominated["Other attractors"] < 0.7
+
+
+def test_a_renamed_or_removed_cell_type_has_not_failed():
+    table = cg.widgets.AttractorTable(cg.cases.toy())
+    types = table.state.model.named_states(predicted=False)
+    for kept in ({"sky": types["blue"], "red": types["red"]}, {"red": types["red"]}):
+        table.state.edit(table.state.model.with_cell_types(kept))
+        assert table.news == "The last change gained and lost no attractor."
+
+
+def test_a_cell_type_can_be_the_start_whatever_its_name():
+    toy = cg.cases.toy()
+    types = toy.named_states(predicted=False)
+    picker = cg.widgets.StartPicker(
+        toy.with_cell_types({"blue": types["blue"], "any state": types["red"]})
+    )
+    picker.menu.value = "any state"
+    assert picker.state.scene.start_values == types["red"]
+
+
+def test_a_rule_redraws_neither_the_network_nor_the_list_of_its_genes_rules():
+    state = cg.widgets.ExplorerState(cg.cases.reprogramming(), gene="Tcf3")
+    network, rules = cg.widgets.NetworkView(state), cg.widgets.RuleList(state)
+    chart, menu = network.result, rules.result
+    state.set_rule("Tcf3", "~MEKERK UBOR Klf4")
+    assert network.result is chart and rules.result is menu
+    state.edit(state.model.with_edge("LIF", "Oct4", -1))
+    assert network.result is not chart and len(network.table) == 39

@@ -351,7 +351,7 @@ def reloaded(share):
     """Open a new page as the browser does after a reload."""
     assert share.state.wait(10)
     other = Share(Page())
-    other.browser._handle_custom_msg(["open", share.browser.state, share.browser.history], [])
+    other.browser._handle_custom_msg(["open", *share.for_reload().values()], [])
     assert other.state.wait(10) and not other.error
     return other
 
@@ -394,9 +394,10 @@ def test_what_no_link_holds_makes_the_browser_ask_before_leaving(store, monkeypa
     assert not share.browser.unsaved
     monkeypatch.setattr(link, "MAX_LINK_LENGTH", 100)
     store.update(unit=random.Random(0).randbytes(200).hex())
-    assert share.browser.unsaved and share.browser.state == "" and "too large" in share.error
+    share.browser._handle_custom_msg(["link"], [])
+    assert share.for_reload()["state"] == "" and "too large" in share.error
     store.undo()
-    assert not share.browser.unsaved and not share.error
+    assert share.for_reload()["state"] and not share.browser.unsaved and not share.error
     monkeypatch.setattr(Area(store), "unsaved", lambda: True)
     store.redraw()
     assert share.browser.unsaved

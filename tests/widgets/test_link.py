@@ -185,7 +185,7 @@ def test_after_a_reload_undo_takes_back_the_last_edit_and_never_leads_to_the_exa
     pasted = cg.Model.from_edges([("A", "B", -1), ("B", "A", -1)])
     share = Share(pasted)
     share.state.edit(pasted.with_edge("A", "A", 1))
-    state = opened_in_a_browser(share.browser.state, share.browser.history).state
+    state = opened_in_a_browser(*share.for_reload().values()).state
     for _ in range(3):
         state.undo()
     assert state.model == pasted

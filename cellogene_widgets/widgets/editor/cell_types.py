@@ -15,9 +15,9 @@ from ...model.states import Values
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import VALUE_LOOKS, tag
+from ..framework.paging import PagedPanel
 from ..framework.upload import Upload
 from .genes import name_input, remove_button
-from .paging import PagedPanel
 
 _ROWS, _COLUMNS, _GENES_IN_NAME = 25, 40, 2
 _NEXT = {1: 0, 0: None, None: 1}

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from ... import formats
 from ...core.errors import InputError, counted, listing
+from ...figures.labels import short
 from ...formats.adjacency import SIDES
 from ...formats.column_choice import Columns
 from ...formats.draft import CHECK
@@ -17,7 +18,7 @@ from ...formats.reading import Opened
 from ...model import Model
 from ...model.columns import ColumnsError, Preview
 from ..framework.cards import Card
-from ..framework.markup import Panel, chip, menu, report_list, shorten, tag
+from ..framework.markup import Panel, chip, menu, report_list, tag
 from ..framework.upload import Upload
 
 _LABELS = {
@@ -47,10 +48,10 @@ def column_menus(preview: Preview) -> Markup:
         if role in _MARKS and type(place) in (int, str)
     }
     headings = preview.headings[:_SHOWN_COLUMNS]
-    head = (tag("th", shorten(each, 24), tag("small", marks.get(each, ""))) for each in headings)
+    head = (tag("th", short(each, 24), tag("small", marks.get(each, ""))) for each in headings)
     looks = ["td.cg-chosen" if each in marks else "td" for each in headings]
     rows = (
-        tag("tr", (tag(look, shorten(cell, 24)) for look, cell in zip(looks, row, strict=False)))
+        tag("tr", (tag(look, short(cell, 24)) for look, cell in zip(looks, row, strict=False)))
         for row in preview.rows
     )
     table = tag("table.cg-list.cg-preview", tag("thead", tag("tr", head)), tag("tbody", rows))
@@ -61,13 +62,13 @@ def _control(role: str, options: dict[str, Any], chosen: dict[str, Any]) -> Mark
     label = _LABELS[role]
     if isinstance(several := chosen.get(role), list):
         chips = (
-            chip(shorten(text, 24), value in several, ["column", role, at], text)
+            chip(short(text, 24), value in several, ["column", role, at], text)
             for at, (text, value) in enumerate(list(options.items())[:_SHOWN_CHIPS])
         )
         return tag("span.cg-chips", label, chips)
     values = list(options.values())
     place = str(values.index(chosen[role])) if role in chosen and chosen[role] in values else ""
-    choices = [("", "Choose…"), *((str(at), shorten(text, 40)) for at, text in enumerate(options))]
+    choices = [("", "Choose…"), *((str(at), short(text, 40)) for at, text in enumerate(options))]
     return tag("label", label, menu(choices, place, ["column", role], label))
 
 

@@ -17,10 +17,10 @@ from ...model.expression import METHODS, Binarized, binarize
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import gene_cells, gene_heads, menu, report_list, swatch, tag
+from ..framework.paging import PagedPanel
 from ..framework.scene import derived
 from ..framework.store import dragging
 from .columns import column_menus, picked, still_open
-from .paging import PagedPanel
 from .settings import DEFAULTS, NAMED_SAMPLES, EditorSettings, Table
 
 _ROWS, _ALIAS_FIELDS, _SLIDER_STEPS = 25, 30, 1000

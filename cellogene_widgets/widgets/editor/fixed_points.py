@@ -11,7 +11,7 @@ from ...inference.fixed_points import fixed_points, list_fixed_points, signed_ne
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import gene_cells, gene_heads, tag
-from .paging import PagedPanel
+from ..framework.paging import PagedPanel
 
 _ROWS, _LISTED_POINTS, _COLUMNS = 10, 500, 60
 

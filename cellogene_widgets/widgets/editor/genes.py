@@ -15,7 +15,7 @@ from ..explorer.controls.hold import hold_switch
 from ..explorer.part import Part
 from ..explorer.scene import Scene
 from ..framework.markup import Panel, chip, static, tag, titled_table
-from .paging import PagedPanel
+from ..framework.paging import PagedPanel
 
 _ROWS, _SUGGESTED_GENES = 25, 2000
 _PLACEHOLDER = "Gene 1"

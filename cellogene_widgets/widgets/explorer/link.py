@@ -71,7 +71,7 @@ def to_data(settings: Settings, colours: tuple[str, ...] = ()) -> dict[str, Any]
     }
 
 
-@lru_cache(2)  # most changes keep the model. Equal ones may differ in their mark of being edited
+@lru_cache(4)  # most changes keep the model. Equal ones may differ in their mark of being edited
 def _model_data(model: Model, provenance: str) -> dict[str, Any]:
     return document.to_data(model)
 

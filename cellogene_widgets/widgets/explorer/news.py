@@ -19,6 +19,7 @@ class Outline(NamedTuple):
     genes: tuple[str, ...]
     attractors: list[Attractor]
     total: int
+    types: dict[str, dict[str, int]]
     holding: dict[str, tuple[str, str]]
     complete: bool
 
@@ -28,7 +29,8 @@ class Outline(NamedTuple):
         found, types = land.attractors, land.model.named_states(predicted=False)
         places = {name: found.containing(name) for name in types}
         holding = {n: (land.name(n), found.names[at]) for n, at in places.items() if at is not None}
-        return cls(land.model.genes, list(found[:_COMPARED]), len(found), holding, found.complete)
+        deepest = list(found[:_COMPARED])
+        return cls(land.model.genes, deepest, len(found), types, holding, found.complete)
 
 
 class News(NamedTuple):
@@ -44,8 +46,12 @@ def compare(old: Outline | None, new: Outline) -> News:
         return News()
     complete = old.complete and new.complete
     no_longer = "no longer holds" if complete else "is no longer found"
-    news = [f"{old.holding[n][0]} {no_longer}." for n in old.holding if n not in new.holding]
-    news += [f"{new.holding[n][0]} now holds." for n in new.holding if n not in old.holding]
+    # A cell type that was removed or renamed has neither failed nor begun to hold.
+    failed = [n for n in old.holding if n not in new.holding and n in new.types]
+    renamed = [old.types[n] for n in old.holding if n not in new.types]
+    begun = [n for n in new.holding if n not in old.holding and new.types[n] not in renamed]
+    news = [f"{old.holding[name][0]} {no_longer}." for name in failed]
+    news += [f"{new.holding[name][0]} now holds." for name in begun]
     if not complete:  # two samples differ by chance
         return News(" ".join(news))
     for name, (shown, home) in new.holding.items():

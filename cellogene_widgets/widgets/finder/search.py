@@ -18,7 +18,7 @@ from ...inference import Found, count_logics, forecast, gather, repairs, search
 from ...inference.assessment import Assessment
 from ...landscape.attractors import few_stay
 from ...model import Model
-from ..editor.paging import PagedPanel
+from ..framework.paging import PagedPanel
 from ..explorer.part import JobPart
 from ..explorer.scene import Scene
 from ..framework.cards import Answer

@@ -4,12 +4,14 @@
 `scene`     Settings (all that the user chose, as one immutable value), and the results that follow
 `store`     The present settings, with Undo, Redo and Reset. It keeps the cards up to date
 `cards`     A card computes a result from the scene, draws it, and offers it as files
+`controls`  A card's buttons: their actions, and the errors that these raise
 `jobs`      A card whose result takes a while: it has a thread, a progress bar and Stop
 `share`     The card that keeps the store in the URL, and gives the page as Python
 `link`      Plain data as text for a URL
 `exports`   Tables and figures as files that name their question
 `slider`    A slider with a number that can be typed
 `markup`    Escaped HTML, and the panel that makes it interactive
+`paging`    A panel that shows a long list page by page
 `layout`    Rows and tabs
 =========== ========================================================================================
 

@@ -9,19 +9,13 @@ the rest:
   ``cg-lasting``, and the error stands in its place.
 - ``result``, ``table``, ``figure()`` and the Save menu give the result for the present settings,
   or nothing. Each file names the settings that were read.
-- What a control does is wrapped in `Card.handler`: bad input is shown in the card, and the controls
-  go back. A click on something that has gone does nothing, and nor does the second click of a
-  double click, except on a button with ``aria-pressed`` or of the class ``cg-repeats``.
 """
 
-import logging
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import ipywidgets as ipw
@@ -29,15 +23,13 @@ from markupsafe import Markup
 
 from ... import figures
 from ...core.compute import Cancelled, quietly
-from ...core.errors import ConvergenceError, InputError
+from ...core.errors import InputError
+from .controls import Controls
 from .exports import NOTHING, Maker, content, files
 from .markup import Panel, menu, styles, tag
 from .scene import Reads, differ, recording
 from .slider import Slider
 from .store import Store, dragging
-from .upload import Upload
-
-_drawing = ContextVar("drawing", default=False)
 
 
 class Unavailable(InputError):
@@ -55,7 +47,7 @@ class Answer:
     error: Exception | None = None
 
 
-class Card(ipw.VBox):
+class Card(Controls):
     """A titled piece of a page, which follows a store.
 
     Parameters
@@ -80,7 +72,6 @@ class Card(ipw.VBox):
     follows: ClassVar[tuple[str, ...]] = ()
     """Events at which it computes again, though no setting has changed. See `Store.announce`."""
     expected: ClassVar[tuple[type[Exception], ...]] = (Unavailable,)
-    """Errors that are to be expected, and so are shown as plain notes."""
 
     def __init__(self, source: Any = None, *, active: bool = True, lazy: bool = False) -> None:
         self.state = source if isinstance(source, Store) else self.store_for(source)
@@ -90,8 +81,6 @@ class Card(ipw.VBox):
         self._drawn: Answer | None = None
         self._compute_version = self._draw_version = 0
         self._own_options: dict[str, ipw.Widget] = {}
-        self._failure: Exception | None = None
-        self._refusal: Exception | None = None
         self._notice = ipw.HTML().add_class("cg-notice")
         place = len(self.state.cards)  # before any cards that it is built of
         body = list(self.build())
@@ -170,27 +159,7 @@ class Card(ipw.VBox):
 
     def caption(self, text: str, title: str | None = None) -> None:
         """Set the line of help, and the title if it varies."""
-        title, html = title or self.title, Markup()
-        if names := list(self.exports()):
-            choices = [("", "Save"), *((name, name) for name in names)]
-            html += tag("span.cg-save", menu(choices, "", ["save"], f"Save {title}"))
-        if title:
-            html += tag("h3", title)
-        self._heading.html = html + tag("p.cg-help", text)
-
-    def handler(self, action: Callable[..., None]) -> Callable[..., None]:
-        """Wrap what a control does: errors go to the card, and redrawing it does nothing."""
-
-        def handle(*arguments: Any) -> None:
-            if not _drawing.get():
-                try:
-                    self.report(None)
-                    action(*arguments)
-                except Exception as error:
-                    self.report(error)
-                    self.rejected()
-
-        return handle
+        self._heading.html = _title(title or self.title, *self.exports()) + tag("p.cg-help", text)
 
     def on_result(self, action: Callable[..., None]) -> Callable[..., None]:
         """Wrap a click on the result: ``action`` gets that first, unless it is outdated or gone."""
@@ -211,12 +180,6 @@ class Card(ipw.VBox):
             action(change.new)
 
         control.observe(self.handler(act), "value")
-
-    def button_for(self, label: str, action: Callable[[], None], **look: Any) -> ipw.Button:
-        """Make a button that calls ``action``."""
-        button = ipw.Button(description=label, **look)
-        button.on_click(self.handler(lambda _: action()))
-        return button
 
     def slider_for(self, action: Callable[[Any], None], *range: float, **options: Any) -> Slider:
         """Make a `Slider` that calls ``action`` with each value. A drag is one step to undo."""
@@ -239,55 +202,9 @@ class Card(ipw.VBox):
         control.observe(lambda _: self.invalidate(), "value")
         return control
 
-    def upload_button(self, label: str, help: str, action: Callable[[bytes, str], None]) -> Upload:
-        """Make a button that calls ``action`` with the content and the name of a file."""
-
-        def receive(sent: dict[str, bytes]) -> None:
-            for name, data in sent.items():
-                action(data, name)
-
-        return Upload(label, help, self.handler(receive), self.report)
-
     def change(self, **settings: Any) -> None:
         """Change settings on the user's behalf."""
         self.state.update(background=True, **settings)
-
-    @staticmethod
-    @contextmanager
-    def drawing() -> Iterator[None]:
-        """Set controls in a block without their handlers taking it for the user's doing."""
-        token = _drawing.set(True)
-        try:
-            yield
-        finally:
-            _drawing.reset(token)
-
-    # Messages
-
-    @property
-    def error(self) -> str:
-        """The message that the card shows about refused input or a failed result, if any."""
-        error = self._refusal or self._failure
-        if error is None or isinstance(error, InputError | ConvergenceError | Warning):
-            return str(error or "")
-        return f"Something went wrong: {error!r}"
-
-    def report(self, error: Exception | None) -> None:
-        """Show an error until the next change, or clear the last one."""
-        self._refusal = None if error is None else self._logged(error)
-        self._show_error()
-
-    def tell(self, text: str) -> None:
-        """Show a note that is no error, until the next change."""
-        self._notice.value = tag("p.cg-news", text, role="status")
-
-    def _show_error(self) -> None:
-        self._notice.value = tag("p.cg-error", self.error, role="alert") if self.error else ""
-
-    def _logged(self, error: Exception) -> Exception:
-        if not isinstance(error, (InputError, ConvergenceError, Warning, *self.expected)):
-            logging.getLogger(__name__).error("%s failed", type(self).__name__, exc_info=error)
-        return error
 
     # The result, and its files
 
@@ -335,7 +252,7 @@ class Card(ipw.VBox):
     def _present_answer(self) -> Answer | None:
         """Bring the card up to date, even if it is hidden, and return what it then shows."""
         with self._lock:
-            if not _drawing.get():
+            if not self.is_drawing():
                 self._bring_up_to_date(self.state.scene)
             return None if self._drawn and self._drawn.error else self._answer
 
@@ -382,8 +299,9 @@ class Card(ipw.VBox):
 
     def dim(self, scene: Any = None) -> None:
         """Dim the card while it shows something other than a scene, by default the present one."""
-        with self._dimming:
-            self._set_class("cg-stale", not self._is_drawn(scene or self.state.scene))
+        if not self.instant:
+            with self._dimming:
+                self._set_class("cg-stale", not self._is_drawn(scene or self.state.scene))
 
     def _refresh_soon(self) -> None:
         if self.instant:
@@ -470,6 +388,14 @@ class Card(ipw.VBox):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
+
+
+@lru_cache(256)
+def _title(title: str, *names: str) -> Markup:
+    """Build a card's title, with a Save menu for the files of these names."""
+    choices = [("", "Save"), *zip(names, names, strict=True)]
+    save = tag("span.cg-save", menu(choices, "", ["save"], f"Save {title}")) if names else Markup()
+    return save + (tag("h3", title) if title else "")
 
 
 class UndoButtons(Card):

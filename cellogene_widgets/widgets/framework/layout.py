@@ -18,14 +18,11 @@ def row(
     narrowest: int = 280,
 ) -> ipw.Box:
     """Make each column's card, or stack of cards, and lay them side by side."""
-    stacks = []
-    for column, width in zip(columns, widths or [1] * len(columns), strict=True):
-        stacks.append(
-            box("cg-column", *map(make, column if isinstance(column, Sequence) else [column]))
-        )
-        stacks[
-            -1
-        ].layout.flex = f"{width} 1 {min(600, narrowest * width / min(widths or [1])):.0f}px"
+    stacks, widths = [], widths or [1] * len(columns)
+    for column, width in zip(columns, widths, strict=True):
+        stack = box("cg-column", *map(make, column if isinstance(column, Sequence) else [column]))
+        stack.layout.flex = f"{width} 1 {min(600, narrowest * width / min(widths)):.0f}px"
+        stacks.append(stack)
     return box("cg-explorer cg-row", *stacks)
 
 

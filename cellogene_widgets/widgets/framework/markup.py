@@ -1,9 +1,9 @@
 """HTML in which users' text stays text, and the widget that makes such HTML interactive."""
 
+import html
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
-from html import escape
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -12,9 +12,10 @@ import traitlets
 from markupsafe import Markup
 
 from ...model import levels
-from ...model.state_names import StateName, note_of, plain
+from ...model.state_names import StateName, note_of, plain, with_note
 
 _STATIC = files("cellogene_widgets.widgets").joinpath("static")
+_escape = lru_cache(4096)(html.escape)  # a page is redrawn from mostly the same words
 
 
 def static(name: str) -> str:
@@ -61,19 +62,20 @@ def tag(name: str, *children: Any, **attributes: Any) -> Markup:
                 continue
             key, value = "data_action", json.dumps(value)
         if value is not None and value is not False:
-            text += f' {key.replace("_", "-")}="{escape(str(value))}"'
+            text += f' {key.replace("_", "-")}="{_escape(str(value))}"'
     if name == "input":
         return Markup(f"<input{text}>")
-    return Markup(f"<{name}{text}>{_content(children)}</{name}>")
+    # Markup's own constructor would take a fifth of the time.
+    return str.__new__(Markup, f"<{name}{text}>{_content(children)}</{name}>")
 
 
 def _content(children: Iterable[Any]) -> str:
-    text = []
+    text: list[str] = []
     for child in children:
         if type(child) is Markup:
-            text.append(str(child))
+            text.append(child)
         elif child is not None:
-            text.append(escape(str(child)) if isinstance(child, str) else _content(child))
+            text.append(_escape(str(child)) if isinstance(child, str) else _content(child))
     return "".join(text)
 
 
@@ -111,8 +113,14 @@ def report_list(lines: Iterable[str]) -> Markup:
 
 def swatch(colour: str, name: str) -> Markup:
     """Build a name with its colour beside it."""
-    text = tag("span.cg-name", tag("i", style=f"background:{colour}"), plain(name), title=name)
-    if note := note_of(name):  # apart, so that it is never cut off
+    return _swatch(colour, plain(name), note_of(name))
+
+
+@lru_cache(256)
+def _swatch(colour: str, name: str, note: str) -> Markup:
+    dot = tag("i", style=f"background:{colour}")
+    text = tag("span.cg-name", dot, name, title=with_note(name, note))
+    if note:  # apart, so that it is never cut off
         return tag("span", text, " ", tag("span.cg-differs", f"({note})", title=_DIFFERS))
     return text
 
@@ -138,6 +146,11 @@ def gene_cells(values: Mapping[Any, int], genes: Iterable[str]) -> Markup:
 
 def gene_heads(genes: Iterable[str], held: Collection[str] = ()) -> list[Markup]:
     """Build the headings above `gene_cells`. The levels of one gene share theirs."""
+    return _gene_heads(tuple(genes), frozenset(held))
+
+
+@lru_cache(16)
+def _gene_heads(genes: tuple[str, ...], held: frozenset[str]) -> list[Markup]:
     heads = []
     for gene, names in levels.runs(genes):
         numbers = ", ".join(str(level) for level in range(1, len(names) + 1))
@@ -208,7 +221,7 @@ class Panel(anywidget.AnyWidget):
             return
         before = self.html
         # The browser may still show something that has gone since.
-        if f'data-action="{escape(message["action"])}"' in before:
+        if f'data-action="{_escape(message["action"])}"' in before:
             values = [message["value"]] if "value" in message else []
             self.act(*json.loads(message["action"]), *values)
         if "value" in message and self.html == before:

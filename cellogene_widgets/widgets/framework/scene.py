@@ -75,9 +75,14 @@ def differ(old: Any, new: Any, reads: Reads) -> bool:
         return False
     if not isinstance(old, BaseSettings) or type(old) is not type(new):
         return bool(old != new)
-    names = [name for kind, name in reads.copy() if kind is type(old)]  # a job may be adding some
-    with recording(None):
-        return any(differ(getattr(old, name), getattr(new, name), reads) for name in names)
+    token = _reads.set(None)  # as `recording` does, which is slow for the many calls of this
+    try:
+        for kind, name in reads.copy():  # a job may be adding some
+            if kind is type(old) and differ(getattr(old, name), getattr(new, name), reads):
+                return True
+        return False
+    finally:
+        _reads.reset(token)
 
 
 class BaseScene:

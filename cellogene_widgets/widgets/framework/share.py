@@ -3,6 +3,9 @@
 Under Voilà the URL always holds the settings, and the browser's tab keeps the latest steps for Undo
 and Redo and the scroll position, so a reload loses nothing. If something fits in no link (see
 `Store.unsaved`), the browser asks before it leaves the page.
+
+A change only counts up a number. The browser asks for the link and the steps when the changes
+pause, so they are not written for each frame of a drag, nor in a notebook, whose URL is Jupyter's.
 """
 
 from collections.abc import Iterable
@@ -26,8 +29,7 @@ class Browser(anywidget.AnyWidget):
 
     _esm = static("share.js")
     name = traitlets.Unicode("state").tag(sync=True)
-    state = traitlets.Unicode().tag(sync=True)
-    history = traitlets.Dict().tag(sync=True)
+    changes = traitlets.Int().tag(sync=True)
     unsaved = traitlets.Bool().tag(sync=True)
 
 
@@ -63,15 +65,16 @@ class Share(Card):
         return scene, self.state.history, self.state.positions, self.state.unsaved()
 
     def draw(self, result: Any) -> None:
-        """Hand the link and the history to the browser."""
-        with self.browser.hold_sync():
-            try:
-                self.browser.state = self.link
-            except InputError:
-                self.browser.state = ""  # so that the URL does not hold an earlier state
-                self.browser.unsaved = True
-                raise
-            self.browser.history, self.browser.unsaved = self._history(), self.state.unsaved()
+        """Tell the browser that there is something new to keep."""
+        self.browser.unsaved = self.state.unsaved()
+        self.browser.changes += 1
+
+    def for_reload(self) -> dict[str, Any]:
+        """Return the link and the history. Both are empty if no link holds the settings."""
+        try:
+            return {"state": self.link, "history": self._history()}
+        except InputError:
+            return {"state": "", "history": {}}
 
     def _read(self, text: str) -> tuple[Any, dict[str, Any]]:
         return link.read(text, self.state.from_data, self.state.link_name)
@@ -125,7 +128,9 @@ class Share(Card):
     def _receive(self, kind: str, *arguments: Any) -> None:
         if kind == "ping":
             self.browser.send({"pong": True})
-        elif kind == "python":
-            self.handler(lambda: self.browser.send({"python": self.python}))()
+        elif kind == "keep":
+            self.browser.send({"keep": self.for_reload()})
+        elif kind in ("link", "python"):
+            self.handler(lambda: self.browser.send({kind: getattr(self, kind)}))()
         else:
             self.handler(self._open)(*arguments)

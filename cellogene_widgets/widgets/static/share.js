@@ -1,5 +1,6 @@
 // Keeps the page's state in its URL, offers it to copy, and says when the kernel is lost.
 
+const PAUSE_MS = 150; // after the last change, the URL is written
 const PING_MS = 4000;
 const LOST_MS = 10000;
 const AWAY_MS = 600000; // after this long without input, stop pinging, so that the kernel can idle
@@ -36,11 +37,11 @@ function render({ model, el }) {
   const listen = (name, action) => addEventListener(name, action, { signal: leaving.signal, capture: true });
 
   const name = model.get("name");
-  const inHash = () => new URLSearchParams(location.hash.slice(1));
-  const address = () => {
+  const inHash = (url = location) => new URLSearchParams(new URL(url).hash.slice(1));
+  const address = (state) => {
     const [url, hash] = [new URL(location), inHash()];
     [name, "token"].forEach((each) => url.searchParams.delete(each));
-    if (model.get("state")) hash.set(name, model.get("state"));
+    if (state) hash.set(name, state);
     else hash.delete(name);
     url.hash = hash.toString();
     return url.href;
@@ -57,9 +58,13 @@ function render({ model, el }) {
     await navigator.clipboard?.writeText(text).then(() => (said.textContent = "Copied to the clipboard:"), () => {});
   };
   el.classList.add("cg-share");
-  if (ownsUrl) button(el, "Copy link", () => offer(address()));
-  let asked = false;
-  button(el, "Copy as Python", () => (asked = true) && model.send(["python"]));
+  let asked = null; // a notebook may show these buttons twice, and both get every answer
+  const ask = (kind) => {
+    asked = kind;
+    model.send([kind]);
+  };
+  if (ownsUrl) button(el, "Copy link", () => ask("link"));
+  button(el, "Copy as Python", () => ask("python"));
 
   const banner = add(document.body, "div", { className: "cg-lost", role: "alert", hidden: true });
   add(banner, "span", { textContent: "The page has lost its kernel, or it is very busy. Reloading keeps the settings that its link holds." });
@@ -67,28 +72,37 @@ function render({ model, el }) {
   let [waiting, active, writing] = [0, Date.now(), 0];
   model.on("msg:custom", (message) => {
     [waiting, banner.hidden] = [0, true];
-    if (message.python && asked) offer(message.python);
-    asked &&= !message.python;
+    if (!message[asked]) return;
+    offer(asked === "link" ? address(message.link) : message.python);
+    asked = null;
   });
   if (!ownsUrl) return () => banner.remove();
 
   const inUrl = () => inHash().get(name) ?? new URLSearchParams(location.search).get(name);
-  const write = () => history.replaceState(null, "", address());
+  const write = (state) => history.replaceState(null, "", address(state));
   const storageKey = `cellogene ${name} ${location.pathname}`;
-  const kept = withStorage((storage) => JSON.parse(storage.getItem(storageKey)));
-  const reloaded = kept && kept.state === inUrl();
-  if (inUrl()) model.send(["open", inUrl(), ...(reloaded && kept.history?.links ? [kept.history] : [])]);
-  else if (location.search.includes("token=")) write();
-  if (reloaded) scrollBack(kept.scroll);
-  listen("hashchange", () => inUrl() && inUrl() !== model.get("state") && model.send(["open", inUrl()]));
-  listen("beforeunload", (event) => model.get("unsaved") && event.preventDefault());
-  listen("pagehide", () => {
-    const steps = inUrl() === model.get("state") ? model.get("history") : null;
-    withStorage((storage) => storage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps, scroll: scroller().scrollTop })));
+  let kept = withStorage((storage) => JSON.parse(storage.getItem(storageKey)));
+  const steps = () => (kept?.state === inUrl() ? kept.history : null);
+  if (inUrl()) model.send(["open", inUrl(), steps()]);
+  else if (location.search.includes("token=")) write("");
+  if (kept?.state === inUrl()) scrollBack(kept.scroll);
+  let tooLarge = false;
+  listen("hashchange", ({ oldURL, newURL }) => {
+    const state = inHash(newURL).get(name);
+    if (state && state !== inHash(oldURL).get(name)) model.send(["open", state]);
   });
-  model.on("change:state", () => {
-    clearTimeout(writing); // browsers limit how often the URL may change
-    writing = setTimeout(write, 150);
+  listen("beforeunload", (event) => (model.get("unsaved") || tooLarge) && event.preventDefault());
+  listen("pagehide", () => {
+    withStorage((storage) => storage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps(), scroll: scroller().scrollTop })));
+  });
+  model.on("change:changes", () => {
+    clearTimeout(writing);
+    writing = setTimeout(() => model.send(["keep"]), PAUSE_MS);
+  });
+  model.on("msg:custom", ({ keep }) => {
+    if (!keep) return;
+    [kept, tooLarge] = [keep, !keep.state];
+    write(keep.state);
   });
   for (const each of ["pointermove", "keydown", "focus"]) listen(each, () => (active = Date.now()));
   const pinging = setInterval(() => {

@@ -30,7 +30,7 @@ class StartPicker(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self.menu = ipw.Dropdown(tooltip="The state that cells start in")
-        self.on_value(self.menu, lambda name: self.change(start={} if name == _ANY else name))
+        self.on_value(self.menu, self._choose)
         self.chips = GeneChips(self.handler(self._flip))
         return self.menu, self.chips.search, self.chips
 
@@ -59,6 +59,10 @@ class StartPicker(Part):
         )
         grey = ", grey ones either" if len(values) < len(model.genes) else ""
         self.caption(f"Dark genes are ON{grey}. Click to flip.")
+
+    def _choose(self, name: str) -> None:
+        anywhere = name == _ANY and name not in self.state.model.named_states()
+        self.change(start={} if anywhere else name)
 
     def _flip(self, gene: str) -> None:
         values = self.state.scene.start_values

@@ -42,8 +42,7 @@ class OperatorPicker(Part):
         self.tree = Panel(self.handler(self._edit))
         self.text = ipw.Textarea(rows=2, placeholder="No regulators", tooltip="Enter applies it")
         self.on_value(self.text, lambda text: self._apply() if "\n" in text else None)
-        self.apply = ipw.Button(description="Apply", tooltip="Use the typed rule")
-        self.apply.on_click(self.handler(lambda _: self._apply()))
+        self.apply = self.button_for("Apply", self._apply, tooltip="Use the typed rule")
         self._truth = Panel()
         return self.tree, ipw.HBox([self.text, self.apply]), self._notice, self._truth
 
@@ -66,16 +65,13 @@ class OperatorPicker(Part):
         tree = rule and not isinstance(rule, Boolean) and _tree(scene, gene, rule)
         self.tree.html = tag("div.cg-tree", tree) if tree else ""
         self._truth.html = _truth_table(model, gene) if rule and model.regulators(gene) else ""
-        self.caption(
-            "It has no rule."
-            if not rule
-            else "Boolean: & is and, | is or, ! is not."
-            if not tree
-            else "Choices with ✓ keep the cell types."
-            if scene.evidence
-            else "Choose, or type.",
-            f"Rule for {gene}",
-        )
+        if not rule:
+            help = "It has no rule."
+        elif not tree:
+            help = "Boolean: & is and, | is or, ! is not."
+        else:
+            help = "Choices with ✓ keep the cell types." if scene.evidence else "Choose, or type."
+        self.caption(help, f"Rule for {gene}")
 
     def rejected(self) -> None:
         """Keep what was typed, so that it can be corrected."""
@@ -102,26 +98,24 @@ class RuleList(Part):
         self.panel = Panel(self.handler(partial(self.state.set_rule, background=True)))
         return [self.panel]
 
-    def draw(self, scene: Scene) -> None:
+    def compute(self, scene: Scene) -> str:
         gene, evidence = scene.settings.gene, scene.evidence
-        options = (
-            next((each for each in evidence.space.options if each.gene == gene), None)
-            if evidence
-            else None
-        )
+        options = evidence and {each.gene: each for each in evidence.space.options}.get(gene)
         if not (evidence and options and len(options.sources) > 1):
-            self.panel.html = ""
-        elif not options.listable or len(options.sources) > _LISTED_INPUTS:
-            self.panel.html = tag("p.cg-help", f"{gene} has too many rules to list here.")
-        else:
-            known = listed(options)
-            kept = trees_keep(evidence, gene, known.trees, _LIST_WORK)
-            texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_OFFERED_RULES]]
-            title = f"{kept.sum():,} of {len(kept):,} rules keep the cell types"
-            choices = [("", title), *zip(texts, texts, strict=True)]
-            if kept.sum() > _OFFERED_RULES:
-                choices.append(("", f"… the {_OFFERED_RULES} simplest are shown"))
-            self.panel.html = menu(choices, "", [gene], title)
+            return ""
+        if not options.listable or len(options.sources) > _LISTED_INPUTS:
+            return tag("p.cg-help", f"{gene} has too many rules to list here.")
+        known = listed(options)
+        kept = trees_keep(evidence, gene, known.trees, _LIST_WORK)
+        texts = [known.text(tree) for tree in known.trees[: len(kept)][kept][:_OFFERED_RULES]]
+        title = f"{kept.sum():,} of {len(kept):,} rules keep the cell types"
+        choices = [("", title), *zip(texts, texts, strict=True)]
+        if kept.sum() > _OFFERED_RULES:
+            choices.append(("", f"… the {_OFFERED_RULES} simplest are shown"))
+        return menu(choices, "", [gene], title)
+
+    def draw(self, html: str) -> None:
+        self.panel.html = html
 
     def key(self, scene: Scene) -> list[Any]:
         now = scene.settings  # the gene's own rule makes no difference

@@ -16,7 +16,8 @@ from ....landscape import Attractor
 from ....landscape.attractors import few_stay
 from ....model.state_names import note_of
 from ....model.states import Values, switches
-from ...framework.markup import Panel, chip, gene_cells, gene_heads, pager, swatch, tag
+from ...framework.markup import chip, gene_cells, gene_heads, swatch, tag
+from ...framework.paging import PagedPanel
 from ..part import Part
 from ..results import MOVES
 from ..scene import Scene
@@ -35,8 +36,7 @@ class AttractorTable(Part):
 
     def build(self) -> Iterable[ipw.Widget]:
         self._list: str | int = _ALL
-        self._first = 0
-        self.panel = Panel(self.on_result(self._act))
+        self.panel = PagedPanel(self, self.on_result(self._act), _PAGE)
         return [self.panel]
 
     @property
@@ -51,7 +51,7 @@ class AttractorTable(Part):
         land = scene.landscape
         columns(land, [0])  # the slow step, done before anything on the page changes
         self._list = _LEADERS if land.attractors.needs_groups(_PAGE) else _ALL
-        self._first = 0
+        self.panel.first = 0
         return scene
 
     def to_table(self, scene: Scene) -> pd.DataFrame:
@@ -84,7 +84,7 @@ class AttractorTable(Part):
             settings = self.state.settings.holding(_own_medium(scene, value))
             self.state.set(settings, background=True)
         else:
-            self._list, self._first = (value, 0) if kind == "list" else (self._list, value)
+            self._list, self.panel.first = value, 0
             self.redraw()
 
     def _positions(self) -> Sequence[int]:
@@ -110,11 +110,9 @@ class AttractorTable(Part):
         )
 
     def draw(self, scene: Scene) -> None:
-        first, news = self._first, scene.news
-        land, model = scene.landscape, scene.settings.model
+        land, model, news = scene.landscape, scene.settings.model, scene.news
         found, held, types = land.attractors, land.fixed, model.named_states(predicted=False)
-        listed = self._positions()
-        positions = listed[first : first + _PAGE]
+        positions, pager = self.panel.cut(self._positions())
         shown, numbers = [found[at] for at in positions], columns(land, positions)
         if self._list not in (_ALL, _LEADERS):
             apart = [f"{found.groups.distances[at]:,}" for at in positions]
@@ -130,7 +128,8 @@ class AttractorTable(Part):
             yield gene_cells(values, genes)
 
         present = dict.fromkeys(name for each in shown for name in each.contains if name in types)
-        rows, staying = [], _staying(scene, present)
+        table = _staying(scene, present)
+        rows, staying = [], dict(zip(table.index, table.to_numpy().tolist(), strict=True))
         for at, each in enumerate(shown):
             status = _status(each, staying)
             status += tag("mark", "new") if each in news.gained else ""
@@ -149,11 +148,12 @@ class AttractorTable(Part):
             tag("div.cg-news", news.text, role="status", title=news.text)
             + (self._lists() if len(found) > _PAGE else "")
             + tag("div.cg-wide", tag("table.cg-states", tag("thead", head), tag("tbody", rows)))
-            + pager(first, _PAGE, len(listed))
+            + pager
         )
         about, title = "Stable states, deepest first.", counted(len(found), "attractor")
         if not found.complete:
-            title, about = f"{title} found", found.summary
+            title += " found"
+            about = found.summary.replace(title, "Found", 1)
         if held:
             about = f"With {scene.settings.asking('fixed').caption('fixed')}. {about}"
         if len(genes) < len(model.free):
@@ -168,12 +168,12 @@ def _staying(scene: Scene, names: Iterable[str]) -> pd.DataFrame:
     return scene.landscape.staying(scene.settings.asking(*MOVES, "beta"), names)
 
 
-def _status(attractor: Attractor, staying: pd.DataFrame) -> Markup:
+def _status(attractor: Attractor, staying: dict[str, list[float]]) -> Markup:
     """Say whether an attractor is a prediction, or how well its cell type holds."""
-    inside = [name for name in attractor.contains if name in staying.index]
+    inside = [name for name in attractor.contains if name in staying]
     if not inside:
         return tag("span", "predicted")
-    stay, error = staying.stay[inside[0]], staying.error[inside[0]]
+    stay, error = staying[inside[0]]
     text = holding(attractor.name, stay, error)
     text += "".join(f", with {name}" for name in inside if name not in attractor.name)
     hint = f"{percent(stay, error)} of {inside[0]} cells stay, at the page's β"

@@ -11,7 +11,6 @@ from .... import figures
 from ....figures import BasinStrength, charts
 from ....figures.chart import Chart
 from ....figures.labels import basis, percent
-from ....figures.palette import is_grouped
 from ....landscape import LIKE, OTHER, OTHER_ATTRACTORS, STILL_MOVING, intervals, question_of
 from ....landscape.attractors import count_text
 from ...framework.cards import Unavailable
@@ -81,7 +80,7 @@ def _advice(scene: Scene, fates: pd.Series) -> str:
         tried, other = found
         change = tried.caption("beta" if tried.beta != scene.settings.beta else "stays")
         return f"Other, outside every attractor, falls to {other:.0%} with {change}."
-    if is_grouped(scene.landscape):
+    if any(name.startswith(LIKE) for name in fates.index):
         return f"{LIKE}X: the rest of X's group. Other: in no attractor."
     return "Other: cells that stop outside every attractor."
 

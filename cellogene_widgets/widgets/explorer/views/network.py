@@ -25,21 +25,28 @@ class NetworkView(Part):
         self.view = ChartView(214, select, caption=False, margins={"left": 80, "right": 80})
         return [self.view]
 
-    def draw(self, scene: Scene) -> None:
-        chart = _chart(scene, letters=10)
+    def key(self, scene: Scene) -> Any:
+        now = scene.settings  # most edits of a rule leave the picture as it is
+        wiring = [(gene, now.model.regulators(gene)) for gene in now.model.genes]
+        return wiring, now.gene, scene.start_values, now.held
+
+    def compute(self, scene: Scene) -> Chart:
+        return _chart(scene, letters=10)
+
+    def draw(self, chart: Chart) -> None:
         self.view.show(chart)
         note = chart.caption.partition("Arrow")[0]  # which genes are drawn, if not all
         self.caption(f"{note}→ activates, red ⊣ represses. Click a gene.")
 
-    def to_table(self, scene: Scene) -> pd.DataFrame:
-        return scene.settings.model.edges.set_index("source")
+    def to_table(self, chart: Chart) -> pd.DataFrame:
+        return self.scene.settings.model.edges.set_index("source")
 
-    def to_figure(self, scene: Scene, ax: Any = None) -> Any:
-        return figures.plot.draw(_chart(scene), ax)
+    def to_figure(self, chart: Chart, ax: Any = None) -> Any:
+        return figures.plot.draw(_chart(self.scene), ax)
 
     def exports(self) -> dict[str, Maker]:
         # The edges open again as a network, so their file has no column for the question.
-        edges = {"network.csv": lambda scene: content(".csv", self.to_table(scene), "")}
+        edges = {"network.csv": lambda chart: content(".csv", self.to_table(chart), "")}
         return super().exports() | edges
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ..framework.cards import Card
-from ..framework.markup import Panel, pager
+from .cards import Card
+from .markup import Panel, pager
 
 
 class PagedPanel(Panel):
