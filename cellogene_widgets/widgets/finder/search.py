@@ -18,12 +18,12 @@ from ...inference import Found, count_logics, forecast, gather, repairs, search
 from ...inference.assessment import Assessment
 from ...landscape.attractors import few_stay
 from ...model import Model
-from ..framework.paging import PagedPanel
 from ..explorer.part import JobPart
 from ..explorer.scene import Scene
 from ..framework.cards import Answer
 from ..framework.jobs import Job
 from ..framework.markup import tag
+from ..framework.paging import PagedPanel
 from .settings import network_key
 
 BUDGET = 60

@@ -12,7 +12,7 @@ import traitlets
 from markupsafe import Markup
 
 from ...model import levels
-from ...model.state_names import StateName, note_of, plain, with_note
+from ...model.state_names import note_of, plain, with_note
 
 _STATIC = files("cellogene_widgets.widgets").joinpath("static")
 _escape = lru_cache(4096)(html.escape)  # a page is redrawn from mostly the same words
@@ -184,13 +184,6 @@ def titled_table(titles: list[str], rows: Iterable[Markup]) -> Markup:
     """Build a plain table."""
     head = tag("tr", (tag("th", title) for title in titles))
     return tag("table.cg-list", tag("thead", head), tag("tbody", rows))
-
-
-def shorten(text: str, most: int) -> str:
-    """Cut a label that would not fit. A name and its note are each cut by themselves."""
-    if isinstance(text, StateName):
-        return f"{shorten(plain(text), most)} ({shorten(text.note, most + 4)})"
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 class Panel(anywidget.AnyWidget):
