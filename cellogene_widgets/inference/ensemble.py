@@ -291,9 +291,11 @@ class Ensemble:
         )
         return sampled(table, marbles) if marbles else table
 
-    def spread(self, start: State | Question, *arguments: Any, **options: Any) -> pd.DataFrame:
+    def spread(
+        self, start: State | Question, beta: float | None = None, **options: Any
+    ) -> pd.DataFrame:
         """Summarise `fates`, with the same arguments: each fate's mean, error and quantiles."""
-        fates = self.fates(start, *arguments, **options)
+        fates = self.fates(start, beta, **options)
         table = fates.quantile(list(_QUANTILES.values())).T.set_axis(list(_QUANTILES), axis=1)
         table.insert(0, "mean", fates.mean())
         table.insert(1, "error", fates.std() / np.sqrt(self._worth(len(fates))))

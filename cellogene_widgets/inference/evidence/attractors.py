@@ -50,6 +50,8 @@ class _AboutState(Constraint):
         The model's free genes, for which ``on`` and ``open`` are masks.
     held : tuple of str
         The genes of the medium, if that is held.
+    max_plateau : int or None
+        The most states that a required state's attractor may have.
     """
 
     name: str

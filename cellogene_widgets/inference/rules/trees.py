@@ -34,7 +34,7 @@ def from_rule(rule: Rule, sources: Sequence[str]) -> Trees:
         )
     numbers = {source: at for at, source in enumerate(sources)}
     steps = np.fromiter(compile_rule(rule, numbers, {}), np.int32)
-    # Only a pinned rule can have the 2,000 inputs that need wide steps, and its own kernels.
+    # Only a pinned rule with over 2,000 inputs needs wide steps, for which kernels compile anew.
     return steps.astype(np.int16) if steps.max() < 2**15 else steps
 
 
