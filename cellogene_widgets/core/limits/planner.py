@@ -16,3 +16,7 @@ MAX_MATRIX = 5000
 """Rows of a barrier matrix, which then takes 200 MB."""
 MAX_BOUNDED = 40
 """Attractors in the tree of a sampled landscape, where each pair costs a search."""
+MAX_PAGE_STAGES = 12
+"""Stages that the page adds to a protocol. More would not fit their names above its chart."""
+MAX_PAGE_STEPS = 5000
+"""Steps that can be typed for a stage. The time course is computed anew at each edit."""

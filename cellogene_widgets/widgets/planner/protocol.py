@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from ... import figures
 from ...core.errors import ConvergenceError, InputError, whole_number
-from ...core.limits.planner_page import MAX_PAGE_STAGES, MAX_PAGE_STEPS
+from ...core.limits.planner import MAX_PAGE_STAGES, MAX_PAGE_STEPS
 from ...figures import charts
 from ...figures.labels import percent
 from ...figures.screens import label, points, sequence

@@ -47,18 +47,20 @@ class ExactCohort(Cohort):
 
     def follow(self, phase: Phase, readout: str) -> tuple[pd.DataFrame, ExactCohort]:
         chain, fates = _chain(phase), self.fates
+        state_at = np.empty_like(chain.place)
+        state_at[chain.place] = np.arange(len(state_at))
         if readout == "state":
             names, read = _state_reader(phase, chain.place)
         else:
             fates = self._fates(phase, chain)
-            names, read = fates.names, fates.chances.take(np.argsort(chain.place), 1).__matmul__
+            names, read = fates.names, fates.chances.take(state_at, 1).__matmul__
         if not phase.steps:
-            row = read(self.cells[np.argsort(chain.place)])
-            return pd.DataFrame([row], columns=names), ExactCohort(self.cells, fates)
+            row = read(self.cells[state_at])
+            return pd.DataFrame(row[None], columns=names), ExactCohort(self.cells, fates)
         shares = []
         for now in with_progress(chain.steps(self.cells, phase.steps), phase.steps, "Time course"):
             shares.append(read(now))
-        return pd.DataFrame(shares, columns=names), ExactCohort(now[chain.place], fates)
+        return pd.DataFrame(np.array(shares), columns=names), ExactCohort(now[chain.place], fates)
 
     def outside(self, target: Target) -> ExactCohort:
         cells = self.cells.copy()

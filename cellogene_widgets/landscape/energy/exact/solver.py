@@ -100,7 +100,9 @@ class Moves:
             checkpoint()
             if _bicgstab(factors, self.bits, work, steps, work.dtype.type(gain), total):
                 break
-        return np.nan_to_num(work[0].astype(np.float64), copy=False, posinf=0, neginf=0)
+        x = work[0].astype(np.float64)
+        x[~np.isfinite(x)] = 0
+        return x
 
     @cached_property
     def _factors(self) -> NDArray:
