@@ -1,7 +1,10 @@
 """``cellogene analyze``: attractors, basins, fates and a report."""
 
 import argparse
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ...core.errors import InputError
 from .source import add_expression, add_source, inputs, open_source
@@ -13,7 +16,8 @@ def parser() -> argparse.ArgumentParser:
     """Return the options."""
     parser = argparse.ArgumentParser(
         prog="cellogene analyze",
-        description="Find a network's attractors, basins and fates, and write a report.",
+        description="Find a network's attractors, basins and fates, and write a report. "
+        "A file that the page saved brings its own settings, which the options override.",
     )
     add_source(parser)
     add_expression(parser)
@@ -25,6 +29,9 @@ def parser() -> argparse.ArgumentParser:
         help="inverse noise (default: the model's own, or by its size)",
     )
     add("--hold", nargs="+", default=[], metavar="GENE=0|1", help="a medium or knock-outs")
+    add("--start", nargs="+", metavar="NAME|GENE=0|1", help="the first row of the fates")
+    add("--lock", nargs="+", metavar="GENE", help="genes that keep their start value")
+    add("--stays", type=int, metavar="N", help="a marble stops after so many in a row (default: 3)")
     add("--assume-signs", action="store_true", help="read edges of unknown sign as activating")
     add("--seed", type=int, default=0, help="for a sampled landscape (default: 0)")
     add("--out", type=Path, metavar="DIR", help="write tables, figures and report.html here")
@@ -33,26 +40,66 @@ def parser() -> argparse.ArgumentParser:
 
 def run(options: argparse.Namespace) -> None:
     """Run the command."""
-    from dataclasses import replace
-
     from ...formats.draft import CHECK
     from ...formats.output import prepare_folder
     from ...reports import analyze
 
-    model = open_source(options).model
-    if options.assume_signs and (assumed := model.with_provisional_signs()) is not model:
-        note = "Inferred: edges of unknown sign are read as activating."
-        model = replace(assumed, report=(*model.report, note))
-    held: dict = {gene: on for gene, _, on in (each.rpartition("=") for each in options.hold)}
-    if "" in held:
-        raise InputError("--hold takes genes with values, as in --hold LIF=1 Oct4=0.")
-    model.landscape(held)  # refuses bad input before a folder is made
+    question = _question(options)
+    question.landscape  # noqa: B018  # refuses bad input before a folder is made
     if options.out:
         prepare_folder(options.out, inputs(options), _ALWAYS_WRITTEN)
-    results = analyze(model, options.beta, held, options.seed)
+    results = analyze(question)
     print(
         results.title, *(each for each in results.summary if not each.startswith(CHECK)), sep="\n"
     )
     if options.out:
         results.save(options.out)
         print(f"Wrote {options.out / 'report.html'}, with the tables and figures beside it.")
+
+
+def _question(options: argparse.Namespace) -> Any:
+    """Return the file's question, if it has one, with what the options change."""
+    from ...formats.reading import Opened
+    from ...landscape import Question
+    from ...model.states import with_value
+
+    model, saved = open_source(options).model, _saved_question(options.network)
+    if options.assume_signs and (assumed := model.with_provisional_signs()) is not model:
+        note = "Inferred: edges of unknown sign are read as activating."
+        model = replace(assumed, report=(*model.report, note))
+    if saved and options.genes:
+        note = "Left out: the file's start, locks, stays and method, which are for all its genes."
+        model, saved = replace(model, report=(*model.report, note)), None
+    question = Question(model, method="quick")
+    if saved:
+        from ...widgets.explorer.link import from_file
+
+        question = from_file(Opened(model, question=saved)).question
+        question = question.replace(model=replace(question.model, report=model.report))
+    fixed, start = question.fixed, options.start
+    for gene, value in _values("--hold", options.hold).items():
+        fixed = with_value(fixed, gene, value, model.genes)
+    if start and any("=" in each and each not in model.named_states() for each in start):
+        start = _values("--start", start)
+    elif start and len(start) == 1:
+        start = start[0]
+    given = {"start": start, "locked": options.lock, "beta": options.beta, "stays": options.stays}
+    changes = {name: value for name, value in given.items() if value is not None}
+    return question.replace(fixed=fixed, landscape_seed=options.seed, **changes)
+
+
+def _saved_question(network: str) -> dict[str, Any] | None:
+    """Return what the page asked when it saved a file, if it did."""
+    from ...formats import open_file
+
+    if ".json" in network.lower():
+        with suppress(InputError):  # another kind of JSON, which opens only with --genes
+            return open_file(network).question
+    return None
+
+
+def _values(option: str, words: list[str]) -> dict[str, str]:
+    values = {gene: on for gene, _, on in (each.rpartition("=") for each in words)}
+    if "" in values:
+        raise InputError(f"{option} takes genes with values, as in {option} LIF=1 Oct4=0.")
+    return values
