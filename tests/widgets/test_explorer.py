@@ -389,6 +389,16 @@ def test_pooled_attractors_compete_one_by_one():
     assert 0 < plot.strength.dominated["Other attractors"] < 0.7
 
 
+def test_a_json_file_leaves_the_model_as_it_was():
+    toolbar = cg.widgets.Toolbar(cg.cases.toy())
+    toolbar.state.update(beta=2.5, fixed={"A": 0})
+    saved = toolbar.state.settings
+    name, content, _ = toolbar.model_file(".json")
+    toolbar.state.reset()
+    toolbar.open_bytes(content, name)
+    assert toolbar.state.settings == saved and "cg.cases.toy()" in toolbar.state.python()
+
+
 def test_a_renamed_or_removed_cell_type_has_not_failed():
     table = cg.widgets.AttractorTable(cg.cases.toy())
     types = table.state.model.named_states(predicted=False)

@@ -33,12 +33,8 @@ def binder_link(
     -------
     str
     """
-    place = (
-        repository.strip()
-        .removesuffix("/")
-        .removesuffix(".git")
-        .removeprefix("https://github.com/")
-    )
+    place = repository.strip().removesuffix("/").removesuffix(".git")
+    place = place.removeprefix("https://github.com/")
     if "://" in place:
         spec = f"git/{quote(repository.strip(), safe='')}"
     elif place.count("/") == 1 and all(place.split("/")):
@@ -48,13 +44,10 @@ def binder_link(
     if not dashboard.endswith(".ipynb"):
         dashboard = f"dashboards/{dashboard}.ipynb"
     path = f"voila/render/{quote(dashboard.lstrip('/'))}"
-    if state is not None:
-        settings, page = (
-            parse(state)
-            if isinstance(state, str)
-            else (getattr(state, "state", state).settings, {})
-        )
-        path += f"?state={encode(settings, page)}"
+    if isinstance(state, str):
+        path += f"?state={encode(*parse(state))}"
+    elif state is not None:
+        path += f"?state={encode(getattr(state, 'state', state).settings)}"
     return f"{hub.rstrip('/')}/v2/{spec}/{quote(ref, safe='')}?urlpath={quote(path, safe='')}"
 
 

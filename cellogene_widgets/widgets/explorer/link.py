@@ -146,7 +146,7 @@ def _attractor(model: Model, data: Any) -> Attractor:
 
 def file_data(settings: Settings) -> tuple[Model, dict[str, Any]]:
     """Return what a .json file keeps: the model with the held genes and β, and the settings."""
-    data = to_data(settings)
+    data = to_data(settings) | {"model_beta": settings.model.beta}
     own = {"fixed": settings.held, "beta": settings.beta}
     return document.from_data(data.pop("model") | own), data
 
@@ -162,6 +162,7 @@ def from_file(opened: Opened) -> Settings:
             search=SearchSettings(operators=run.operators, pinned=run.pinned, medium="free")
         )
     with faults_reported("file's question"):
-        data = opened.question
-        own = {gene: on for gene, on in model.fixed.items() if gene not in data["fixed"]}
-        return from_data(data | {"model": document.to_data(model.with_fixed(own))}, {})
+        data = dict(opened.question)  # the model gives back what `file_data` put into it
+        held = {gene: on for gene, on in model.fixed.items() if gene not in data["fixed"]}
+        own = {"fixed": held, "beta": data.pop("model_beta", model.beta)}
+        return from_data(data | {"model": document.to_data(model) | own}, {})

@@ -1,7 +1,7 @@
 """The whole page: a list of parts that share one state."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import ipywidgets as ipw
@@ -105,7 +105,7 @@ class Explorer(ipw.VBox):
         self.hypercube = HypercubeView(state)
         self.fates = FateBars(state)
         self.attractors = AttractorTable(state)
-        self.fixed_points = FixedPoints(state, lambda: self.show("Find the logic"))
+        self.fixed_points = FixedPoints(state, partial(self.show, "Find the logic"))
         self.network = NetworkView(state)
         self.advice = AppliedAdvice(state)
         self.start = StartPicker(state)
@@ -164,22 +164,19 @@ class Explorer(ipw.VBox):
     def finder(self) -> LogicFinder:
         """The page that finds the logic, made when first needed."""
         finder = LogicFinder(self.state)
-        finder.search.on_load = self._explore
+        finder.search.on_load = partial(self.show, "Explore")
         return finder
 
     @cached_property
     def planner(self) -> Planner:
         """The page that plans a reprogramming, made when first needed."""
-        planner = Planner(self.state, self._explore)
+        planner = Planner(self.state, partial(self.show, "Explore"))
         self.state.remember("plan tab", planner.tabs, "selected_index")
         return planner
 
     def _edit_genes(self) -> None:
         self.show("Edit")
         self.editor.tabs.selected_index = 0
-
-    def _explore(self) -> None:
-        self.show("Explore")
 
     def show(self, page: str) -> None:
         """Turn to a page."""

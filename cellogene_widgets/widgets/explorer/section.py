@@ -58,15 +58,15 @@ class Section(BaseSettings):
 
     def checked(self, settings: Any) -> Self:
         """Return it in one form for each meaning, given the explorer's settings, or refuse it."""
-        return self
+        raise NotImplementedError
 
     def carried_over(self, edit: Edit) -> Self:
         """Return what still applies after an edit of the model."""
-        return self
+        raise NotImplementedError
 
     def describe(self, scene: Any, names: Collection[str]) -> str:
         """Say its settings that have these names in words, for a saved file."""
-        return ", ".join(f"{name} = {value}" for name, value in self.own().items() if name in names)
+        raise NotImplementedError
 
     def to_data(self) -> dict[str, Any]:
         """Write it as plain data for a link."""

@@ -27,7 +27,7 @@ def files(stem: str, table: Maker | None = None, figure: Maker | None = None) ->
 
 def content(name: str, made: Any, question: str) -> bytes:
     """Write what a `Maker` gave as the file ``name``."""
-    if made is None or (isinstance(made, pd.DataFrame | pd.Series) and not len(made)):
+    if isinstance(made, pd.DataFrame | pd.Series) and not len(made):
         raise InputError(NOTHING)
     if isinstance(made, bytes):
         return made

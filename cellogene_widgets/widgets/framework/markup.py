@@ -84,16 +84,10 @@ def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], lab
 
     An option without a value is a note, and cannot be chosen.
     """
-    items = (
-        tag(
-            "option",
-            text,
-            value=plain(value),
-            selected=value == chosen and not (at and not value),
-            disabled=not value,
-        )
-        for at, (value, text) in enumerate(options)
-    )
+    items = []
+    for value, text in options:
+        selected = value == chosen and bool(value or not items)  # of the notes, only the first
+        items.append(tag("option", text, value=plain(value), selected=selected, disabled=not value))
     return tag("select", items, action=action, aria_label=label)
 
 

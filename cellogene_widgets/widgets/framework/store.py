@@ -228,10 +228,8 @@ class Store(traitlets.HasTraits):
 
     def remember(self, name: str, control: ipw.Widget, trait: str = "value") -> None:
         """Keep a control's position in the link. If a link has given one already, take it."""
-        self._controls[name], self._first_positions[name] = (
-            (control, trait),
-            getattr(control, trait),
-        )
+        self._controls[name] = control, trait
+        self._first_positions[name] = getattr(control, trait)
         if name in self._unplaced:
             self._place(name)
         control.observe(lambda _: self.redraw(background=True), trait)

@@ -63,29 +63,19 @@ class FalseSymmetry(Part):
         three = Model.from_edges([("B", "A", sign)], ["A", "B"]).landscape().energy.reshape(2, 2)
         boolean = -sign * np.outer([-1, 1], [-1, 1])  # an input that is OFF pushes the other way
 
+        def cell(level: int, colour: str) -> Markup:
+            style = f"background:{colour};color:{'#fff' if level < 1 else '#000'}"
+            return tag("td.cg-energy", _signed(level), style=style)
+
         def table(title: str, energy: np.ndarray) -> Markup:
             rows = (
-                tag(
-                    "tr",
-                    tag("th", f"B {word}"),
-                    (
-                        tag(
-                            "td.cg-energy",
-                            _signed(level),
-                            style=f"background:{colour};color:{'#fff' if level < 1 else '#000'}",
-                        )
-                        for level, colour in zip(
-                            levels.tolist(), energy_colours(levels, -1, 1), strict=True
-                        )
-                    ),
-                )
-                for word, levels in zip(("OFF", "ON"), energy, strict=True)
+                tag("tr", tag("th", label), map(cell, row.tolist(), energy_colours(row, -1, 1)))
+                for label, row in zip(("B OFF", "B ON"), energy, strict=True)
             )
             return titled_table([title, "A OFF", "A ON"], rows)
 
-        self.panel.html = tag(
-            "div.cg-pair", table("Boolean", boolean), table("Three-valued", three)
-        )
+        tables = table("Boolean", boolean), table("Three-valued", three)
+        self.panel.html = tag("div.cg-pair", tables)
         self.caption("The energy of each state. Lower is more stable.")
 
 
