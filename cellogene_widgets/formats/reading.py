@@ -42,9 +42,6 @@ class Opened:
     preview: Preview | None = None
     question: dict[str, Any] | None = None
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.model, self.run, self.preview))
-
 
 def read(
     source: Any,
@@ -135,10 +132,20 @@ def open_bytes(
         if columns and (isinstance(found, Document) or not found.preview):
             raise InputError("it is no table of edges, so it has no columns to choose.")
         if isinstance(found, Document):
-            if genes is not None:  # the question may name the other genes
-                return Opened(found.model.subnetwork(genes))
-            return Opened(found.model, question=found.question)
+            return (
+                Opened(found.model, question=found.question)
+                if genes is None
+                else _cut(found, genes)
+            )
         return Opened(found.model(path.stem, genes), run, found.preview)
+
+
+def _cut(document: Document, genes: Iterable[str]) -> Opened:
+    model = document.model.subnetwork(genes)
+    if document.question:
+        note = "Dropped: the file's start, locks, stays and method, which are for all its genes."
+        model = replace(model, report=(*model.report, note))
+    return Opened(model)
 
 
 def _frame_rows(frame: pd.DataFrame) -> Iterator[table.Row]:

@@ -48,7 +48,8 @@ def run_lgn(
     >>> list(cg.run_lgn("loop.lgn").tables)
     ['prevalence']
     """
-    model, run, _ = open_file(path)
+    opened = open_file(path)
+    model, run = opened.model, opened.run
     if run is None:
         raise InputError(f"{path} is not an .lgn file.")
     limits = {"operators": run.operators, "pinned": run.pinned, "medium": "free"}

@@ -12,9 +12,10 @@ from cellogene_widgets.planner import Stage
 
 from ..networks import random_model, switches
 
+pytestmark = pytest.mark.slow
 MODEL, NETWORK = cg.cases.reprogramming(), cg.cases.tissue()
 FACTORS = {gene: 1 for gene in MODEL.genes[:6] if gene not in MODEL.medium}
-TABLE = pd.DataFrame(np.random.default_rng(0).random((20_000, 200)))
+TABLE = pd.DataFrame(np.random.default_rng(0).random((100_000, 10)))
 JOBS = {
     "fates": lambda: switches(9).landscape().fates(),
     "noise scan": lambda: switches(10).landscape().noise_scan(0, np.linspace(0, 3, 5000)),
@@ -30,7 +31,9 @@ JOBS = {
     "Binder cumulants": lambda: cg.tissue.transition_temperatures(NETWORK, steps=10**6),
     "self-tuning": lambda: cg.tissue.self_tune(NETWORK, steps=10**9),
     "affinity": lambda: cg.tera.affinity(["ACGT" * 2500] * 5000, cg.tera.jaspar()),
-    "activities": lambda: cg.tera.activities(TABLE.iloc[:, :5], TABLE, permutations=10**5),
+    "activities": lambda: cg.tera.activities(
+        TABLE[[0, 1, 2]], TABLE.loc[:, 3:], permutations=10**5
+    ),
 }
 
 

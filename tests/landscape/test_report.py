@@ -64,11 +64,11 @@ def test_the_command_takes_a_start_locks_and_stays(capsys):
 
 @pytest.mark.slow
 def test_the_command_answers_the_question_of_a_saved_page(tmp_path, capsys):
-    asked, file = ASKED.replace(start="iPSC", beta=2, stays=2), tmp_path / "saved.json"
+    asked, file = ASKED.replace(start="iPSC", beta=2, stays=2), tmp_path / "saved.txt"
     file.write_bytes(write_json(*file_data(Settings.opening(MODEL).changed(question=asked))))
     assert conditions(capsys, file) == asked.caption()
     changed = asked.replace(start="MEF", fixed={"Nanog": 1, "LIF": 0})
     words = ["--start", "MEF", "--hold", "Nanog=1", "LIF=0"]
     assert conditions(capsys, file, *words) == changed.caption()
     main(["analyze", str(file), "--genes", "Oct4", "Sox2"])
-    assert "Left out: the file's start" in capsys.readouterr().out
+    assert "Dropped: the file's start" in capsys.readouterr().out

@@ -1,7 +1,6 @@
 """``cellogene analyze``: attractors, basins, fates and a report."""
 
 import argparse
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -59,22 +58,19 @@ def run(options: argparse.Namespace) -> None:
 
 def _question(options: argparse.Namespace) -> Any:
     """Return the file's question, if it has one, with what the options change."""
-    from ...formats.reading import Opened
     from ...landscape import Question
     from ...model.states import with_value
 
-    model, saved = open_source(options).model, _saved_question(options.network)
+    opened = open_source(options)
+    model = opened.model
     if options.assume_signs and (assumed := model.with_provisional_signs()) is not model:
         note = "Inferred: edges of unknown sign are read as activating."
         model = replace(assumed, report=(*model.report, note))
-    if saved and options.genes:
-        note = "Left out: the file's start, locks, stays and method, which are for all its genes."
-        model, saved = replace(model, report=(*model.report, note)), None
     question = Question(model, method="quick")
-    if saved:
+    if opened.question:
         from ...widgets.explorer.link import from_file
 
-        question = from_file(Opened(model, question=saved)).question
+        question = from_file(replace(opened, model=model)).question
         question = question.replace(model=replace(question.model, report=model.report))
     fixed, start = question.fixed, options.start
     for gene, value in _values("--hold", options.hold).items():
@@ -86,16 +82,6 @@ def _question(options: argparse.Namespace) -> Any:
     given = {"start": start, "locked": options.lock, "beta": options.beta, "stays": options.stays}
     changes = {name: value for name, value in given.items() if value is not None}
     return question.replace(fixed=fixed, landscape_seed=options.seed, **changes)
-
-
-def _saved_question(network: str) -> dict[str, Any] | None:
-    """Return what the page asked when it saved a file, if it did."""
-    from ...formats import open_file
-
-    if ".json" in network.lower():
-        with suppress(InputError):  # another kind of JSON, which opens only with --genes
-            return open_file(network).question
-    return None
 
 
 def _values(option: str, words: list[str]) -> dict[str, str]:

@@ -30,9 +30,12 @@ def run(options: argparse.Namespace) -> None:
     from ...formats import write
     from ...formats.output import check_file
 
-    model, asked, _ = open_source(options)
+    opened = open_source(options)
+    model, asked = opened.model, opened.run
     check_file(options.out, inputs(options))
     print(*(line for line in model.report if not line.startswith("Check")), sep="\n")
+    if opened.question:
+        print("Dropped: the start, locks, stays and method that the page saved with the model.")
     if options.signed:
         from ...inference.fixed_points import signed_network
 

@@ -48,7 +48,8 @@ def run(options: argparse.Namespace) -> None:
     from ...inference import repairs, search
     from ...reports import Results, lgn
 
-    model, asked, _ = open_source(options)
+    opened = open_source(options)
+    model, asked = opened.model, opened.run
     out = options.out or (Path(asked.name or f"{model.name}-results") if asked else None)
     one_table = out is not None and out.suffix.lower() == ".csv"
     if out and one_table:

@@ -93,12 +93,12 @@ def open_source(options: argparse.Namespace) -> Opened:
     if options.cell_types and options.expression:
         raise InputError("Give either --cell-types or --expression.")
     if options.network in cases.__all__ and not Path(options.network).is_file():
-        model, run = getattr(cases, options.network)(), None
-        model = model.subnetwork(options.genes) if options.genes else model
+        model = getattr(cases, options.network)()
+        opened = Opened(model.subnetwork(options.genes) if options.genes else model)
     else:
         with advising(columns="--columns"):
             opened = formats.open_file(options.network, options.genes, columns(options))
-            model, run = opened.model, opened.run
+    model = opened.model
     if options.cell_types:
         model = formats.read_cell_types(model, *formats.load(options.cell_types))
     if options.expression:
@@ -109,4 +109,4 @@ def open_source(options: argparse.Namespace) -> Opened:
         model = model.with_cell_types(result.cell_types)
         model = replace(model, report=(*model.report, *result.report))
     warn(model)
-    return Opened(model, run)
+    return replace(opened, model=model)
