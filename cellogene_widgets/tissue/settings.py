@@ -176,6 +176,9 @@ class _InAttrs(Settings, list):
     def __bool__(self) -> bool:
         return True
 
+    def __repr__(self) -> str:
+        return repr(Settings(**vars(self)))
+
     def __deepcopy__(self, memo: Any) -> Settings:
         return self  # pandas copies a table's attrs at every operation
 

@@ -77,7 +77,7 @@ def test_every_chart_has_a_twin_that_draws_on_the_given_axes_only():
         assert right.has_data() and not left.has_data()
         assert figure.axes == [left, right] and not figure.texts
     assert list(inspect.signature(plot.fates).parameters) == ["series", "colours", "ax"]
-    assert "ax : Axes" in plot.fates.__doc__
+    assert "``ax``" in plot.fates.__doc__
 
 
 @pytest.mark.parametrize("name", sorted({*NAMES, *PLANS} - {"ranking"}))
@@ -148,6 +148,7 @@ def test_japanese_names_are_printed_with_a_font_that_has_them():
             assert plot.to_bytes(ax, "pdf").count(b"/FontFile") >= 2
 
 
+@pytest.mark.slow
 def test_without_such_a_font_a_figure_says_so_and_svg_keeps_the_text(monkeypatch):
     monkeypatch.setattr(fonts, "_fallbacks", lambda characters: ([], characters))
     ax = next(japanese_figures())
@@ -218,3 +219,9 @@ assert plot.network(cg.cases.toy())._repr_png_()[0][1:4] == b"PNG"
 assert "matplotlib.pyplot" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_help_on_a_figure_says_where_it_draws():
+    for function in (plot.fates, plot.tera.roc):
+        assert "draws on ``ax``" in function.__doc__.split("\n\n")[1]
+    assert "``colours``" in plot.fates.__doc__ and "``colours``" not in plot.tera.roc.__doc__

@@ -21,6 +21,7 @@ def test_a_logo_is_as_tall_as_its_information():
     assert np.nanmax(a.x) < 2 and not len(g.x) and not len(t.x)
 
 
+@pytest.mark.slow
 def test_the_heat_map_and_the_course_show_the_fit():
     fitted = simulated(genes=100).activities("H3K27ac")
     chart, top = maps.heat_map(fitted, 0.01), fitted.top(30, 0.01)

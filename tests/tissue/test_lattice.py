@@ -64,6 +64,7 @@ def test_a_tiny_tissue_matches_exact_enumeration(visits, J):
     np.testing.assert_allclose(cells.record(400_000, 2).distribution, exact, atol=0.003)
 
 
+@pytest.mark.slow
 def test_a_network_too_large_to_list_follows_the_same_law():
     spare = {f"z{at}": f"!z{at}" for at in range(28)}
     network = cg.Model.from_rules(spare | TWO.logic)

@@ -13,11 +13,13 @@ from cellogene_widgets.core.compute import Cancelled, cancel_when
 from .networks import NET
 
 
+@pytest.mark.slow
 def test_the_transition_is_at_onsagers_temperature():
     (row,) = tissue.transition_temperatures(NET, sides=16).table.itertuples()
     assert row.se < 0.005 and abs(row.T - 2.269185) < 0.012
 
 
+@pytest.mark.slow
 def test_a_biased_gene_has_no_transition_and_a_cold_range_finds_none():
     table = tissue.transition_temperatures(NET, 0.5, r=2, sides=16, steps=12_000).table
     assert table.kind.tolist() == ["crossover", "transition"]
@@ -41,6 +43,7 @@ def test_a_sweep_carries_its_state_along():
     assert tissue.sweep(NET, T=[1.5, 1], start={"x1": 0}, **options).c1.min() > 0.97
 
 
+@pytest.mark.slow
 def test_small_colonies_take_the_rare_fates():
     table = tissue.colony_size(NET, (4, 12), r=2, h0=0.5, n=60, steps=150)
     rare = table[table.type <= 2].groupby("side").share.sum()

@@ -83,6 +83,7 @@ def test_load_gives_a_sign_and_the_table_keeps_the_gene_order():
     assert f"logic&quot;, {other}]" not in "".join(re.findall("cg-chosen.*?>", search.panel.html))
 
 
+@pytest.mark.slow
 def test_a_proof_leads_to_repairs_that_load_and_saves_no_figure():
     toy = cg.cases.toy()
     state = widgets.ExplorerState(toy, question=widgets.Question(operators=("MIN",)))
@@ -115,6 +116,7 @@ def test_a_stopped_search_lists_and_ranks_all_that_it_found():
     assert face(search).count("Stopped early") == 1 and not any(seen)
 
 
+@pytest.mark.slow
 def test_logics_of_the_pluripotency_network_hold_when_they_are_loaded():
     state = widgets.ExplorerState(cg.cases.pluripotency())
     search, table = run(widgets.SearchRun(state, n=10)), widgets.AttractorTable(state)
@@ -144,6 +146,7 @@ def test_the_search_holds_the_pages_genes_only_when_asked():
     assert "The search holds E ON" in face(finder.form) and finished(finder.search).found is None
 
 
+@pytest.mark.slow
 def test_prevalence_and_the_ensemble_follow_the_question():
     toy = cg.cases.toy()
     finder = widgets.LogicFinder(toy)

@@ -93,6 +93,7 @@ def test_an_applied_gene_that_is_locked_counts_as_held_by_hand():
     assert page.state.settings.background == {"Esrrb": 1} and not errors(page.state)
 
 
+@pytest.mark.slow
 def test_the_explorer_says_why_its_number_is_not_the_plans():
     whole, page = explorer(size=2)
     assert whole.advice.layout.display == "none"
@@ -168,6 +169,7 @@ def test_stop_keeps_the_logics_that_were_screened():
     assert 1 < done < 20 and f"Over {done} logics" in face(card)
 
 
+@pytest.mark.slow
 def test_a_large_network_is_sampled_unasked():
     assert not opened(switches(11)).screen.table.attrs["exact"]
 
@@ -238,6 +240,7 @@ def test_on_100_genes_without_cell_types_the_targets_are_on_show_and_within_reac
     ],
     ids=["toy", "unnamed", "many attractors", "sampled"],
 )
+@pytest.mark.slow
 def test_other_networks_open_on_results(model, method):
     page = opened(model, method=method)
     for tab in (PROTOCOL, PATHS, CONTINUOUS):
@@ -351,6 +354,7 @@ def test_the_protocols_other_is_explained_and_the_advice_works():
 # The continuous landscape
 
 
+@pytest.mark.slow
 def test_the_menus_and_sliders_move_the_surface():
     page = opened(tab=CONTINUOUS)
     view = page.continuous
@@ -383,6 +387,7 @@ def test_links_of_both_formats_keep_the_plan():
             link.parse(link.pack(data | {"plan": each}))
 
 
+@pytest.mark.slow
 def test_names_stay_text():
     a, b, name = "<i>a</i>", "$b^$", "<b>&"
     model = cg.Model.from_edges([(a, b, -1), (b, a, -1)], cell_types={name: {a: 1, b: 0}})

@@ -163,6 +163,7 @@ def test_footprints_follow_the_threshold(study):
     assert len(card.table)
 
 
+@pytest.mark.slow
 def test_choosing_a_motif_shows_footprints_at_its_own_sites(page, study):
     assert not faults(page, page.track)
     peaks = set()

@@ -40,7 +40,6 @@ def contour(
     ----------
     surface : Surface
         From `ContinuousLandscape.surface`.
-    colours : mapping of name to colour, Landscape or Model, optional
     path, tracks : DataFrame, optional
         From `ContinuousLandscape.path` and `trajectories`. The first twelve cells are drawn.
 
@@ -195,11 +194,7 @@ def minima_scan(
 def climb(smooth: ContinuousLandscape, path: pd.DataFrame) -> Chart:
     """Show the free energy along a minimum-energy path, with each gene where it is half way.
 
-    Parameters
-    ----------
-    smooth : ContinuousLandscape
-    path : DataFrame
-        From its `path`.
+    ``path`` is from its `path`.
 
     Examples
     --------

@@ -14,10 +14,7 @@ _GENES = 100
 def thresholds(result: Binarized) -> Chart:
     """Show each gene's samples, the cell types' means, its threshold and the undecided band.
 
-    Parameters
-    ----------
-    result : Binarized
-        From `binarize`. The first 100 genes are drawn.
+    ``result`` is from `binarize`. The first 100 genes are drawn.
 
     Examples
     --------

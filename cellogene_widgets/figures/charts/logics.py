@@ -58,11 +58,8 @@ def prevalence(table: pd.DataFrame, model: Model) -> Chart:
 def extra_attractors(table: pd.DataFrame, model: Model) -> Chart:
     """Show how often each predicted roadblock appears among valid logics.
 
-    Parameters
-    ----------
-    table : DataFrame
-        `Ensemble.extra_attractors`. The ten commonest are drawn, and the commonest of each name.
-    model : Model
+    ``table`` is `Ensemble.extra_attractors`. The ten commonest are drawn, and the commonest of each
+    name.
 
     Examples
     --------
@@ -77,11 +74,7 @@ def extra_attractors(table: pd.DataFrame, model: Model) -> Chart:
 def weak_genes(table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Show the genes at which random logics most often lose a required state.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `inference.weak_genes`. The first 20 rows are drawn.
-    colours : mapping of state to colour, Landscape or Model, optional
+    ``table`` is from `inference.weak_genes`. The first 20 rows are drawn.
 
     Examples
     --------
@@ -105,10 +98,7 @@ def weak_genes(table: pd.DataFrame, colours: Colours = None) -> Chart:
 def ranking(table: pd.DataFrame) -> Chart:
     """Show the score of each logic against its rank, and mark those that merge cell types.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `Found.ranking`.
+    ``table`` is from `Found.ranking`.
 
     Examples
     --------
@@ -140,11 +130,7 @@ def ranking(table: pd.DataFrame) -> Chart:
 def fate_spread(spread_table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Show how each fate varies between valid logics, as a box plot.
 
-    Parameters
-    ----------
-    spread_table : DataFrame
-        From `Ensemble.spread`.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``spread_table`` is from `Ensemble.spread`.
 
     Examples
     --------
@@ -172,10 +158,7 @@ def fate_spread(spread_table: pd.DataFrame, colours: Colours = None) -> Chart:
 def rule_shares(table: pd.DataFrame) -> Chart:
     """Show how far the data pin down each gene's rule.
 
-    Parameters
-    ----------
-    table : DataFrame
-        `Ensemble.rules`. The first 30 rows are drawn.
+    ``table`` is `Ensemble.rules`. The first 30 rows are drawn.
 
     Examples
     --------

@@ -31,12 +31,8 @@ _LETTERS_AN_INCH = 11  # of the whole figure, that fit above the segments of its
 def fates(series: pd.Series, colours: Colours = None) -> Chart:
     """Show the fates from one start as bars, with their 95 % intervals if they are sampled.
 
-    Parameters
-    ----------
-    series : Series
-        From `Landscape.fates` with a start. Beyond ten attractors, the least likely are pooled.
-        Of many sampled fates, those that no marble reached are left out.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``series`` is from `Landscape.fates` with a start. Beyond ten attractors, the least likely are
+    pooled. Of many sampled fates, those that no marble reached are left out.
 
     Examples
     --------
@@ -74,7 +70,6 @@ def marbles(
         From `Landscape.marble_repeats`. Beyond ten attractors, the rarest are left out.
     exact : Series, optional
         The exact fates from the same start, drawn as diamonds.
-    colours : mapping of fate to colour, Landscape or Model, optional
 
     Examples
     --------
@@ -104,11 +99,7 @@ def marbles(
 def attractor_fates(table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Show the fates from each attractor (Figure 2F of the paper).
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `Landscape.attractor_fates`. The first ten rows are drawn.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``table`` is from `Landscape.attractor_fates`. The first ten rows are drawn.
 
     Examples
     --------
@@ -135,11 +126,7 @@ def attractor_fates(table: pd.DataFrame, colours: Colours = None) -> Chart:
 def transfers(table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Show where each cell type ends in each medium (Figure 3F of the paper).
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `transfer`.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``table`` is from `transfer`.
 
     Examples
     --------
@@ -183,11 +170,7 @@ def transfers(table: pd.DataFrame, colours: Colours = None) -> Chart:
 def basin_strength(strength: BasinStrength, colours: Colours = None) -> Chart:
     """Show the fates from every start, side by side (Figure 2E of the paper).
 
-    Parameters
-    ----------
-    strength : BasinStrength
-        From ``cg.figures.basin_strength(land.fates(beta))``.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``strength`` is from ``cg.figures.basin_strength(land.fates(beta))``.
 
     Examples
     --------
@@ -239,7 +222,6 @@ def noise_scan(table: pd.DataFrame, colours: Colours = None, *, now: float | Non
     ----------
     table : DataFrame
         From `Landscape.noise_scan`.
-    colours : mapping of fate to colour, Landscape or Model, optional
     now : float, optional
         A β to mark with a dashed line.
 

@@ -26,11 +26,7 @@ _LETTERS_ACROSS, _LINES_ACROSS = 48, 26  # that fit side by side in a narrow cha
 def time_course(table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Stack the cell types against time. The legend gives each one's share at the end.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `planner.time_course`.
-    colours : mapping of fate to colour, Landscape or Model, optional
+    ``table`` is from `planner.time_course`.
 
     Examples
     --------
@@ -63,11 +59,7 @@ def time_course(table: pd.DataFrame, colours: Colours = None) -> Chart:
 def path(table: pd.DataFrame, colours: Colours = None) -> Chart:
     """Show the energy along a path, with the gene that flips at each step.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `planner.path`.
-    colours : mapping of attractor to colour, Landscape or Model, optional
+    ``table`` is from `planner.path`.
 
     Examples
     --------
@@ -125,12 +117,8 @@ def pruned(found: Tree, first: Iterable[str], most: int = MAX_LEAVES) -> Tree:
 def tree(found: Tree, colours: Colours = None) -> Chart:
     """Show the disconnectivity tree.
 
-    Parameters
-    ----------
-    found : Tree
-        From `planner.tree`. Ten attractors are named and 40 drawn: those with a colour of their
-        own, and then the deepest.
-    colours : mapping of attractor to colour, Landscape or Model, optional
+    ``found`` is from `planner.tree`. Ten attractors are named and 40 drawn: those with a colour of
+    their own, and then the deepest.
 
     Examples
     --------
@@ -204,10 +192,7 @@ def _branch(
 def barriers(table: pd.DataFrame) -> Chart:
     """Show the barrier from each attractor to each other, darker where it is higher.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `planner.barriers`. The first 15 attractors are drawn.
+    ``table`` is from `planner.barriers`. The first 15 attractors are drawn.
 
     Examples
     --------

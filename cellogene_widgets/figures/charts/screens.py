@@ -28,7 +28,6 @@ def screen(table: pd.DataFrame, colours: Colours = None, top: int = 15) -> Chart
     ----------
     table : DataFrame
         From `screen`.
-    colours : mapping of fate to colour, Landscape or Model, optional
     top : int
         How many to draw, besides the unperturbed cell, whose probability is the dashed line.
 
@@ -144,11 +143,7 @@ def screen_ensemble(table: pd.DataFrame, top: int = 15) -> Chart:
 def orders(table: pd.DataFrame, top: int = 15) -> Chart:
     """Show the best orders of some factors, beside adding them all at once.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `planner.best_order`.
-    top : int
+    ``table`` is from `planner.best_order`.
 
     Examples
     --------

@@ -12,7 +12,8 @@ from ..chart import Chart
 from .render import draw
 
 _AX = inspect.Parameter("ax", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Axes | None)
-_ABOUT_AX = "\nax : Axes, optional\n\nReturns\n-------\nAxes\n\nExamples\n"
+_ABOUT_AX = "It draws on ``ax``, or on a new figure, and returns the Axes."
+_ABOUT_COLOURS = "``colours`` maps names to colours, or is a landscape or model that has them."
 
 
 def __getattr__(name: str) -> Callable[..., Axes]:
@@ -31,5 +32,7 @@ def printed(describe: Callable[..., Chart]) -> Callable[..., Axes]:
     signature = inspect.signature(describe)
     parameters = sorted([*signature.parameters.values(), _AX], key=lambda each: each.kind)
     vars(plot)["__signature__"] = signature.replace(parameters=parameters, return_annotation=Axes)
-    plot.__doc__ = (inspect.getdoc(describe) or "").replace("\n\nExamples\n", _ABOUT_AX)
+    summary, _, rest = (inspect.getdoc(describe) or "").partition("\n\n")
+    shared = f"{_ABOUT_AX}\n{_ABOUT_COLOURS}" if "colours" in signature.parameters else _ABOUT_AX
+    plot.__doc__ = f"{summary}\n\n{shared}\n\n{rest}"
     return plot

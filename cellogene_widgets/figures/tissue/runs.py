@@ -130,7 +130,7 @@ def quasi_potential(table: pd.DataFrame) -> Chart:
 
 def factors(found: tissue.Factors, network: Model) -> Chart:
     """Show the distributions that NNMF found, side by side at each state."""
-    nearest, shown = found.nearest.head(NAMED_TYPES), []
+    nearest, shown = found.nearest.head(NAMED_TYPES), list[Mark]()
     room = 2 * cell.stem_width(network) / len(nearest)
     for at, (name, w, cosine) in enumerate(nearest.itertuples()):
         x, y = cell.likeliest(network, found.types[name])
@@ -139,12 +139,12 @@ def factors(found: tissue.Factors, network: Model) -> Chart:
         label = f"{name}: like g{w} (cosine {cosine:.2f})"
         shown.append(marks.bars(y, COLOURS[(6 + at) % len(COLOURS)], label=label, **look))
     highest = found.types[nearest.index].to_numpy().max()
-    return cell.over_states(network, [*shown], highest, caption_of(found.types))
+    return cell.over_states(network, shown, highest, caption_of(found.types))
 
 
-def colony_size(table: pd.DataFrame, kernel: Sequence[str] = (), sides: Any = None) -> Chart:
+def colony_size(table: pd.DataFrame, kernel: Sequence[str] = ()) -> Chart:
     """Show the share of tissues that end in each type, with 95% intervals."""
-    low, high = axes.extent(table.side if sides is None else sides, 0.05)
+    low, high = axes.extent(table.side, 0.05)
     types, shown = commonest(table.pivot_table("share", "side", "type").add_prefix("c")), []
     for at, w in enumerate(types):
         rows = table[table.type == w].sort_values("side")

@@ -267,7 +267,8 @@ def targets_of(chart: Chart, clickable: bool) -> tuple[list[list[Any]], dict[str
     A target is its left, bottom, right and top as fractions, the pixels beyond each, its hint, and
     its key's name.
     """
-    targets, keys = [], {}
+    targets: list[list[Any]] = []
+    keys: dict[str, Any] = {}
     for kind in (Polygons, Dots, Text):
         for mark in chart.marks:
             if isinstance(mark, kind) and (len(mark.hints) or mark.keys is not None):

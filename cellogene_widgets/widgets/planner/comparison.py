@@ -29,17 +29,7 @@ _ROWS = 5
 class BeforeAfter(Part):
     """Shows the fates without and with the perturbation that the planner has applied.
 
-    Parameters
-    ----------
-    source, active, lazy
-        As for `Part`.
-    explore : callable, optional
-        If given, a button calls it to show the explorer.
-
-    Attributes
-    ----------
-    table : DataFrame or None
-        As `planner.before_after` reports it.
+    Its ``table`` is that of `planner.before_after`. If ``explore`` is given, a button calls it.
     """
 
     title = "Before and after"

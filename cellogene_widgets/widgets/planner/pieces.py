@@ -9,35 +9,26 @@ from markupsafe import Markup
 from ...figures.screens import UNPERTURBED, label, leaders
 from ...model.states import Values
 from ..framework.cards import Card
-from ..framework.markup import Panel, pager, tag, titled_table
+from ..framework.markup import tag, titled_table
+from ..framework.paging import PagedPanel
 
 
-class Ranking(Panel):
-    """A ranked table in pages, with its baseline below each.
+class Ranking(PagedPanel):
+    """A card's ranked table in pages of ``size`` rows, with its baseline below each.
 
-    Parameters
-    ----------
-    card : Card
-        Whose result the table is.
-    column : str
-        The one that tells rows apart. It is empty in the baseline.
-    size : int
-        The rows on a page.
-    choose : callable
-        Is given the ``column`` of the row that is clicked.
+    ``column`` tells rows apart, and is empty in the baseline. ``choose`` gets its value at a click.
     """
 
     def __init__(self, card: Card, column: str, size: int, choose: Callable[[Any], None]) -> None:
-        self._card, self._column, self._size, self._choose = card, column, size, choose
+        super().__init__(card, card.on_result(lambda _, kind, value: choose(value)), size)
+        self._column = column
         self._table: Any = None
-        self._first = 0
-        super().__init__(card.on_result(self._act))
 
     def page_of(self, table: pd.DataFrame) -> pd.DataFrame:
         """Return the rows to show. Another table opens on its first page."""
         if table is not self._table:
-            self._table, self._first = table, 0
-        return leaders(table, self._first, self._size, self._column)
+            self._table, self.first = table, 0
+        return leaders(table, self.first, self.size, self._column)
 
     def show(
         self, titles: list[str], rows: pd.DataFrame, cells: Iterable[Any], chosen: Any = None
@@ -53,15 +44,7 @@ class Ranking(Panel):
             )
             for at, key, (name, *rest) in zip(rows.index, rows[self._column], cells, strict=True)
         )
-        pages = pager(self._first, self._size, len(self._table))
-        self.html = titled_table(["", *titles], lines) + pages
-
-    def _act(self, table: pd.DataFrame, kind: str, value: Any) -> None:
-        if kind == "page":
-            self._first = value
-            self._card.redraw()
-        else:
-            self._choose(value)
+        self.html = titled_table(["", *titles], lines) + self.cut(range(len(self._table)))[1]
 
 
 def figure_cells(*texts: str) -> list[Markup]:

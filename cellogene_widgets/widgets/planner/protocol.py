@@ -66,10 +66,7 @@ def _arrival(scene: Scene) -> str:
 class ProtocolView(Part):
     """Edits stages of medium, perturbation and noise, and shows the cell types at each step.
 
-    Attributes
-    ----------
-    table : DataFrame or None
-        As `planner.time_course` reports it.
+    Its ``table`` is that of `planner.time_course`.
     """
 
     title = "Protocol"
@@ -168,10 +165,7 @@ def _factors(scene: Scene) -> dict[str, int]:
 class OrderView(JobPart):
     """Tries every order of some factors.
 
-    Attributes
-    ----------
-    table : DataFrame or None
-        As `planner.best_order` reports it.
+    Its ``table`` is that of `planner.best_order`.
     """
 
     title, verb, waiting = "Best order", "Try", "Trying every order…"

@@ -46,10 +46,7 @@ _SPREAD = "From 0 to 100%: nine logics in ten, half, and the median"
 class ScreenView(JobPart):
     """Ranks knock-outs and over-expressions by how many cells they bring to the target.
 
-    Attributes
-    ----------
-    table : DataFrame or None
-        As `screen` reports it.
+    Its ``table`` is that of `screen`.
     """
 
     title, verb, waiting = "Screen", "Screen", "Trying every perturbation…"
@@ -138,10 +135,7 @@ def _roadblock(name: str, fates: pd.Series, paint: dict[str, str]) -> Markup:
 class RobustnessView(JobPart):
     """Shows which perturbations help under most of the logics that fit the cell types.
 
-    Attributes
-    ----------
-    table : DataFrame or None
-        As `planner.screen_ensemble` reports it.
+    Its ``table`` is that of `planner.screen_ensemble`.
     """
 
     title, verb, waiting = "Robust advice", "Screen", "Drawing valid logics, and screening each…"
