@@ -11,6 +11,8 @@ import pandas as pd
 from ..landscape import intervals
 from ..model.state_names import StateName, plain
 
+_NOTE_LETTERS = 41
+
 
 def basis(fates: pd.Series | pd.DataFrame) -> str:
     """Say whether fates are exact, or else how many marbles they rest on and their worst error."""
@@ -39,13 +41,16 @@ def number(value: float) -> str:
 def short(name: object, most: int = 25) -> str:
     """Cut the middle out of a long name, since related names tend to differ at an end.
 
-    A bracket at the end gives way first. No number is cut in two, as it would read as another.
+    A bracket at the end gives way first, but a note of genes has room of its own. No number is cut
+    in two, as it would read as another.
     """
     if isinstance(name, StateName):
-        return f"{short(plain(name), most)} ({short(name.note, 41)})"
+        return f"{short(plain(name), most)} ({short(name.note, _NOTE_LETTERS)})"
     text, half = str(name), max(0, (most - 1) // 2)
     if len(text) <= most:
         return text
+    if most >= 25 and (noted := re.fullmatch(r"(Near .+) \((.+)\)", text)):
+        return f"{short(noted[1], most)} ({short(noted[2], _NOTE_LETTERS)})"
     if (bracket := re.fullmatch(r"(.+) \((.+)\)", text)) and len(bracket[1]) + 4 <= most:
         return f"{bracket[1]} ({short(bracket[2], most - len(bracket[1]) - 3)})"
     head, tail = text[:half], text[len(text) - half :]

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from cellogene_widgets.widgets.framework.link import unpack
+
 from ..tera.studies import simulated
 from .driver import open_page
 
@@ -30,6 +32,7 @@ def test_from_the_simulation_to_a_logic_and_on_to_an_upload(browser, address):
     page.click(".cg-tera.cg-tools button:has-text('Undo')")
     expect(page.locator(".cg-FactorView")).to_contain_text("Bound by RFX4")
 
+    page.wait_for_url(lambda url: bool(unpack(url, "tera")["files"]))  # it follows after a pause
     asked, before = [], page.url
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
     assert "tera=" in before and "state=" in before

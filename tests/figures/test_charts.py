@@ -76,6 +76,7 @@ def test_axes_have_a_few_round_ticks_and_labels_are_spread_in_order(seed):
         ("Attractor 306 (medium held)", 25, "Attractor 306 (medi…held)"),
         ("Attractor 306 (medium held)", 17, "Attractor 306 (…)"),
         ("Attractor 306 of the second list", 25, "Attractor … second list"),
+        ("Near Attractor 34 (Cdc6 ON, pRB OFF)", 25, "Near Attractor 34 (Cdc6 ON, pRB OFF)"),
         ("Attractor 12345", 9, "Attr…"),
     ],
 )
