@@ -412,3 +412,14 @@ def test_a_link_keeps_the_page_and_its_own_controls():
     assert second.page.value == "Plan" and second.share.link == first.share.link
     assert second.planner.continuous.T.value == 0.3
     assert first.state.wait(120) and second.state.wait(120)
+
+
+def test_a_dragged_threshold_shows_what_a_new_page_does():
+    view = cg.widgets.ExpressionView(cg.cases.toy())
+    for gene, place in (("A", "900"), ("B", "100")):
+        view.panel.choose("threshold", gene, value=place)
+        assert view.state.wait(10)
+    view.panel.click("automatic", "A")
+    assert view.state.wait(10) and list(view.binarized.own_thresholds) == ["B"]
+    fresh = cg.widgets.ExplorerState(cg.cases.toy(), editor=view.state.settings.editor)
+    assert view.panel.html == cg.widgets.ExpressionView(fresh).panel.html

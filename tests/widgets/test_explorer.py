@@ -183,6 +183,7 @@ def test_every_held_gene_has_one_value_and_a_chip():
     assert state.landscape.fixed == {} and len(state.history.past) == 3
 
 
+@pytest.mark.slow
 def test_a_held_gene_is_named_on_the_screen_and_in_every_file(page):
     page.state.hold("Esrrb", 1)
     for part in (page.fates, page.hypercube, page.attractors):

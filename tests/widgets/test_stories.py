@@ -57,6 +57,7 @@ def test_a_marble_that_has_stopped_gives_way_to_a_new_one(then):
     assert (state.settings == stop) == (then == "step") and errors(state) == {}
 
 
+@pytest.mark.slow
 def test_the_papers_numbers_are_said_to_be_for_the_model_as_shipped():
     table = widgets.PaperTable(cg.cases.toy())
     table.start()

@@ -1,7 +1,8 @@
 """Cell types from an expression table, with a threshold to drag for each gene."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import ipywidgets as ipw
@@ -40,6 +41,14 @@ def _matched(scene: Scene) -> Binarized | ColumnsError:
         return scene.settings.editor.matched(scene.settings.model)
     except ColumnsError as error:
         return error
+
+
+@derived
+def _automatic_rows(scene: Scene) -> Callable[[str], Markup]:
+    """Return what builds a gene's row at its automatic threshold, once: a drag changes no other."""
+    result = _matched(scene)
+    assert isinstance(result, Binarized)
+    return cache(partial(_row, result))
 
 
 class ExpressionView(Part):
@@ -112,7 +121,11 @@ class ExpressionView(Part):
         self.use.disabled = not chosen.table_name
         colours, (genes, pager) = type_colours(result), self.panel.cut(list(result.levels.columns))
         head = tag("thead", tag("tr", tag("th", colspan=3), gene_heads(colours)))
-        rows = (_row(result, gene, colours) for gene in genes)
+        automatic = _automatic_rows(self.scene)
+        rows = (
+            _row(result, gene) if gene in result.own_thresholds else automatic(gene)
+            for gene in genes
+        )
         self.panel.html = tag(
             "div",
             _reading(result) if chosen.table_name else tag("p.cg-news", _MADE_UP),
@@ -204,8 +217,8 @@ def _samples(chosen: EditorSettings, result: Binarized) -> Markup | None:
     return tag("details", tag("summary", "Each sample's cell type"), tag("p.cg-options", fields))
 
 
-def _row(result: Binarized, gene: str, colours: dict[str, str]) -> Markup:
-    line = strip(result, gene)
+def _row(result: Binarized, gene: str) -> Markup:
+    line, colours = strip(result, gene), type_colours(result)
 
     def dot(kind: str, name: str, place: float) -> Markup:
         return tag(kind, style=f"left:{place:.1%};background:{colours[name]}", title=name)

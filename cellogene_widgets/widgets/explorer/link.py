@@ -146,7 +146,8 @@ def _attractor(model: Model, data: Any) -> Attractor:
 
 def file_data(settings: Settings) -> tuple[Model, dict[str, Any]]:
     """Return what a .json file keeps: the model with the held genes and β, and the settings."""
-    data = to_data(settings) | {"model_beta": settings.model.beta}
+    data = to_data(settings)
+    data["model_beta"] = settings.model.beta
     own = {"fixed": settings.held, "beta": settings.beta}
     return document.from_data(data.pop("model") | own), data
 
