@@ -84,7 +84,7 @@ def menu(options: Iterable[tuple[str, str]], chosen: str, action: list[Any], lab
 
     An option without a value is a note, and cannot be chosen.
     """
-    items = []
+    items: list[Markup] = []
     for value, text in options:
         selected = value == chosen and bool(value or not items)  # of the notes, only the first
         items.append(tag("option", text, value=plain(value), selected=selected, disabled=not value))
