@@ -44,7 +44,7 @@ def browser():
         yield launch(playwright)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server():
     with serve("--preheat", 0) as server:
         yield server

@@ -150,6 +150,7 @@ def test_a_link_asks_a_new_browser_for_the_token_and_never_holds_it(server, cont
     page.wait_for_selector(READY)
     expect(page.locator(".cg-about h2")).to_have_text(link.parse(SAVED_LINK)[0].model.name)
     page.get_by_role("button", name="Copy link").click()
+    expect(page.locator(".cg-copy textarea")).to_have_value(re.compile("#state="))
     copied = page.input_value(".cg-copy textarea")
     for text in (copied, page.url, page.content(), page.evaluate("document.referrer")):
         assert token(server) not in text
@@ -210,7 +211,7 @@ def test_five_reloads_leave_one_kernel_and_closing_leaves_none(browser, preheat)
             if pause is None:  # the page has arrived, but its scripts have not yet run
                 page.wait_for_selector("script[src$='/voila.js']", state="attached")
             page.wait_for_timeout(pause or 0)
-            page.reload(wait_until="commit", timeout=120_000)
+            page.goto(page.url.partition("#")[0], wait_until="commit", timeout=120_000)
         page.wait_for_selector(READY, timeout=120_000)
         assert started(server) >= 5
         until(lambda: len(server.kernels()) == 1 + preheat, 20)

@@ -33,6 +33,13 @@ def test_from_the_simulation_to_a_logic_and_on_to_an_upload(browser, address):
     expect(page.locator(".cg-FactorView")).to_contain_text("Bound by RFX4")
 
     page.wait_for_url(lambda url: bool(unpack(url, "tera")["files"]))  # it follows after a pause
+    # To stay after all must leave the kernel, and the upload in it, alive.
+    with page.expect_event("dialog") as warning:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.evaluate("setTimeout(() => location.reload())")
+    assert warning.value.type == "beforeunload"
+    page.click(".cg-tera.cg-tools button:has-text('Redo')")
+    expect(page.locator(".cg-About h2")).to_have_text("TERA: Your data", timeout=20_000)
     asked, before = [], page.url
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
     assert "tera=" in before and "state=" in before

@@ -170,3 +170,14 @@ def test_no_widgets_leak():
     assert len(set(counts)) == 1
     view.close()
     assert open_widgets() == before
+
+
+def test_a_margin_is_steady_but_does_not_stay_far_too_wide():
+    def left(name):
+        view.show(Chart(axes.linear(0, 1), axes.rows([name]), [marks.bars([1], "#000000")]))
+        return view.children[0].fig_margin["left"]
+
+    view = ChartView()
+    first, wider = left("A"), left("Gata1")
+    assert first < wider == left("A") < left("A very long name of a cell type, in full")
+    assert left("A") == first

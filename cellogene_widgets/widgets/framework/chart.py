@@ -168,13 +168,14 @@ class _Plot:
 
     def __init__(self, height: int, margins: dict[str, int]) -> None:
         self._height = height
+        self._least = dict.fromkeys(("top", "right", "bottom", "left"), 4) | margins
         self._scales = {name: bq.LinearScale(min=0, max=1, allow_padding=False) for name in "xy"}
         self._marks: dict[Style, bq.Mark] = {}
         self._sent: dict[Style, dict[str, Any]] = defaultdict(dict)
         self.figure = bq.Figure(
             scale_x=self._scales["x"],
             scale_y=self._scales["y"],
-            fig_margin=dict.fromkeys(("top", "right", "bottom", "left"), 4) | margins,
+            fig_margin=self._least,
             padding_y=0,
             display_toolbar=False,
             layout={"width": "100%", "height": f"{height}px"},
@@ -187,14 +188,22 @@ class _Plot:
                 self._update(style, {"visible": False})
         for style, traits in layers.items():
             self._update(style, traits | {"visible": True})
-        needed = margins_of(chart, self._height)
-        margins = {side: max(now, needed[side]) for side, now in self.figure.fig_margin.items()}
+        margins = self._margins(chart)
         self._height = max(self._height, height_of(chart) + margins["top"] + margins["bottom"])
         self.figure.layout.height = f"{self._height}px"
         with self.figure.hold_sync(), self.figure.hold_trait_notifications():
             self.figure.marks = [self._marks[style] for style in self._order(layers)]
             self.figure.fig_margin = margins
             self.figure.min_aspect_ratio, self.figure.max_aspect_ratio = self._ratios(chart)
+
+    def _margins(self, chart: Chart) -> dict[str, int]:
+        """Keep each margin unless it is too narrow or far too wide: a change costs bqplot 0.3 s."""
+        margins = dict(self.figure.fig_margin)
+        for side, needed in margins_of(chart, self._height).items():
+            wanted = max(needed, self._least[side])
+            if not wanted <= margins[side] <= wanted + 100:
+                margins[side] = wanted
+        return margins
 
     def _order(self, layers: Layers) -> list[Style]:
         """Order the layers from back to front. Hidden ones keep their places, which is quicker."""

@@ -91,7 +91,8 @@ function render({ model, el }) {
     const state = inHash(newURL).get(name);
     if (state && state !== inHash(oldURL).get(name)) model.send(["open", state]);
   });
-  listen("beforeunload", (event) => (model.get("unsaved") || tooLarge) && event.preventDefault());
+  // Our template sends this in place of "beforeunload", and asks the user if it is prevented.
+  listen("cg-leaving", (event) => (model.get("unsaved") || tooLarge) && event.preventDefault());
   listen("pagehide", () => {
     withStorage((storage) => storage.setItem(storageKey, JSON.stringify({ state: inUrl(), history: steps(), scroll: scroller().scrollTop })));
   });
