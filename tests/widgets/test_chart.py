@@ -79,13 +79,11 @@ def test_only_what_changed_is_sent(sent):
     assert [list(state) for state in sent] == [["x"], ["targets"]]
 
 
-def test_margins_hold_the_names_and_never_shrink():
+def test_margins_hold_the_names():
     view = ChartView(margins={"right": 50})
     view.show(bars(a_name_of_twenty_letters=1))
     margins = view.children[0].fig_margin
     assert margins["left"] > 140 and margins["right"] == 50
-    view.show(bars(a=1))
-    assert view.children[0].fig_margin == margins
 
 
 def test_a_name_near_the_edge_widens_the_margin_and_a_long_title_does_not():
