@@ -4,8 +4,6 @@ import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
-from cellogene_widgets.core.machine import usable_cores
-
 from .browser.driver import find_chromium, launch, serve
 
 # The fits here are small, and threads that wait for a busy core make them ten times slower.
@@ -13,11 +11,6 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 expect.set_options(timeout=60_000)
-
-
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since a browser test mostly waits."""
-    return usable_cores(min(3, os.cpu_count())) + 1
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

@@ -139,6 +139,7 @@ def test_new_opens_an_empty_network_in_the_editor():
     model = settled(page).state.model
     assert page.page.value == "Edit" and not len(model.edges) and not model.named_states()
     assert "Toy" not in face(page.toolbar) and "ublished" not in face(page.toolbar)
+    assert "No genes yet" in face(page.toolbar)
     page.toolbar.undo.click()
     assert settled(page).state.model == cg.cases.toy()
 

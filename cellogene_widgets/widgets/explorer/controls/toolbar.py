@@ -15,7 +15,7 @@ from ....model import Model
 from ....model.rewrite import NEUTRAL
 from ...editor.chooser import GeneChooser, is_database
 from ...editor.columns import ColumnChooser, network_upload
-from ...editor.genes import blank_model
+from ...editor.genes import blank_model, is_blank
 from ...framework import share
 from ...framework.cards import UndoButtons
 from ...framework.markup import Panel, menu, report_list, tag
@@ -164,7 +164,7 @@ def about(model: Model, name: str = "") -> str:
     """Build a model's title, with its provenance."""
     name = name or model.title
     summary, _, details = model.provenance.partition(". ")
-    size = f"{counted(len(model.genes), 'gene')}. "
+    size = "No genes yet. " if is_blank(model) else f"{counted(len(model.genes), 'gene')}. "
     if details:
         about = tag("details", tag("summary", size, summary, "."), tag("p", details))
     else:
