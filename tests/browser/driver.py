@@ -26,7 +26,6 @@ READY_ON = dict.fromkeys(DASHBOARDS, READY) | {
     "self-tuning": ".cg-part canvas",
     "tera": ".cg-HeatMap tbody tr",
 }
-FATES = ".cg-FateBars text.label"
 # The login cookies of the servers that `serve` starts, for `urlopen` and for `browser.new_page`.
 LOGINS = CookieJar()
 urllib.request.install_opener(

@@ -9,7 +9,7 @@ from ...core.limits.tera import MAX_COMPONENTS
 from ...tera.activity.scores import TESTS
 from ...tera.analysis import Analysis
 from ...tera.catalogue import ANALYSES
-from ...tera.choices import ALL
+from ...tera.choices import ALL, Choices
 from ...tera.readers.sheet import TYPES
 from ...tera.study import Study
 from ..framework.scene import BaseScene, BaseSettings, derived, recording
@@ -60,11 +60,11 @@ class Settings(BaseSettings):
     time_course: bool = True
     mark: str | None = None
     components: int | None = None
-    fdr: float = 0.05
-    gc: bool = True
+    fdr: float = Choices.fdr
+    gc: bool = Choices.gc
     motif: str | None = None
-    center: bool = True
-    test: str = "motif"
+    center: bool = Choices.center
+    test: str = Choices.test
     view: str = "score"
     track_mark: str | None = None
     peak: int | None = None
